@@ -1,0 +1,110 @@
+//! One JSON or YAML document, whose items are reduced as they are parsed so that a huge list never sits in memory.
+
+use compact_str::CompactString;
+use model::reduce::reduce;
+use model::{Kind, Object, Value};
+
+#[derive(Debug, Default)]
+pub(crate) struct Document {
+    /// The top-level fields of a list, without its items.
+    pub(crate) header: Value,
+    pub(crate) objects: Vec<Object>,
+    /// One sentence for each item that is no object.
+    pub(crate) problems: Vec<String>,
+    pub(crate) is_list: bool,
+    /// Items met, including those that never matter and those with problems.
+    pub(crate) count: usize,
+}
+
+#[derive(Default)]
+pub(crate) struct Builder {
+    document: Document,
+    fields: Vec<(CompactString, Value)>,
+    /// The `apiVersion` and `kind` of the items, where the caller knows them.
+    item_type: Option<(Value, Value)>,
+    /// The API server's lists name the kind once, and sorted keys put that after the items.
+    untyped: Vec<(String, Value)>,
+}
+
+impl Document {
+    /// The kind that a typed list such as a `PodList` is made of.
+    pub(crate) fn item_kind(&self) -> Option<Kind<'_>> {
+        let name = self.header.str("kind").strip_suffix("List").filter(|name| !name.is_empty())?;
+        Some(Kind::of(self.header.str("apiVersion"), name))
+    }
+
+    fn add(&mut self, place: &str, item: Value) {
+        // `jq -s` and the like make arrays of Lists.
+        if item.str("kind").ends_with("List") && !item.has("metadata.name") {
+            return item.list("items").iter().for_each(|inner| self.add(place, inner.clone()));
+        }
+        self.count += 1;
+        let kind = item.text("kind").map(|kind| format!(" ({kind})")).unwrap_or_default();
+        match reduce(item) {
+            Ok(object) => self.objects.extend(object),
+            Err(malformed) => self.problems.push(format!("{place}{kind} was skipped: {malformed}")),
+        }
+    }
+}
+
+impl Builder {
+    /// For a list from the API server, whose items may be typed as mere metadata.
+    pub(crate) fn of(api_version: &str, kind: &str) -> Self {
+        Builder { item_type: Some((api_version.into(), kind.into())), ..Builder::default() }
+    }
+
+    pub(crate) fn field(&mut self, key: CompactString, value: Value) {
+        self.fields.push((key, value));
+    }
+
+    pub(crate) fn start_items(&mut self) {
+        self.document.is_list = true;
+        let field = |name| self.fields.iter().find(|(key, _)| key == name).map(|(_, value)| value);
+        let kind = field("kind").and_then(|kind| kind.as_str().strip_suffix("List")).filter(|kind| !kind.is_empty());
+        if self.item_type.is_none() {
+            self.item_type = field("apiVersion").cloned().zip(kind.map(Value::from));
+        }
+    }
+
+    /// `line` is known for YAML only.
+    pub(crate) fn item(&mut self, mut item: Value, line: Option<usize>) {
+        let number = self.document.count + self.untyped.len() + 1;
+        let place = line.map_or_else(|| format!("item {number}"), |line| format!("the object at line {line}"));
+        if matches!(item, Value::Map(_)) && matches!(item.str("kind"), "" | "PartialObjectMetadata") {
+            let Some((api_version, kind)) = &self.item_type else { return self.untyped.push((place, item)) };
+            item.set("apiVersion", api_version.clone());
+            item.set("kind", kind.clone());
+        }
+        self.document.add(&place, item);
+    }
+
+    pub(crate) fn finish(self, line: Option<usize>) -> Result<Document, String> {
+        let Builder { mut document, fields, untyped, .. } = self;
+        let header = Value::map(fields);
+        if !document.is_list && !header.str("kind").ends_with("List") {
+            if header.str("kind") == "Status" && header.has("message") {
+                return Err(format!("it is an error from the API server: {}", header.str("message")));
+            }
+            // With neither field it is some other YAML or JSON, not a damaged object.
+            if header.has("kind") || header.has("apiVersion") {
+                document.add(&line.map_or("the object".into(), |line| format!("the object at line {line}")), header);
+            }
+            return Ok(document);
+        }
+        if header.has("apiVersion") && !header.has("kind") {
+            return Err("its list has no `kind`, which is written last: the file seems to be cut off".into());
+        }
+        document.is_list = true;
+        document.header = header;
+        let item_type =
+            document.item_kind().map(|kind| (document.header.get("apiVersion").clone(), Value::from(kind.name)));
+        for (place, mut item) in untyped {
+            if let Some((api_version, kind)) = &item_type {
+                item.set("apiVersion", api_version.clone());
+                item.set("kind", kind.clone());
+            }
+            document.add(&place, item);
+        }
+        Ok(document)
+    }
+}

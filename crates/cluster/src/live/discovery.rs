@@ -1,0 +1,92 @@
+//! Which kinds the server has. A dead APIService silences its own group and nothing else.
+
+use std::collections::BTreeSet;
+
+use futures::future::join_all;
+use jiff::Timestamp;
+use model::{Resource, Value};
+
+use super::api::{Api, Failure, JSON};
+
+/// Servers from 1.27 on describe all groups in one answer; older ones fall back to the last type.
+const AGGREGATED: &str = "application/json;g=apidiscovery.k8s.io;v=v2;as=APIGroupDiscoveryList,\
+                          application/json;g=apidiscovery.k8s.io;v=v2beta1;as=APIGroupDiscoveryList,application/json";
+
+#[derive(Default)]
+pub(super) struct Discovered {
+    pub(super) resources: Vec<Resource>,
+    pub(super) silent_groups: BTreeSet<String>,
+    pub(super) server_time: Option<Timestamp>,
+}
+
+pub(super) async fn discover(api: &Api) -> Result<Discovered, Failure> {
+    let (core, named) = futures::try_join!(api.get("/api", AGGREGATED), api.get("/apis", AGGREGATED))?;
+    let mut discovered = Discovered { server_time: named.server_time, ..Discovered::default() };
+    let mut to_ask = Vec::new();
+    for answer in [core.json()?, named.json()?] {
+        answer.list("items").iter().for_each(|group| discovered.add_aggregated(group));
+        to_ask.extend(answer.strings("versions").map(|version| (String::new(), version.to_owned())));
+        for group in answer.list("groups") {
+            to_ask.extend(
+                group
+                    .list("versions")
+                    .iter()
+                    .map(|version| (group.str("name").to_owned(), version.str("version").to_owned())),
+            );
+        }
+    }
+    let paths: Vec<_> = to_ask.iter().map(|(group, version)| super::listing::root(group, version)).collect();
+    let answers = join_all(paths.iter().map(|path| api.get(path, JSON))).await;
+    for ((group, version), answer) in to_ask.into_iter().zip(answers) {
+        match answer.and_then(|answer| answer.json()) {
+            Ok(list) => list.list("resources").iter().for_each(|entry| {
+                discovered.add(&group, &version, entry, entry.str("kind"), entry.str("name"), entry.flag("namespaced"));
+            }),
+            Err(_) => _ = discovered.silent_groups.insert(group),
+        }
+    }
+    if discovered.resources.is_empty() {
+        return Err(Failure::Other("it lists no kinds; is it a Kubernetes API server?".into()));
+    }
+    discovered.resources.sort();
+    Ok(discovered)
+}
+
+impl Discovered {
+    fn add_aggregated(&mut self, group: &Value) {
+        let name = group.str("metadata.name");
+        for version in group.list("versions") {
+            if version.str("freshness") == "Stale" {
+                self.silent_groups.insert(name.into());
+                continue;
+            }
+            for entry in version.list("resources") {
+                let namespaced = entry.str("scope") == "Namespaced";
+                self.add(
+                    name,
+                    version.str("version"),
+                    entry,
+                    entry.str("responseKind.kind"),
+                    entry.str("resource"),
+                    namespaced,
+                );
+            }
+        }
+    }
+
+    /// Versions come in order of preference, so the first that has a kind keeps it.
+    fn add(&mut self, group: &str, version: &str, entry: &Value, kind: &str, plural: &str, namespaced: bool) {
+        let is_listable = entry.strings("verbs").any(|verb| verb == "list") && !plural.contains('/');
+        if is_listable && !self.resources.iter().any(|known| known.kind == kind && known.group == group) {
+            let short_names = entry.strings("shortNames").map(String::from).collect();
+            self.resources.push(Resource {
+                group: group.into(),
+                kind: kind.into(),
+                version: version.into(),
+                plural: plural.into(),
+                namespaced,
+                short_names,
+            });
+        }
+    }
+}

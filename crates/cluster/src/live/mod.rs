@@ -1,0 +1,244 @@
+//! A live cluster. Everything here only reads.
+//!
+//! A few paged lists give the base of a snapshot; the diagnosis then says what more it wants, and that is fetched
+//! in batches. The number of requests grows with the number of kinds, not of objects.
+
+mod api;
+mod connect;
+mod discovery;
+mod listing;
+mod wants;
+mod watch;
+
+use std::collections::BTreeSet;
+
+use futures::future::join_all;
+use jiff::{SignedDuration, Timestamp};
+use model::kinds::*;
+use model::text::enumerate;
+use model::{Facts, Gap, Kind, Origin, Snapshot};
+
+use crate::Error;
+use api::{Api, Failure};
+pub use connect::Target;
+use listing::{Listed, Listing};
+pub use watch::Watch;
+
+/// What a diagnosis starts from.
+pub const EVERY_LAYER: &[Kind<'static>] = &[
+    POD,
+    APPLICATION,
+    REPLICA_SET,
+    DEPLOYMENT,
+    NAMESPACE,
+    NODE,
+    STATEFUL_SET,
+    DAEMON_SET,
+    JOB,
+    CRON_JOB,
+    CLAIM,
+    SERVICE,
+    ENDPOINT_SLICE,
+    BUDGET,
+    STORAGE_CLASS,
+    API_SERVICE,
+    MUTATING_WEBHOOKS,
+    VALIDATING_WEBHOOKS,
+    CRD,
+    SIGNING_REQUEST,
+    HELM_RELEASE,
+    CONFIG_MAP,
+    APPLICATION_SET,
+    APP_PROJECT,
+    ARGO_CD,
+    SUBSCRIPTION,
+    INSTALL_PLAN,
+    CSV,
+    CATALOG_SOURCE,
+    OPERATOR_GROUP,
+    CLUSTER_EXTENSION,
+    CLUSTER_CATALOG,
+    CLUSTER_OPERATOR,
+    CLUSTER_VERSION,
+    POOL,
+    SRIOV_NODE_STATE,
+    HOST,
+    NIC_POLICY,
+    GPU_POLICY,
+    DSC,
+    DSCI,
+];
+
+/// What an ownership chain starts from.
+pub const OWNERS: &[Kind<'static>] = &[APPLICATION, ARGO_CD, CONFIG_MAP, SUBSCRIPTION, CSV, POOL, HELM_RELEASE];
+
+/// Without any one of these, finding nothing proves little; without all of them, nothing.
+const CENTRAL: [Kind<'static>; 5] = [POD, DEPLOYMENT, APPLICATION, SUBSCRIPTION, NODE];
+/// A user who may not list across namespaces is asked about at most this many.
+const MAX_OWN_NAMESPACES: usize = 25;
+
+pub struct Cluster {
+    api: Api,
+    context: Option<String>,
+    default_namespace: String,
+    /// The server's clock minus ours. Ages are measured on the server's.
+    clock_skew: SignedDuration,
+    /// The base lists, each with the resource version from which a watch can go on.
+    followed: Vec<(Listing, String)>,
+}
+
+impl Cluster {
+    pub async fn connect(target: &Target) -> Result<Self, Error> {
+        let (api, default_namespace) = connect::connect(target).await?;
+        Ok(Cluster {
+            api,
+            context: target.context.clone(),
+            default_namespace,
+            clock_skew: SignedDuration::ZERO,
+            followed: Vec::new(),
+        })
+    }
+
+    /// The namespace of the kubeconfig's context.
+    pub fn default_namespace(&self) -> &str {
+        &self.default_namespace
+    }
+
+    pub fn now(&self) -> Timestamp {
+        let now = Timestamp::now();
+        now.checked_add(self.clock_skew).unwrap_or(now)
+    }
+
+    /// Lists `kinds` in all namespaces, or where that is forbidden in `namespace` or else the user's own.
+    pub async fn read(&mut self, kinds: &[Kind<'static>], namespace: Option<&str>) -> Result<Snapshot, Error> {
+        let discovered = discovery::discover(&self.api).await.map_err(|failure| self.api.fatal(failure))?;
+        // The header has whole seconds, so a small difference is none.
+        let skew = discovered.server_time.map(|time| time.duration_since(Timestamp::now()));
+        self.clock_skew = skew.filter(|skew| skew.abs() > SignedDuration::from_secs(10)).unwrap_or_default();
+        let mut snapshot = Snapshot::default();
+        snapshot.facts = Facts {
+            origin: Origin::Live,
+            server: Some(self.api.server.clone()),
+            context: self.context.clone(),
+            resources: discovered.resources,
+            silent_groups: discovered.silent_groups,
+            ..Facts::default()
+        };
+        for group in snapshot.facts.silent_groups.iter().filter(|group| kinds.iter().any(|kind| kind.group == *group)) {
+            snapshot.facts.gaps.insert(Gap::new(group, "discovery failed"));
+        }
+
+        let listings: Vec<_> = kinds.iter().filter_map(|&kind| Listing::base(&snapshot.facts, kind)).collect();
+        let mut results = self.list_all(listings).await;
+        if results.iter().any(|(listing, result)| listing.is_refused(result)) {
+            let namespaces = self.own_namespaces(&mut snapshot, namespace).await;
+            results = self.narrow(results, |_| namespaces.clone()).await;
+        }
+        self.followed.clear();
+        for (listing, result) in &results {
+            match result {
+                Ok(listed) => self.followed.push((listing.clone(), listed.version.clone())),
+                Err(Failure::Unauthorized) => return Err(self.api.fatal(Failure::Unauthorized)),
+                Err(_) => {}
+            }
+        }
+        let central = || results.iter().filter(|(listing, _)| CENTRAL.contains(&listing.kind()));
+        if kinds.contains(&POD)
+            && central().all(|(_, result)| result.is_err())
+            && let Some((_, Err(failure))) = central().next()
+        {
+            let why = match failure {
+                Failure::Forbidden => "this user may list no pods, Applications or Subscriptions; name a namespace that it may read with -n".into(),
+                failure => failure.to_string(),
+            };
+            return Err(Error::Unreadable { server: self.api.server.clone(), why });
+        }
+        absorb(&mut snapshot, results);
+        snapshot.facts.captured_at = Some(self.now());
+        Ok(snapshot)
+    }
+
+    async fn list_all(&self, listings: Vec<Listing>) -> Vec<(Listing, Result<Listed, Failure>)> {
+        // Tasks, so that pages are parsed on every core.
+        let tasks = listings.iter().cloned().map(|listing| tokio::spawn(listing.fetch(self.api.clone())));
+        let results = join_all(tasks)
+            .await
+            .into_iter()
+            .map(|joined| joined.unwrap_or_else(|error| Err(Failure::Other(error.to_string()))));
+        listings.into_iter().zip(results).collect()
+    }
+
+    /// Tries each list that was refused across namespaces again in the namespaces given for it.
+    async fn narrow(
+        &self,
+        mut results: Vec<(Listing, Result<Listed, Failure>)>,
+        namespaces: impl Fn(&Listing) -> Vec<String>,
+    ) -> Vec<(Listing, Result<Listed, Failure>)> {
+        let refused = results.iter().filter(|(listing, result)| listing.is_refused(result)).map(|(listing, _)| listing);
+        let narrowed = refused
+            .flat_map(|listing| namespaces(listing).into_iter().map(|namespace| listing.within(&namespace)))
+            .collect();
+        results.extend(self.list_all(narrowed).await);
+        results
+    }
+
+    /// The namespaces that a user without cluster-wide rights probably may read. Their objects go into the snapshot.
+    async fn own_namespaces(&self, snapshot: &mut Snapshot, asked: Option<&str>) -> Vec<String> {
+        let mut names = vec![asked.unwrap_or(&self.default_namespace).to_owned()];
+        // OpenShift lists for every user the projects that they can see.
+        let visible = [Kind::new("project.openshift.io", "Project"), NAMESPACE]
+            .into_iter()
+            .find_map(|kind| Listing::of(&snapshot.facts, kind));
+        if let Some(listing) = visible.filter(|_| asked.is_none())
+            && let Ok(listed) = listing.fetch(self.api.clone()).await
+            && listed.objects.len() <= MAX_OWN_NAMESPACES
+        {
+            names.extend(listed.objects.iter().map(|project| project.name().to_owned()));
+        }
+        names.sort();
+        names.dedup();
+        let lookups =
+            names.iter().filter_map(|name| Some(listing::get(&self.api, snapshot.facts.served(NAMESPACE)?, name)));
+        for namespace in join_all(lookups).await.into_iter().flatten().flatten() {
+            snapshot.insert(namespace);
+        }
+        names
+    }
+}
+
+/// Puts lists into the snapshot, with one gap for each kind that could not be read in full.
+fn absorb(snapshot: &mut Snapshot, results: Vec<(Listing, Result<Listed, Failure>)>) {
+    let mut failures = Vec::new();
+    for (listing, result) in results {
+        match result {
+            Ok(listed) => {
+                listed.objects.into_iter().for_each(|object| snapshot.insert(object));
+                listing.proves().into_iter().for_each(|kind| snapshot.facts.mark_listed(kind, &listing.namespace));
+                let what = listing.resource.qualified_name();
+                snapshot.facts.gaps.extend(listed.problems.into_iter().map(|problem| Gap::new(&what, problem)));
+            }
+            // The CRD was deleted after discovery.
+            Err(Failure::NotFound) => snapshot.facts.mark_listed(listing.kind(), &listing.namespace),
+            Err(failure) => failures.push((listing, failure)),
+        }
+    }
+    let mut told = BTreeSet::new();
+    for (listing, failure) in failures {
+        listing.proves().into_iter().for_each(|kind| snapshot.facts.mark_refused(kind, &listing.namespace));
+        let what = listing.resource.qualified_name();
+        let is_refusal = matches!(failure, Failure::Forbidden);
+        if !told.insert((what.clone(), is_refusal)) {
+            continue;
+        }
+        let readable = listing.proves().and_then(|kind| snapshot.facts.listed.get(&kind.into())).filter(|_| is_refusal);
+        let why = match readable {
+            _ if !listing.namespace.is_empty() => format!("{failure} in namespace {}", listing.namespace),
+            Some(namespaces) => format!("{failure} outside namespace {}", enumerate(namespaces)),
+            None => failure.to_string(),
+        };
+        snapshot
+            .facts
+            .gaps
+            .insert(Gap { critical: !is_refusal && CENTRAL.contains(&listing.kind()), ..Gap::new(what, why) });
+    }
+}

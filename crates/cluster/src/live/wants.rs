@@ -1,0 +1,112 @@
+//! Fetches what a diagnosis asked for. Whatever fails is noted in the snapshot, so that it is not asked for again.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use futures::future::join_all;
+use model::kinds::CRD;
+use model::{Gap, GroupKind, Snapshot, Want, clues};
+
+use super::listing::{self, Listing, segment};
+use super::{Cluster, absorb};
+
+/// Beyond this many namespaces, one list across all of them is cheaper.
+const MAX_SEPARATE_LISTS: usize = 8;
+const MAX_LOGS: usize = 24;
+const MAX_DEFINITIONS: usize = 24;
+
+impl Cluster {
+    pub async fn fetch(&self, snapshot: &mut Snapshot, wants: &BTreeSet<Want>) {
+        self.fetch_lists(snapshot, wants).await;
+        self.fetch_definitions(snapshot, wants).await;
+        self.fetch_logs(snapshot, wants).await;
+    }
+
+    async fn fetch_lists(&self, snapshot: &mut Snapshot, wants: &BTreeSet<Want>) {
+        let mut places: BTreeMap<GroupKind, Vec<String>> = BTreeMap::new();
+        for want in wants {
+            if let Want::List { kind, namespace } = want {
+                places.entry(kind.clone()).or_default().push(namespace.clone());
+            }
+        }
+        let mut listings = Vec::new();
+        for (kind, namespaces) in &places {
+            match Listing::of(&snapshot.facts, kind.as_kind()) {
+                Some(listing)
+                    if !listing.resource.namespaced
+                        || namespaces.len() > MAX_SEPARATE_LISTS
+                        || namespaces.contains(&String::new()) =>
+                {
+                    listings.push(listing)
+                }
+                Some(listing) => listings.extend(namespaces.iter().map(|namespace| listing.within(namespace))),
+                None => {
+                    snapshot.facts.mark_refused(kind.as_kind(), "");
+                    snapshot.facts.gaps.insert(Gap::new(kind.as_kind().group, "discovery failed"));
+                }
+            }
+        }
+        let wanted_in = |listing: &Listing| {
+            let namespaces = places.get(&listing.kind().into()).into_iter().flatten();
+            namespaces.filter(|namespace| !namespace.is_empty()).take(super::MAX_OWN_NAMESPACES).cloned().collect()
+        };
+        let results = self.narrow(self.list_all(listings).await, wanted_in).await;
+        absorb(snapshot, results);
+    }
+
+    async fn fetch_definitions(&self, snapshot: &mut Snapshot, wants: &BTreeSet<Want>) {
+        let names = wants.iter().filter_map(|want| if let Want::Definition(name) = want { Some(name) } else { None });
+        let names: Vec<_> = names.take(MAX_DEFINITIONS).collect();
+        let resource = snapshot.resource(CRD);
+        let results = join_all(names.iter().map(|name| listing::get(&self.api, &resource, name))).await;
+        for (name, result) in names.into_iter().zip(results) {
+            match result {
+                Ok(crd) => crd.into_iter().for_each(|crd| snapshot.insert(crd)),
+                Err(failure) => {
+                    snapshot.facts.mark_refused(CRD, name);
+                    snapshot.facts.gaps.insert(Gap::new(format!("CRD {name}"), failure.to_string()));
+                }
+            }
+        }
+    }
+
+    async fn fetch_logs(&self, snapshot: &mut Snapshot, wants: &BTreeSet<Want>) {
+        let mut workloads = BTreeSet::new();
+        let mut requests = Vec::new();
+        for want in wants {
+            let Want::Log { namespace, pod, container, previous } = want else { continue };
+            let key = clues::key(namespace, pod, container);
+            snapshot.facts.clues.insert(key.clone(), BTreeSet::new());
+            // Replicas differ in the last part of their names, and one speaks for all.
+            if workloads.insert((namespace, pod.rsplit_once('-').map_or(pod.as_str(), |(stem, _)| stem), container)) {
+                let query = format!(
+                    "container={}&previous={previous}&tailLines=200&limitBytes={}",
+                    segment(container),
+                    4 * clues::TAIL_BYTES
+                );
+                requests.push((
+                    key,
+                    format!("/api/v1/namespaces/{}/pods/{}/log?{query}", segment(namespace), segment(pod)),
+                ));
+            }
+        }
+        if requests.len() > MAX_LOGS {
+            snapshot.facts.gaps.insert(Gap::new(
+                "pods/log",
+                format!("only {MAX_LOGS} of {} failing containers were read", requests.len()),
+            ));
+            requests.truncate(MAX_LOGS);
+        }
+        let answers = join_all(requests.iter().map(|(_, path)| self.api.get(path, "*/*"))).await;
+        let mut failed = Vec::new();
+        for ((key, _), answer) in requests.into_iter().zip(answers) {
+            match answer {
+                Ok(answer) => _ = snapshot.facts.clues.insert(key, clues::find(&String::from_utf8_lossy(&answer.body))),
+                Err(failure) => failed.push((key, failure)),
+            }
+        }
+        if let Some((_, failure)) = failed.first() {
+            let which = model::text::enumerate(failed.iter().map(|(key, _)| key));
+            snapshot.facts.gaps.insert(Gap::new("pods/log", format!("{failure} ({which})")));
+        }
+    }
+}

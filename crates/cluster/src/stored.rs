@@ -1,0 +1,87 @@
+//! The snapshot file: a List of reduced objects, with what is known about how they were read.
+
+use std::fs::File;
+use std::io::{self, BufWriter, Read, Write};
+use std::path::Path;
+
+use flate2::Compression;
+use flate2::read::GzDecoder;
+use flate2::write::GzEncoder;
+use model::{API_VERSION, Facts, Snapshot, Value};
+
+use crate::{Error, root_cause};
+
+pub(crate) const KIND: &str = "Snapshot";
+/// Raised only when an older refloat would misread the file. Every earlier version stays readable.
+const FORMAT_VERSION: i64 = 1;
+
+/// Writes one object a line, so that a snapshot can be searched and compared before it is shared.
+pub fn write(snapshot: &Snapshot, out: impl Write) -> io::Result<()> {
+    let mut out = BufWriter::new(out);
+    write!(out, r#"{{"apiVersion":"{API_VERSION}","kind":"{KIND}","formatVersion":{FORMAT_VERSION},"#)?;
+    out.write_all(b"\n\"facts\":")?;
+    serde_json::to_writer(&mut out, &snapshot.facts)?;
+    out.write_all(b",\n\"items\":[")?;
+    for (index, object) in snapshot.objects().enumerate() {
+        out.write_all(if index == 0 { b"\n" } else { b",\n" })?;
+        serde_json::to_writer::<_, Value>(&mut out, object)?;
+    }
+    out.write_all(b"\n]}\n")?;
+    out.flush()
+}
+
+/// Refuses to replace anything but an empty file or an earlier snapshot.
+pub fn check_destination(path: &Path) -> Result<(), Error> {
+    let mut head = Vec::new();
+    if let Ok(file) = File::open(path) {
+        let text: Box<dyn Read> = if is_compressed(path) { Box::new(GzDecoder::new(file)) } else { Box::new(file) };
+        // What cannot be read stays unrecognised, which is the safe answer.
+        _ = text.take(64).read_to_end(&mut head);
+    }
+    let is_ours = String::from_utf8_lossy(&head).contains(&format!(r#""kind":"{KIND}""#));
+    match path.metadata() {
+        Ok(existing) if !existing.is_file() || (existing.len() > 0 && !is_ours) => {
+            Err(Error::Write { path: path.display().to_string(), why: "it exists and is not a snapshot".into() })
+        }
+        _ => Ok(()),
+    }
+}
+
+fn is_compressed(path: &Path) -> bool {
+    path.extension().is_some_and(|extension| extension == "gz")
+}
+
+/// Writes the file whole or not at all, compressed if its name ends in `.gz`.
+pub fn save(snapshot: &Snapshot, path: &Path) -> Result<(), Error> {
+    check_destination(path)?;
+    let folder = path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
+    let attempt = || -> io::Result<()> {
+        folder.metadata()?;
+        let mut draft = tempfile::NamedTempFile::new_in(folder)?;
+        if is_compressed(path) {
+            let mut encoder = GzEncoder::new(&mut draft, Compression::default());
+            write(snapshot, &mut encoder)?;
+            encoder.finish()?;
+        } else {
+            write(snapshot, &mut draft)?;
+        }
+        draft.as_file().sync_all()?;
+        draft.persist(path).map(drop).map_err(|failure| failure.error)
+    };
+    attempt().map_err(|error| Error::Write { path: path.display().to_string(), why: root_cause(&error) })
+}
+
+/// The facts in a snapshot file's top-level fields.
+pub(crate) fn facts(header: &Value) -> Result<Facts, String> {
+    match header.int("formatVersion") {
+        Some(FORMAT_VERSION) => {}
+        Some(newer) if newer > FORMAT_VERSION => {
+            return Err(format!(
+                "it is a snapshot of format {newer}, and this refloat reads up to {FORMAT_VERSION}: use a newer one"
+            ));
+        }
+        _ => return Err("it is a snapshot with no valid formatVersion".into()),
+    }
+    let facts = serde_json::to_value(header.get("facts")).and_then(serde_json::from_value);
+    facts.map_err(|error| format!("the snapshot's facts are damaged: {error}"))
+}

@@ -1,0 +1,21 @@
+use crate::rules::prelude::*;
+
+
+pub(super) const RULE: Rule = Rule {
+    id: "annotation-too-long",
+    title: "An object is too large for a client-side apply",
+    detects: "A sync that failed with `metadata.annotations: Too long`.",
+    why: "A client-side apply stores the whole object in an annotation, which is limited to 256 KiB. Large \
+          CRDs and dashboards pass that.",
+    repair: "Apply the object on the server side.",
+    subjects: Unready(&[APPLICATION]),
+    check: One(check),
+};
+
+fn check<'a>(_: &Context<'a>, object: &'a Object) -> Option<Finding<'a>> {
+let app = App(object);
+let row = super::refusals(app).find(|row| mentions(row.message(), &["annotations: too long"]))?;
+let cure = format!("annotate {} with argocd.argoproj.io/sync-options: ServerSideApply=true", row.title());
+Some(super::refused(app, row, format!("{} is too large for a client-side apply", row.title()), cure))
+}
+

@@ -1,0 +1,23 @@
+use crate::rules::prelude::*;
+
+
+pub(super) const RULE: Rule = Rule {
+    id: "app-error",
+    title: "Argo CD reports an error on the app",
+    detects: "An error condition that no more specific rule knows, such as a destination cluster that is not \
+              registered or cannot be reached.",
+    why: "With an invalid spec or a failed comparison, Argo CD does nothing for the app.",
+    repair: "Repair what the message names.",
+    subjects: Unready(&[APPLICATION]),
+    check: One(check),
+};
+
+fn check<'a>(_: &Context<'a>, object: &'a Object) -> Option<Finding<'a>> {
+let app = App(object);
+let error = app.errors().next()?;
+Some(Finding::on(object, format!("Application {}: {}", app.name(), gist(error.message())))
+    .when(error.name() != "InvalidSpecError", |finding| finding.residual().settling())
+    .condition(object, error)
+    .change("correct the app's source or destination, or register what it names with Argo CD"))
+}
+

@@ -1,0 +1,39 @@
+use crate::rules::prelude::*;
+use super::confirmation_pending::unconfirmed_deletion;
+
+pub(super) const RULE: Rule = Rule {
+    id: "app-stuck-deleting",
+    title: "An Application stays Terminating",
+    detects: "A deleted Application that still has an operation, has a DeletionError, or waits for nothing that \
+              can be seen. If one of its objects is held by a finalizer, that object is the cause instead.",
+    why: "Argo CD does not start deleting while an operation exists, and sets no condition while it waits. \
+          Delete hooks are rendered from Git at that moment, so they need the repository.",
+    repair: "Terminate the operation, or repair what the error names. Removing the app's finalizer leaves its \
+             objects running with no owner.",
+    subjects: Terminating(&[APPLICATION]),
+    check: One(check),
+};
+
+fn check<'a>(cx: &Context<'a>, object: &'a Object) -> Option<Finding<'a>> {
+let app = App(object);
+if unconfirmed_deletion(cx, app).is_some() || !waits::argocd::own_parts(cx, app).is_empty() {
+    return None;
+}
+let finding = |why: &str| Finding::on(object, format!("Application {} is not being deleted: {why}", app.name())).field(object, "metadata.finalizers");
+if app.has("operation") {
+    return Some(finding("a sync is still running").settling()
+        .field(object, "status.operationState.message")
+        .by(Route::Through(Method::Argocd), Risk::Disruptive)
+        .run("End the sync; the deletion then starts by itself", cx.argocd("terminate-op", app)));
+}
+if let Some(error) = app.condition("DeletionError") {
+    return Some(finding(gist(error.message())).residual().condition(object, error).say("Repair what the error names; Argo CD tries again by itself"));
+}
+let finalizer = app.finalizers().find(|name| name.contains("argocd.argoproj.io"))?;
+let why = if app.is_skipped() { "it is annotated skip-reconcile".to_owned() } else { format!("finalizer {finalizer} is still there") };
+Some(finding(&why).residual().settling()
+    .by(Route::Person, Risk::Destructive)
+    .run("See what is left, and check that Argo CD's controller runs", cx.argocd("resources", app))
+    .run("Only if Argo CD is gone for good, let the app go and leave its objects behind", cx.remove_finalizer(object, finalizer)))
+}
+

@@ -1,0 +1,90 @@
+//! Argo CD: apps, syncs and hooks.
+
+super::rules! {
+    argocd_down,
+    unlistable_kind,
+    project_missing,
+    app_stuck_deleting,
+    confirmation_pending,
+    operation_orphaned,
+    project_refusal,
+    repository_unreachable,
+    render_error,
+    sync_window_closed,
+    retrying_old_commit,
+    hook_cannot_start,
+    hook_forbidden,
+    hook_not_released,
+    hook_vanished,
+    hook_finalizer_leaked,
+    hook_running,
+    claim_before_consumer,
+    unknown_kind,
+    webhook_refusal,
+    controller_forbidden,
+    annotation_too_long,
+    immutable_field,
+    autosync_gave_up,
+    sync_failed,
+    sync_waiting,
+    shared_resource,
+    self_heal_loop,
+    app_error,
+    app_not_reconciled,
+    app_unhealthy,
+    app_out_of_sync,
+    applicationset_error,
+}
+
+use crate::rules::prelude::*;
+
+/// The app whose running sync waits for this hook.
+fn running_hook<'a>(cx: &Context<'a>, hook: &'a Object) -> Option<App<'a>> {
+    let is_it = |row: Row<'_>| row.is_hook() && row.kind() == hook.kind() && row.name() == hook.name();
+    cx.apps_listing(hook).iter().copied().map(App).find(|app| app.awaited().any(is_it))
+}
+
+/// The steps that clear away a finished hook.
+fn release<'a>(cx: &Context<'a>, finding: Finding<'a>, hook: &'a Object) -> Finding<'a> {
+    let is_held = hook.finalizers().any(|name| name == App::HOOK_FINALIZER);
+    finding
+        .when(is_held, |finding| {
+            finding.run(
+                "If it is still there, remove Argo CD's finalizer and no other",
+                cx.remove_finalizer(hook, App::HOOK_FINALIZER),
+            )
+        })
+        .run("Delete the old hook", cx.command("delete", hook.id(), &["--ignore-not-found"]))
+}
+
+/// The objects that the API server turned down in a sync that still counts.
+fn refusals(app: App<'_>) -> impl Iterator<Item = Row<'_>> {
+    app.failed_results().filter(move |_| app.is_failing())
+}
+
+/// A refusal whose cure is an edit to the app's manifests.
+fn refused<'a>(app: App<'a>, row: Row<'a>, summary: String, cure: String) -> Finding<'a> {
+    Finding::on(app.0, summary)
+        .evidence(app.0, result_field(row), row.message())
+        .by(Route::Git, Risk::Safe)
+        .say(format!("In Git, {cure}"))
+        .when(app.is_syncing(), |finding| finding.resync(app))
+}
+
+/// A failed sync with no better name. It gives way to whatever it failed on, while that is still unready.
+fn failed<'a>(cx: &Context<'a>, app: App<'a>, headline: String) -> Finding<'a> {
+    let row = app.failed_results().next();
+    let has_its_kind_now = row.is_some_and(|row| waits::argocd::is_unknown_kind(row));
+    let reason = match row {
+        Some(row) if has_its_kind_now => format!("it ran before kind {} existed", row.kind()),
+        Some(row) => format!("{}: {}", row.title(), gist(row.message())),
+        None => gist(app.operation_message()).to_owned(),
+    };
+    let names_a_dead_server = waits::named_in_failures(cx, app.0).iter().any(|server| cx.is_unready(server));
+    Finding::on(app.0, format!("{headline}: {reason}"))
+        .when(names_a_dead_server || !waits::argocd::behind_failure(cx, app).is_empty(), Finding::residual)
+        .field(app.0, "status.operationState.message")
+        .by(Route::Through(Method::Argocd), Risk::Safe)
+        .when(!has_its_kind_now, |finding| finding.say("Repair what the message names, if that has not been done"))
+        .resync(app)
+}

@@ -1,0 +1,25 @@
+use crate::rules::prelude::*;
+
+
+pub(super) const RULE: Rule = Rule {
+    id: "operation-orphaned",
+    title: "A sync shows Running, and no operation exists",
+    detects: "`status.operationState.phase` is Running or Terminating while `.operation` is gone.",
+    why: "Someone removed `/operation` to unstick a sync. No controller will advance this state, terminate \
+          refuses, and auto-sync does not start again.",
+    repair: "Start a full sync, which replaces the old state.",
+    subjects: Unready(&[APPLICATION]),
+    check: One(check),
+};
+
+fn check<'a>(_: &Context<'a>, object: &'a Object) -> Option<Finding<'a>> {
+let app = App(object);
+(app.is_syncing() && !app.has("operation")).then(|| {
+    Finding::on(object, format!("Application {} shows a running sync that no longer exists", app.name()))
+        .field(object, "status.operationState.phase")
+        .evidence(object, "operation", "absent")
+        .by(Route::Through(Method::Argocd), Risk::Safe)
+        .resync(app)
+})
+}
+

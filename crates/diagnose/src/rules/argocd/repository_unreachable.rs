@@ -1,0 +1,29 @@
+use crate::rules::prelude::*;
+
+
+pub(super) const RULE: Rule = Rule {
+    id: "repository-unreachable",
+    title: "Argo CD cannot fetch the repository",
+    detects: "An error that shows a network, certificate or credential failure on the way to a source. All apps of \
+              one repository are one cause.",
+    why: "The app keeps its last health, often Healthy, while no commit can reach the cluster.",
+    repair: "Repair the credentials, the certificate or the route, then refresh.",
+    subjects: Unready(&[APPLICATION]),
+    check: One(check),
+};
+
+fn check<'a>(cx: &Context<'a>, object: &'a Object) -> Option<Finding<'a>> {
+let app = App(object);
+let fragments = ["failed to list refs", "authentication required", "authentication failed", "repository not found", "repository not accessible", "could not read username", "ssh: handshake failed", "permission denied (publickey", "failed to fetch", "unable to access", "failed to get git client"];
+let error = app.errors().find(|error| mentions(error.message(), &fragments) && !error.message().contains("kustomize build"))?;
+let position = between(error.message(), "for source ", " of ").and_then(|number| number.parse::<usize>().ok());
+let url = app.sources().get(position.unwrap_or(1).saturating_sub(1)).map_or("", |source| source.str("repoURL"));
+let text = gist(error.message());
+Some(Finding::on(object, format!("Argo CD cannot fetch {url}: {}", text.rsplit(": ").next().unwrap_or(text)))
+    .settling()
+    .one_per(format!("{}/{url}", app.control_plane()))
+    .condition(object, error)
+    .say(format!("Check the URL, its repository Secret in {} and the way to it from the repo server", app.control_plane()))
+    .run("Fetch again", format!("{} --hard-refresh", cx.argocd("get", app))))
+}
+

@@ -1,0 +1,43 @@
+use crate::rules::prelude::*;
+
+
+pub(super) const RULE: Rule = Rule {
+    id: "webhook-unreachable",
+    title: "An admission webhook has no server",
+    detects: "A webhook that fails closed and whose Service is missing or has no endpoints, or any webhook that an \
+              error says could not be called. If its pods have a fault of their own, that is the cause instead. \
+              With nothing held yet, it is a warning.",
+    why: "It refuses every request that it matches, deletions and the removal of finalizers included. \
+          Operators often leave such webhooks behind.",
+    repair: "Bring its server back. If its owner is gone for good, delete the configuration, which can always be \
+             edited.",
+    subjects: AnyUnready(&[]),
+    check: One(check),
+};
+
+fn check<'a>(cx: &Context<'a>, object: &'a Object) -> Option<Finding<'a>> {
+if matches!(object.kind(), VALIDATING_WEBHOOKS | MUTATING_WEBHOOKS) {
+    return Webhook::of(object).find(|webhook| webhook.is_dead(cx)).map(|webhook| unreachable(cx, webhook).residual());
+}
+if object.kind() == APPLICATION && !App(object).deploys_to(cx) {
+    return None;
+}
+// A webhook behind a URL, or one whose pods look ready, shows only in the errors of others.
+let (failure, webhook) = failures(cx, object).into_iter().find_map(|failure| uncallable_webhook(cx, failure.text).map(|webhook| (failure, webhook)))?;
+let is_history = object.kind() == INSTALL_PLAN || (object.kind() == APPLICATION && !App(object).is_syncing());
+let has_recovered = is_history && matches!(Backend::behind(cx, webhook.service()), Backend::Serving);
+(!cx.is_unready(webhook.configuration) && !has_recovered).then(|| unreachable(cx, webhook).evidence(object, failure.field, failure.text))
+}
+
+
+fn unreachable<'a>(cx: &Context<'a>, webhook: Webhook<'a>) -> Finding<'a> {
+    let configuration = webhook.configuration;
+    let state = super::backend_state(cx, webhook.service()).unwrap_or_else(|| "its server does not answer".to_owned());
+    Finding::on(configuration, format!("webhook {} refuses all that it matches: {state}", webhook.name()))
+        .warning()
+        .settling()
+        .evidence(configuration, format!("webhooks[{}].clientConfig", webhook.name()), webhook.spec.get("clientConfig").to_string())
+        .by(Route::Direct, Risk::Destructive)
+        .say("If the webhook is still wanted, bring its server back")
+        .run("If its owner was uninstalled, remove it; what it checked then goes unchecked", cx.command("delete", configuration.id(), &[]))
+}

@@ -1,0 +1,6 @@
+//! What is said when no other rule speaks.
+
+super::rules! {
+    pub(crate) deadlock,
+    pub(crate) not_ready,
+}

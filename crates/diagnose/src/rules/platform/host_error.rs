@@ -1,0 +1,30 @@
+use crate::rules::prelude::*;
+
+
+pub(super) const RULE: Rule = Rule {
+    id: "host-error",
+    title: "A bare-metal host is in error",
+    detects: "A BareMetalHost whose `operationalStatus` is `error`, or that is annotated as paused while it is \
+              being deleted.",
+    why: "The host is neither provisioned nor removed. A paused host does nothing at all, deletion included.",
+    repair: "Repair the BMC's address or credentials, or what else the message names; remove the pause.",
+    subjects: AnyUnready(&[HOST]),
+    check: One(check),
+};
+
+fn check<'a>(cx: &Context<'a>, host: &'a Object) -> Option<Finding<'a>> {
+const PAUSED: &str = "baremetalhost.metal3.io/paused";
+if host.is_terminating() && host.annotation(PAUSED).is_some() {
+    return Some(Finding::on(host, format!("host {} is paused, so it is never deleted", host.name()))
+        .evidence(host, "metadata.annotations", PAUSED)
+        .by(Route::Person, Risk::Disruptive)
+        .run("Let the operator go on", cx.command("annotate", host.id(), &[&format!("{PAUSED}-")])));
+}
+(host.str("status.operationalStatus") == "error").then(|| {
+    Finding::on(host, format!("host {} has a {}: {}", host.name(), host.text("status.errorType").unwrap_or("fault"), host.str("status.errorMessage")))
+        .field(host, "status.errorMessage")
+        .field(host, "status.errorCount")
+        .say("Check the BMC's address and credentials, and the host's console")
+})
+}
+

@@ -1,0 +1,25 @@
+use crate::rules::prelude::*;
+
+
+pub(super) const RULE: Rule = Rule {
+    id: "node-not-ready",
+    title: "A node is not ready",
+    detects: "A node whose `Ready` condition is False or Unknown, outside an update.",
+    why: "Its pods stop or stay Terminating, and it uses up its pool's `maxUnavailable`, so updates stop too.",
+    repair: "Look at the machine and its kubelet. If it is gone for good, delete the Node.",
+    subjects: Unready(&[NODE]),
+    check: One(check),
+};
+
+fn check<'a>(cx: &Context<'a>, object: &'a Object) -> Option<Finding<'a>> {
+let node = Node(object);
+let ready = node.down()?;
+Some(Finding::on(object, format!("node {} is not ready: {}", node.name(), ready.explanation()))
+    .residual()
+    .settling()
+    .condition(object, ready)
+    .by(Route::Person, Risk::Disruptive)
+    .say("Check that the machine is up and can reach the API server, and read its kubelet's log")
+    .run("If the machine is gone for good, remove the Node so that its pods can move", cx.command("delete", node.id(), &[])))
+}
+

@@ -1,0 +1,61 @@
+use model::kinds::*;
+use model::views::{Container, Pod};
+use model::{Object, clues};
+
+use super::Awaited;
+use crate::context::Context;
+
+pub(crate) fn is_ofed_pod(pod: &Object) -> bool {
+    pod.label("nvidia.com/ofed-driver").is_some()
+}
+
+/// The init container in which a GPU driver pod waits for the network driver.
+pub(crate) fn awaits_mofed<'a>(cx: &Context<'a>, pod: Pod<'a>) -> Option<Container<'a>> {
+    let waiting = pod.containers().filter(|container| container.is_init && container.is_running());
+    let wants_rdma = || cx.all(GPU_POLICY).any(|policy| policy.flag("spec.driver.rdma.enabled"));
+    waiting.into_iter().find(|container| match container.name() {
+        "mofed-validation" => true,
+        "k8s-driver-manager" => {
+            cx.clues(pod.0, container.name(), false).any(|clue| clue == clues::WAITING_FOR_MOFED) || wants_rdma()
+        }
+        _ => false,
+    })
+}
+
+pub(super) fn pod<'a>(cx: &Context<'a>, pod: Pod<'a>) -> Awaited<'a> {
+    let mut awaited = Vec::new();
+    if awaits_mofed(cx, pod).is_some() {
+        awaited.extend(cx.get(NIC_POLICY, "", "nic-cluster-policy"));
+    }
+    // The GPU operator's other operands each wait in a validation container for the driver on their node.
+    let validates = |container: Container<'_>| container.is_init && container.name().ends_with("-validation");
+    if pod.containers().any(validates) {
+        let neighbours = cx.pods_on(pod.0.str("spec.nodeName")).iter().copied();
+        awaited.extend(
+            neighbours
+                .filter(|other| other.namespace() == pod.namespace() && other.name().starts_with("nvidia-driver-")),
+        );
+    }
+    let offered = |resource| {
+        cx.all(NODE)
+            .any(|node| node.at("status.allocatable").get(resource).as_str().parse().is_ok_and(|count: u64| count > 0))
+    };
+    if pod.unschedulable().is_some()
+        && pod.gpu_request().is_some_and(|resource| resource.starts_with("nvidia.com/") && !offered(resource))
+    {
+        awaited.extend(cx.all(GPU_POLICY).filter(|policy| policy.str("status.state") != "ignored"));
+    }
+    awaited
+}
+
+pub(super) fn resource<'a>(cx: &Context<'a>, object: &'a Object) -> Awaited<'a> {
+    match object.kind() {
+        NIC_POLICY => cx.all(POD).filter(|pod| is_ofed_pod(pod)).collect(),
+        GPU_POLICY => cx
+            .within(DAEMON_SET, object.str("status.namespace"))
+            .filter(|set| set.name().starts_with("nvidia-"))
+            .collect(),
+        DSC => cx.all(DSCI).collect(),
+        _ => Vec::new(),
+    }
+}

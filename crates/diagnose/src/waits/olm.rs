@@ -1,0 +1,163 @@
+use model::kinds::*;
+use model::text::word_after;
+use model::views::{Csv, Job, Plan, Subscription};
+use model::{Kind, Object};
+
+use super::{Awaited, workloads};
+use crate::context::Context;
+
+/// API groups whose operator's package cannot be guessed from the group's name, with part of that package's name.
+const PACKAGES: [(&str, &str); 12] = [
+    ("mellanox.com", "nvidia-network-operator"),
+    ("nvidia.com", "gpu-operator"),
+    ("opendatahub.io", "rhods-operator"),
+    ("opendatahub.io", "opendatahub-operator"),
+    ("sriovnetwork.openshift.io", "sriov-network-operator"),
+    ("maistra.io", "servicemeshoperator"),
+    ("knative.dev", "serverless-operator"),
+    ("tekton.dev", "pipelines-operator"),
+    ("ocs.openshift.io", "odf-operator"),
+    ("local.storage.openshift.io", "local-storage-operator"),
+    ("kubevirt.io", "kubevirt-hyperconverged"),
+    ("open-cluster-management.io", "advanced-cluster-management"),
+];
+
+/// The word of an API group or a finalizer's domain that names its product: `nfd` of `nfd.openshift.io`.
+pub(crate) fn product(domain: &str) -> Option<&str> {
+    const COMMON: [&str; 16] = [
+        "apps",
+        "config",
+        "core",
+        "example",
+        "finalizer",
+        "finalizers",
+        "k8s",
+        "kubernetes",
+        "openshift",
+        "operator",
+        "operators",
+        "redhat",
+        "storage",
+        "test",
+        "www",
+        "x-k8s",
+    ];
+    let (name, _top_level) = domain.rsplit_once('.')?;
+    name.split('.').find(|word| word.len() >= 3 && !COMMON.contains(word))
+}
+
+/// Whether a package of this name is likely to bring the kind. Until OLM has unpacked a bundle nothing on the
+/// cluster says so for certain.
+pub(crate) fn package_provides(package: &str, kind: Kind<'_>) -> bool {
+    let is_word_of_package = |word| format!("-{package}-").contains(&format!("-{word}-"));
+    match known_packages(kind).collect::<Vec<_>>().as_slice() {
+        [] => product(kind.group).is_some_and(is_word_of_package),
+        known => known.iter().any(|part| package.contains(part)),
+    }
+}
+
+pub(crate) fn known_packages(kind: Kind<'_>) -> impl Iterator<Item = &'static str> {
+    let covers = move |group: &str| kind.group == group || kind.group.ends_with(&format!(".{group}"));
+    PACKAGES.into_iter().filter(move |(group, _)| covers(group)).map(|(_, package)| package)
+}
+
+pub(crate) fn subscriptions_providing<'a>(cx: &Context<'a>, kind: Kind<'a>) -> Vec<Subscription<'a>> {
+    let crd = cx.resource(kind).qualified_name();
+    let provides = |subscription: &Subscription<'a>| {
+        let planned = subscription.plan(cx).map_or(&[][..], |plan| plan.0.list("refloat.definitions"));
+        planned.iter().any(|step| step.str("name") == crd && step.text("csv") == subscription.target())
+            || package_provides(subscription.package(), kind)
+    };
+    cx.all(SUBSCRIPTION).map(Subscription).filter(provides).collect()
+}
+
+pub(super) fn subscription<'a>(cx: &Context<'a>, subscription: Subscription<'a>) -> Awaited<'a> {
+    let csv = |name: Option<&str>| cx.get(CSV, subscription.namespace(), name?);
+    let error = subscription.resolution_error().unwrap_or_default();
+    // An upgrade that has stalled halfway leaves two CSVs of one package, which fails the whole namespace.
+    let replaced = csv(word_after(error, "clusterserviceversion"));
+    let plan = subscription.plan(cx).filter(|_| !subscription.is_pinned(cx)).map(|plan| plan.0);
+    let (namespace, name) = subscription.catalog();
+    let own_catalog = cx.get(CATALOG_SOURCE, namespace, name).filter(|_| subscription.target().is_none());
+    let direct = [
+        csv(subscription.installed()),
+        csv(subscription.target()),
+        replaced,
+        plan,
+        own_catalog,
+        blamed_catalog(cx, error),
+    ];
+    let unpacking = ["BundleUnpacking", "BundleUnpackFailed"].iter().any(|name| subscription.when(name).is_some());
+    direct.into_iter().flatten().chain(if unpacking { unpack_jobs(cx, subscription) } else { Vec::new() }).collect()
+}
+
+/// The `namespace/name` of the catalog on which resolution failed.
+pub(crate) fn blamed_catalog_path(error: &str) -> Option<(&str, &str)> {
+    let older = || {
+        word_after(error, "failed to populate resolver cache from source")?
+            .split_once('/')
+            .map(|(name, namespace)| (namespace, name))
+    };
+    word_after(error, "error using catalogsource").and_then(|path| path.split_once('/')).or_else(older)
+}
+
+fn blamed_catalog<'a>(cx: &Context<'a>, error: &str) -> Option<&'a Object> {
+    let (namespace, name) = blamed_catalog_path(error)?;
+    cx.get(CATALOG_SOURCE, namespace, name)
+}
+
+/// Nothing ties an unpack Job to a Subscription but its namespace and the bundle image's name. OLM stamps the
+/// condition on all neighbours, so their catalogs count too.
+pub(crate) fn unpack_jobs<'a>(cx: &Context<'a>, subscription: Subscription<'a>) -> Awaited<'a> {
+    let neighbours: Vec<_> = cx.within(SUBSCRIPTION, subscription.namespace()).map(Subscription).collect();
+    let jobs = neighbours.iter().flat_map(|neighbour| cx.within(JOB, neighbour.catalog().0));
+    let pending: Vec<_> = jobs.filter(|job| Job(job).unpacked_bundle().is_some() && cx.is_unready(job)).collect();
+    let is_for = |job: &Object, other: Subscription<'_>| {
+        Job(job).unpacked_bundle().is_some_and(|image| image.contains(other.package()))
+    };
+    let named: Vec<_> =
+        pending.iter().copied().filter(|job| neighbours.iter().any(|&neighbour| is_for(job, neighbour))).collect();
+    let is_unclaimed = |job: &&Object| !cx.all(SUBSCRIPTION).any(|other| is_for(job, Subscription(other)));
+    if named.is_empty() { pending.into_iter().filter(is_unclaimed).collect() } else { named }
+}
+
+/// Before mid-2023 the plan came first and waited for its bundles.
+pub(super) fn plan<'a>(cx: &Context<'a>, plan: Plan<'a>) -> Awaited<'a> {
+    let bundles = plan.0.list("status.bundleLookups").iter().flat_map(|bundle| {
+        let jobs = cx.within(JOB, bundle.str("catalogSourceRef.namespace"));
+        jobs.filter(move |job| Job(job).unpacked_bundle() == Some(bundle.str("path")))
+    });
+    bundles.collect()
+}
+
+pub(super) fn csv<'a>(cx: &Context<'a>, csv: Csv<'a>) -> Awaited<'a> {
+    if let Some(successor) = csv.successor(cx) {
+        return vec![successor.0];
+    }
+    let mut awaited = Vec::new();
+    if csv.phase() == "Pending" {
+        let plans = cx
+            .within(INSTALL_PLAN, csv.namespace())
+            .filter(|plan| Plan(plan).csv_names().any(|name| name == csv.name()));
+        awaited.extend(plans.filter(|plan| !Plan(plan).awaits_approval()));
+        let required = csv.0.list("spec.customresourcedefinitions.required").iter();
+        let kinds = required.filter_map(|crd| Some(Kind::new(crd.str("name").split_once('.')?.1, crd.str("kind"))));
+        awaited.extend(kinds.flat_map(|kind| cx.providers(kind)));
+    }
+    if csv.reason() != "RequirementsNotMet" {
+        awaited.extend(csv.deployment_names().filter_map(|name| cx.lookup(DEPLOYMENT, csv.namespace(), name).found()));
+    }
+    awaited
+}
+
+pub(super) fn catalog<'a>(cx: &Context<'a>, catalog: &'a Object) -> Awaited<'a> {
+    cx.within(POD, catalog.namespace()).filter(|pod| pod.label("olm.catalogSource") == Some(catalog.name())).collect()
+}
+
+pub(super) fn extension<'a>(cx: &Context<'a>, extension: &'a Object) -> Awaited<'a> {
+    let message = extension.condition("Progressing").map_or("", |progress| progress.message());
+    let catalogs = cx.all(CLUSTER_CATALOG).filter(|catalog| message.contains(&format!("\"{}\"", catalog.name())));
+    let is_its = |workload: &&Object| workload.label("olm.operatorframework.io/owner-name") == Some(extension.name());
+    let deployments = cx.within(DEPLOYMENT, extension.str("spec.namespace")).filter(is_its);
+    catalogs.chain(deployments).chain(workloads::parts(cx, extension)).collect()
+}

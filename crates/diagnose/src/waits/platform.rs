@@ -1,0 +1,59 @@
+use model::Object;
+use model::kinds::*;
+use model::views::{Budget, Node, Pod, workload_of};
+
+use super::Awaited;
+use crate::context::Context;
+
+pub(super) fn node<'a>(cx: &Context<'a>, node: Node<'a>) -> Awaited<'a> {
+    let mut awaited = Vec::new();
+    if node.is_draining() {
+        awaited.extend(node.refusing_budgets(cx).into_iter().map(|(budget, _)| budget.0));
+        // Pods that are going within their own grace period are the drain advancing.
+        let overdue =
+            |pod: &&&Object| pod.is_terminating() && cx.age(pod.deleted()).is_none_or(|late| late.as_secs() > 300);
+        awaited.extend(cx.pods_on(node.0.name()).iter().filter(overdue).filter(|_| node.down().is_none()));
+    }
+    if node.down().is_some() {
+        let user = format!("system:node:{}", node.name());
+        let renewals =
+            cx.all(SIGNING_REQUEST).filter(|request| request.str("spec.signerName").ends_with("client-kubelet"));
+        awaited.extend(renewals.filter(|request| request.str("spec.username") == user));
+    }
+    awaited
+}
+
+/// A budget waits for its unready pods, if their return would let it give one up.
+pub(super) fn budget<'a>(cx: &Context<'a>, budget: Budget<'a>) -> Awaited<'a> {
+    if budget.count("status.expectedPods") <= budget.count("status.desiredHealthy") {
+        return Vec::new();
+    }
+    budget.pods(cx).map(|pod: Pod<'a>| pod.0).collect()
+}
+
+pub(super) fn cluster_operator<'a>(cx: &Context<'a>, operator: &'a Object) -> Awaited<'a> {
+    let related =
+        operator.list("status.relatedObjects").iter().filter(|related| related.str("resource") == "namespaces");
+    let namespaces = related.map(|related| related.str("name"));
+    let kinds = [DEPLOYMENT, DAEMON_SET, STATEFUL_SET, POD];
+    let contents = namespaces.flat_map(|namespace| kinds.into_iter().flat_map(move |kind| cx.within(kind, namespace)));
+    // A pod is reached through its workload; a Job's is a passing chore, and a catalog's is not the platform.
+    let mut awaited: Awaited<'a> =
+        contents.filter(|object| cx.is_failing(object) && workload_of(cx, object).id() == object.id()).collect();
+    let complaints: Vec<_> = operator.conditions().map(|condition| condition.message()).collect();
+    awaited.extend(
+        cx.all(NODE).filter(|node| cx.is_unready(node) && complaints.iter().any(|text| text.contains(node.name()))),
+    );
+    if operator.name() == "machine-config" {
+        awaited.extend(cx.all(POOL));
+    }
+    awaited
+}
+
+pub(super) fn cluster_version<'a>(cx: &Context<'a>, version: &'a Object) -> Awaited<'a> {
+    let concerns_operators = version.when_not("ReleaseAccepted").is_none() && version.when("Invalid").is_none();
+    let failure = version.when("Failing").map(|failing| failing.message());
+    let is_meant =
+        |operator: &&Object| concerns_operators && failure.is_none_or(|message| message.contains(operator.name()));
+    cx.all(CLUSTER_OPERATOR).filter(is_meant).collect()
+}

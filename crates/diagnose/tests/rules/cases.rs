@@ -1,0 +1,92 @@
+//! Every rule has a case that fires and a near miss that does not, in `cases/`.
+
+use std::collections::BTreeSet;
+
+use serde::Deserialize;
+use serde_json::Value;
+
+use crate::fixture::{headlines, merge, report, yaml};
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Case {
+    /// Clusters from `cases/bases.yaml`, each patched over the one before.
+    #[serde(default)]
+    base: Vec<String>,
+    /// A patch over those.
+    given: Value,
+    /// The only cause, as `severity rule Kind namespace/name`.
+    fires: String,
+    /// Part of its summary or remedy.
+    says: String,
+    /// The patch that makes the near miss.
+    unless: Value,
+    /// The only cause after that, if there is one.
+    then: Option<String>,
+}
+
+fn cases(layer: &str) -> Vec<Case> {
+    let text = std::fs::read_to_string(format!("tests/rules/cases/{layer}.yaml")).unwrap();
+    serde_json::from_value(yaml(&text)).unwrap()
+}
+
+pub(crate) fn bases(names: &[&str]) -> Value {
+    let all = yaml(include_str!("cases/bases.yaml"));
+    let mut cluster = serde_json::json!({});
+    names.iter().for_each(|name| merge(&mut cluster, all.get(name).unwrap()));
+    cluster
+}
+
+fn run(layer: &str) {
+    let mut failures = Vec::new();
+    for case in cases(layer) {
+        let mut cluster = bases(&case.base.iter().map(String::as_str).collect::<Vec<_>>());
+        merge(&mut cluster, &case.given);
+        let fired = report(&cluster);
+        let said: String =
+            fired.causes.iter().map(|cause| format!("{} {:?}", cause.summary, cause.remedy.steps)).collect();
+        if headlines(&fired) != [case.fires.clone()] || !said.contains(&case.says) {
+            failures.push(format!(
+                "expected {} saying {:?}\n     got {:?} saying {said}",
+                case.fires,
+                case.says,
+                headlines(&fired)
+            ));
+        }
+        if fired.causes.iter().any(|cause| cause.evidence.is_empty() || cause.remedy.steps.is_empty()) {
+            failures.push(format!("{} has no evidence or no remedy", case.fires));
+        }
+        merge(&mut cluster, &case.unless);
+        let missed = headlines(&report(&cluster));
+        if missed != Vec::from_iter(case.then.clone()) {
+            failures.push(format!("near miss of {}: expected {:?}, got {missed:?}", case.fires, case.then));
+        }
+    }
+    assert!(failures.is_empty(), "{}", failures.join("\n\n"));
+}
+
+macro_rules! layers {
+    ($($layer:ident),*) => {
+        const LAYERS: &[&str] = &[$(stringify!($layer)),*];
+        $(#[test] fn $layer() { run(stringify!($layer)); })*
+    };
+}
+layers!(argocd, olm, platform, deletion, workloads, nvidia, general);
+
+#[test]
+fn no_rule_lacks_a_case_and_a_near_miss() {
+    let rule = |headline: &str| headline.split(' ').nth(1).unwrap().to_owned();
+    let all = LAYERS.iter().flat_map(|layer| cases(layer));
+    let with_a_miss = all.filter(|case| case.then.as_deref().is_none_or(|then| rule(then) != rule(&case.fires)));
+    let covered: BTreeSet<_> = with_a_miss.map(|case| rule(&case.fires)).collect();
+    let ids: Vec<_> = refloat_diagnose::rule_pages().iter().map(|page| page.id.to_owned()).collect();
+    assert_eq!(ids.iter().filter(|id| !covered.contains(*id)).collect::<Vec<_>>(), Vec::<&String>::new());
+    assert_eq!(ids.len(), covered.len(), "two rules share an id");
+}
+
+#[test]
+fn every_base_is_healthy() {
+    for name in ["app", "web", "operator", "nodes"] {
+        assert_eq!(headlines(&report(&bases(&[name]))), Vec::<String>::new(), "{name}");
+    }
+}

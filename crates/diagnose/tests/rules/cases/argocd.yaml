@@ -1,0 +1,297 @@
+- fires: error argocd-down StatefulSet argocd/argocd-application-controller
+  says: "scaled to zero"
+  base: [app]
+  given:
+    StatefulSet argocd/argocd-application-controller: {spec: {replicas: 0}}
+  unless:
+    StatefulSet argocd/argocd-application-controller: {spec: {replicas: 1}, status: {readyReplicas: 1}}
+
+- fires: warning argocd-down Application argocd/shop
+  says: "over an hour"
+  base: [app]
+  given:
+    Application argocd/shop: {status: {reconciledAt: 3h ago}}
+  unless:
+    ConfigMap argocd/argocd-cm: {data: {timeout.reconciliation: 0s}}
+
+- fires: error unlistable-kind Application argocd/shop
+  says: "Widget.x.io may not be listed by argo"
+  base: [app]
+  given:
+    Application argocd/shop: {status: {conditions: [{type: ComparisonError, message: "failed to load initial state of resource Widget.x.io: User \"argo\" cannot list resource \"widgets\" in API group \"x.io\" at the cluster scope"}]}}
+  unless:
+    Application argocd/shop: {status: {conditions: [{type: ComparisonError, message: "dial tcp: i/o timeout"}]}}
+  then: error app-error Application argocd/shop
+
+- fires: error project-missing Application argocd/shop
+  says: "AppProject default"
+  base: [app]
+  given:
+    Application argocd/shop: {status: {conditions: [{type: InvalidSpecError, message: "Application referencing project default which does not exist"}]}}
+  unless:
+    Application argocd/shop: {status: {conditions: [{type: OrphanedResourceWarning, message: "project has a thing which does not exist"}]}}
+
+- fires: error app-stuck-deleting Application argocd/shop
+  says: "terminate-op shop"
+  base: [app, syncing, hook]
+  given:
+    Application argocd/shop: {deleted: 1h ago, finalizers: [resources-finalizer.argocd.argoproj.io]}
+  unless:
+    Application argocd/shop: {deleted: null}
+  then: error hook-running Job shop/migrate
+
+- fires: error confirmation-pending Application argocd/shop
+  says: "prune ConfigMap old"
+  base: [app, syncing]
+  given:
+    Application argocd/shop: {status: {operationState: {message: "waiting for pruning confirmation of /ConfigMap/old"}}}
+  unless:
+    Application argocd/shop: {operation: null, status: {sync: {status: Synced}, operationState: {phase: Succeeded}}}
+
+- fires: error operation-orphaned Application argocd/shop
+  says: "argocd app sync shop"
+  base: [app, syncing]
+  given:
+    Application argocd/shop: {operation: null}
+  unless:
+    Application argocd/shop: {operation: {sync: {}}}
+  then: error sync-waiting Application argocd/shop
+
+- fires: error project-refusal Application argocd/shop
+  says: "clusterResourceWhitelist"
+  base: [app, sync-failed]
+  given:
+    Application argocd/shop: {status: {operationState: {syncResult: {resources: [{group: apps, kind: Deployment, namespace: shop, name: web, status: SyncFailed, message: "resource rbac.authorization.k8s.io:ClusterRole is not permitted in project default"}]}}}}
+  unless:
+    Application argocd/shop: {status: {sync: {status: Synced}}}
+
+- fires: error repository-unreachable Application argocd/shop
+  says: "https://git.example/shop.git: authentication required"
+  base: [app]
+  given:
+    Application argocd/shop: {status: {conditions: [{type: ComparisonError, message: "Failed to load target state: rpc error: code = Unknown desc = failed to list refs: authentication required"}]}}
+  unless:
+    Application argocd/shop: {status: {conditions: [{type: ComparisonError, message: "Failed to load target state: shop: app path does not exist"}]}}
+  then: error render-error Application argocd/shop
+
+- fires: error render-error Application argocd/shop
+  says: "rendered: nil pointer"
+  base: [app]
+  given:
+    Application argocd/shop: {status: {conditions: [{type: ComparisonError, message: "Failed to load target state: `helm template` failed exit status 1: Error: nil pointer"}]}}
+  unless:
+    Application argocd/shop: {status: {conditions: null}}
+
+- fires: warning sync-window-closed Application argocd/shop
+  says: "holds the auto-sync"
+  base: [app]
+  given:
+    Application argocd/shop: {status: {sync: {status: OutOfSync}}}
+    AppProject argocd/default: {spec: {syncWindows: [{kind: deny, schedule: "0 9 * * *", duration: 8h, applications: ["sh*"]}]}}
+  unless:
+    AppProject argocd/default: {spec: {syncWindows: [{kind: deny, schedule: "0 9 * * *", duration: 2h, applications: ["sh*"]}]}}
+  then: warning app-out-of-sync Application argocd/shop
+
+- fires: error retrying-old-commit Application argocd/shop
+  says: "commit aaa, although Git has moved on to bbb"
+  base: [app, syncing]
+  given:
+    Application argocd/shop: {status: {sync: {revision: bbb}, operationState: {retryCount: 4}}}
+  unless:
+    Application argocd/shop: {status: {sync: {revision: aaa}}}
+  then: error sync-failed Application argocd/shop
+
+- fires: error hook-cannot-start Job shop/migrate
+  says: "applied only after the hook"
+  base: [app, syncing, hook]
+  given:
+    Pod shop/migrate-a: null
+    Job shop/migrate: {status: {active: 0}}
+    Application argocd/shop: {status: {resources: [{kind: ServiceAccount, namespace: shop, name: migrator, status: OutOfSync}]}}
+  unless:
+    ServiceAccount shop/migrator: {}
+  then: error hook-running Job shop/migrate
+
+- fires: error hook-forbidden Job shop/migrate
+  says: "may not list nodes"
+  base: [app, syncing, hook]
+  given:
+    Pod shop/migrate-a: {log: 'User "system:serviceaccount:shop:migrator" cannot list resource "nodes" in API group "" at the cluster scope'}
+  unless:
+    Pod shop/migrate-a: {log: still waiting}
+  then: error hook-running Job shop/migrate
+
+- fires: error hook-not-released Job shop/migrate
+  says: "/metadata/finalizers/0"
+  base: [app, syncing, hook]
+  given:
+    Job shop/migrate: {status: {active: 0, conditions: [{type: Complete, status: "True"}]}}
+  unless:
+    StatefulSet argocd/argocd-application-controller: {spec: {replicas: 0}}
+  then: error argocd-down StatefulSet argocd/argocd-application-controller
+
+- fires: error hook-vanished Application argocd/shop
+  says: "no longer exists"
+  base: [app, syncing, hook]
+  given:
+    Job shop/migrate: null
+    Pod shop/migrate-a: null
+  unless:
+    Application argocd/shop: {spec: {destination: {server: "https://edge.example:6443"}}}
+  then: error sync-waiting Application argocd/shop
+
+- fires: error hook-finalizer-leaked Job shop/old
+  says: "left behind"
+  base: [app]
+  given:
+    Job shop/old: {deleted: 1h ago, finalizers: [argocd.argoproj.io/hook-finalizer]}
+  unless:
+    Job shop/old: {deleted: null, finalizers: null, status: {conditions: [{type: Complete, status: "True"}]}}
+
+- fires: error hook-running Job shop/migrate
+  says: "kubectl logs job/migrate -n shop"
+  base: [app, syncing, hook]
+  given: {}
+  unless:
+    Application argocd/shop: {operation: null, status: {sync: {status: Synced}, operationState: {phase: Succeeded}}}
+  then: warning hook-finalizer-leaked Job shop/migrate
+
+- fires: error claim-before-consumer PersistentVolumeClaim shop/data
+  says: "sync-wave of its consumer"
+  base: [app, syncing]
+  given:
+    Application argocd/shop: {status: {operationState: {syncResult: {resources: [{kind: PersistentVolumeClaim, namespace: shop, name: data, hookPhase: Running}]}}}}
+    StorageClass gp3: {volumeBindingMode: WaitForFirstConsumer}
+    PersistentVolumeClaim shop/data: {spec: {storageClassName: gp3}, status: {phase: Pending}}
+  unless:
+    StorageClass gp3: {volumeBindingMode: Immediate}
+  then: error claim-pending PersistentVolumeClaim shop/data
+
+- fires: error unknown-kind Application argocd/shop
+  says: "Feature.nfd.example.com"
+  base: [app, sync-failed]
+  given:
+    Application argocd/shop: {status: {operationState: {syncResult: {resources: [{group: nfd.example.com, kind: Feature, name: x, status: SyncFailed, message: "Make sure the \"Feature\" CRD is installed on the destination cluster."}]}}}}
+  unless:
+    Subscription nfd/nfd: {spec: {name: nfd}}
+  then: error operator-group-missing Subscription nfd/nfd
+
+- fires: error webhook-refusal Application argocd/shop
+  says: "set a limit"
+  base: [app, sync-failed]
+  given:
+    Application argocd/shop: {status: {operationState: {syncResult: {resources: [{group: apps, kind: Deployment, namespace: shop, name: web, status: SyncFailed, message: "admission webhook \"limits.example\" denied the request: set a limit"}]}}}}
+    ValidatingWebhookConfiguration limits: {webhooks: [{name: limits.example}]}
+  unless:
+    ValidatingWebhookConfiguration limits: null
+  then: error autosync-gave-up Application argocd/shop
+
+- fires: error controller-forbidden Application argocd/shop
+  says: "may not create deployments.apps in namespace shop"
+  base: [app, sync-failed]
+  given:
+    Application argocd/shop: {status: {operationState: {syncResult: {resources: [{group: apps, kind: Deployment, namespace: shop, name: web, status: SyncFailed, message: "User \"system:serviceaccount:argocd:controller\" cannot create resource \"deployments\" in API group \"apps\" in the namespace \"shop\""}]}}}}
+  unless:
+    Application argocd/shop: {status: {sync: {status: Synced}}}
+
+- fires: error annotation-too-long Application argocd/shop
+  says: "ServerSideApply=true"
+  base: [app, sync-failed]
+  given:
+    Application argocd/shop: {status: {operationState: {syncResult: {resources: [{group: apps, kind: Deployment, namespace: shop, name: web, status: SyncFailed, message: "metadata.annotations: Too long: must have at most 262144 bytes"}]}}}}
+  unless:
+    Application argocd/shop: {status: {operationState: {syncResult: {resources: [{group: apps, kind: Deployment, namespace: shop, name: web, status: SyncFailed, message: "metadata.labels: Too long"}]}}}}
+  then: error autosync-gave-up Application argocd/shop
+
+- fires: error immutable-field Application argocd/shop
+  says: "spec.selector of Deployment web"
+  base: [app, sync-failed]
+  given:
+    Application argocd/shop: {status: {operationState: {syncResult: {resources: [{group: apps, kind: Deployment, namespace: shop, name: web, status: SyncFailed, message: "Deployment.apps \"web\" is invalid: spec.selector: Invalid value: x: field is immutable"}]}}}}
+  unless:
+    Application argocd/shop: {status: {operationState: {syncResult: {resources: [{group: apps, kind: Deployment, namespace: shop, name: web, status: SyncFailed, message: "spec.replicas: Invalid value: -1"}]}}}}
+  then: error autosync-gave-up Application argocd/shop
+
+- fires: error autosync-gave-up Application argocd/shop
+  says: "before kind Feature.nfd.example.com existed"
+  base: [app, sync-failed]
+  given:
+    Application argocd/shop: {status: {operationState: {syncResult: {resources: [{group: nfd.example.com, kind: Feature, name: x, status: SyncFailed, message: "Make sure the \"Feature\" CRD is installed on the destination cluster."}]}}}}
+    CustomResourceDefinition features.nfd.example.com: {}
+  unless:
+    Application argocd/shop: {status: {sync: {status: Synced}}}
+
+- fires: error sync-failed Application argocd/shop
+  says: "it failed"
+  base: [app, sync-failed]
+  given:
+    Application argocd/shop: {spec: {syncPolicy: null}}
+  unless:
+    Application argocd/shop: {status: {sync: {status: Synced}}}
+
+- fires: error sync-waiting Application argocd/shop
+  says: "Deployment web, which looks ready"
+  base: [app, web, syncing]
+  given:
+    Application argocd/shop: {status: {operationState: {syncResult: {resources: [{group: apps, kind: Deployment, namespace: shop, name: web, hookPhase: Running}]}}}}
+  unless:
+    Deployment shop/web: {status: {readyReplicas: 0}}
+  then: error not-ready Deployment shop/web
+
+- fires: warning shared-resource Deployment shop/web
+  says: "Applications other and shop"
+  base: [app, web]
+  given:
+    Application argocd/shop: {status: {conditions: [{type: SharedResourceWarning, message: "Deployment/web is part of applications argocd/shop and other"}]}}
+  unless:
+    Application argocd/shop: {status: {conditions: null}}
+
+- fires: warning self-heal-loop Deployment shop/web
+  says: "ignoreDifferences"
+  base: [app, web]
+  given:
+    Application argocd/shop: {status: {sync: {status: OutOfSync}, resources: [{group: apps, kind: Deployment, namespace: shop, name: web, status: OutOfSync}], operationState: {phase: Succeeded, operation: {sync: {autoHealAttemptsCount: 6}}}}}
+  unless:
+    Application argocd/shop: {status: {sync: {status: Synced}}}
+
+- fires: error app-error Application argocd/shop
+  says: "no clusters with this name"
+  base: [app]
+  given:
+    Application argocd/shop: {status: {conditions: [{type: InvalidSpecError, message: "there are no clusters with this name: edge"}]}}
+  unless:
+    Application argocd/shop: {status: {conditions: [{type: ExcludedResourceWarning, message: "excluded"}]}}
+
+- fires: error app-not-reconciled Application argocd/shop
+  says: "sourceNamespaces"
+  base: [app]
+  given:
+    Application argocd/shop: {status: null}
+  unless:
+    Application argocd/shop: {annotations: {argocd.argoproj.io/skip-reconcile: "true"}}
+
+- fires: error app-unhealthy Application argocd/shop
+  says: "on cluster https://edge.example:6443"
+  base: [app, web, web-down, web-crashing]
+  given:
+    Application argocd/shop: {spec: {destination: {server: "https://edge.example:6443"}}, status: {health: {status: Degraded}}}
+    Deployment shop/web: {status: {readyReplicas: 1}}
+    ReplicaSet shop/web-1: null
+    Pod shop/web-1-a: null
+  unless:
+    Application argocd/shop: {status: {health: {status: Suspended}}}
+
+- fires: info app-out-of-sync Application argocd/shop
+  says: "synced by hand"
+  base: [app]
+  given:
+    Application argocd/shop: {spec: {syncPolicy: null}, status: {sync: {status: OutOfSync}}}
+  unless:
+    Application argocd/shop: {status: {sync: {status: Synced}}}
+
+- fires: error applicationset-error ApplicationSet argocd/all
+  says: "no such key"
+  given:
+    ApplicationSet argocd/all: {status: {conditions: [{type: ErrorOccurred, status: "True", message: no such key}]}}
+  unless:
+    ApplicationSet argocd/all: {status: {conditions: [{type: ErrorOccurred, status: "False"}]}}

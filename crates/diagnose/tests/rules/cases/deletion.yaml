@@ -1,0 +1,98 @@
+- fires: error api-service-unavailable APIService v1.metrics.example
+  says: "Service gone/api does not exist"
+  base: [namespace-going]
+  given:
+    Namespace shop: {status: {conditions: [{type: NamespaceDeletionDiscoveryFailure, status: "True", message: "metrics.example/v1: stale GroupVersion discovery"}]}}
+    APIService v1.metrics.example: {spec: {service: {namespace: gone, name: api}}, status: {conditions: [{type: Available, status: "False"}]}}
+  unless:
+    APIService v1.metrics.example: {status: {conditions: [{type: Available, status: "True"}]}}
+  then: error namespace-stuck-terminating Namespace shop
+
+- fires: warning webhook-unreachable ValidatingWebhookConfiguration guard
+  says: "Service shop/web does not exist"
+  given:
+    ValidatingWebhookConfiguration guard: {webhooks: [{name: guard.example, clientConfig: {service: {namespace: shop, name: web}}, rules: [{operations: [CREATE], apiGroups: ["*"], resources: [pods]}]}]}
+  unless:
+    ValidatingWebhookConfiguration guard: {webhooks: [{name: guard.example, failurePolicy: Ignore, clientConfig: {service: {namespace: shop, name: web}}}]}
+
+- fires: error webhook-unreachable ValidatingWebhookConfiguration guard
+  says: "refuses all that it matches"
+  given:
+    ValidatingWebhookConfiguration guard: {webhooks: [{name: guard.example, clientConfig: {service: {namespace: shop, name: web}}, rules: [{operations: [UPDATE], apiGroups: ["*"], resources: [features]}]}]}
+    Feature.nfd.example.com shop/f: {deleted: 1h ago, finalizers: [nfd.example.com/x]}
+  unless:
+    ValidatingWebhookConfiguration guard: null
+  then: error finalizer-stuck Feature shop/f
+
+- fires: error crash-loop Deployment shop/web
+  says: "keeps exiting"
+  base: [web, web-down, web-crashing]
+  given:
+    Service shop/web: {spec: {selector: {app: web}}}
+    ValidatingWebhookConfiguration guard: {webhooks: [{name: guard.example, clientConfig: {service: {namespace: shop, name: web}}, rules: [{operations: [CREATE], apiGroups: ["*"], resources: [pods]}]}]}
+  unless:
+    ValidatingWebhookConfiguration guard: null
+  then: warning crash-loop Deployment shop/web
+
+- fires: error conversion-webhook-unreachable CustomResourceDefinition things.x.io
+  says: "Thing.x.io"
+  base: [namespace-going]
+  given:
+    Namespace shop: {status: {conditions: [{type: NamespaceDeletionContentFailure, status: "True", message: "conversion webhook for x.io/v1, Kind=Thing failed: no service"}]}}
+    CustomResourceDefinition things.x.io: {}
+  unless:
+    Namespace shop: {status: {conditions: [{type: NamespaceDeletionContentFailure, status: "False"}]}}
+  then: error namespace-stuck-terminating Namespace shop
+
+- fires: error host-deprovision-deadlock BareMetalHost shop/h1
+  says: "disks then stay unwiped"
+  base: [namespace-going]
+  given:
+    BareMetalHost shop/h1: {deleted: 30m ago, finalizers: [baremetalhost.metal3.io], spec: {bmc: {credentialsName: bmc}}, status: {provisioning: {state: deprovisioning}}}
+    Secret shop/bmc: {deleted: 30m ago, finalizers: [baremetalhost.metal3.io/secret]}
+  unless:
+    BareMetalHost shop/h1: {spec: {automatedCleaningMode: disabled}}
+  then: info host-busy BareMetalHost shop/h1
+
+- fires: error claim-in-use Pod shop/backup
+  says: "finished pod backup"
+  given:
+    PersistentVolumeClaim shop/data: {deleted: 1h ago, finalizers: [kubernetes.io/pvc-protection]}
+    Pod shop/backup: {spec: {nodeName: n1, volumes: [{persistentVolumeClaim: {claimName: data}}]}, status: {phase: Succeeded}}
+  unless:
+    PersistentVolumeClaim shop/data: {deleted: null}
+
+- fires: error finalizer-stuck Feature shop/f
+  says: "ClusterServiceVersion nfd.v1 has not removed it"
+  base: [namespace-going, operator]
+  given:
+    Feature.nfd.example.com shop/f: {deleted: 1h ago, finalizers: [nfd.example.com/x]}
+  unless:
+    ClusterServiceVersion nfd/nfd.v1: {status: {phase: Failed, reason: InstallCheckFailed, message: ""}}
+  then: error operator-not-running ClusterServiceVersion nfd/nfd.v1
+
+- fires: error finalizer-stuck Feature shop/f
+  says: "no controller for it is in sight"
+  given:
+    Feature.nfd.example.com shop/f: {deleted: 1h ago, finalizers: [nfd.example.com/x]}
+    CustomResourceDefinition features.nfd.example.com: {deleted: 1h ago, finalizers: [customresourcecleanup.apiextensions.k8s.io]}
+  unless:
+    Feature.nfd.example.com shop/f: null
+  then: error namespace-stuck-terminating CustomResourceDefinition features.nfd.example.com
+
+- fires: error pod-stuck-terminating Pod shop/old
+  says: "kubelet of n1"
+  base: [nodes]
+  given:
+    Pod shop/old: {deleted: 1h ago, spec: {nodeName: n1}}
+  unless:
+    Node n1: {status: {conditions: [{type: Ready, status: "Unknown"}]}}
+  then: error node-not-ready Node n1
+
+- fires: error namespace-stuck-terminating Namespace shop
+  says: "things.x.io"
+  base: [namespace-going]
+  given:
+    Namespace shop: {status: {conditions: [{type: NamespaceContentRemaining, status: "True", message: "Some resources are remaining: things.x.io has 1 resource instances"}]}}
+  unless:
+    Namespace shop: {deleted: null}

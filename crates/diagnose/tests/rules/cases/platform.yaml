@@ -1,0 +1,163 @@
+- fires: error node-config-drift Node n1
+  says: "file /etc/chrony.conf"
+  base: [nodes]
+  given:
+    Node n1: {annotations: {machineconfiguration.openshift.io/state: Degraded, machineconfiguration.openshift.io/reason: "unexpected on-disk state validating against a: content mismatch for file \"/etc/chrony.conf\""}}
+  unless:
+    Node n1: {annotations: {machineconfiguration.openshift.io/state: Degraded, machineconfiguration.openshift.io/reason: "machineconfig \"a\" not found"}}
+  then: error node-degraded Node n1
+
+- fires: error node-degraded Node n1
+  says: "failed to drain"
+  base: [nodes, web, draining]
+  given:
+    Node n1: {annotations: {machineconfiguration.openshift.io/state: Degraded, machineconfiguration.openshift.io/reason: "failed to drain node: n1 after 1 hour"}}
+  unless:
+    PodDisruptionBudget shop/web: {spec: {selector: {matchLabels: {app: web}}}, status: {disruptionsAllowed: 0, currentHealthy: 1, desiredHealthy: 1, expectedPods: 1}}
+  then: error drain-blocked PodDisruptionBudget shop/web
+
+- fires: error drain-blocked PodDisruptionBudget shop/web
+  says: "node n1 cannot be drained"
+  base: [nodes, web, draining]
+  given:
+    PodDisruptionBudget shop/web: {spec: {selector: {matchLabels: {app: web}}}, status: {disruptionsAllowed: 0, currentHealthy: 1, desiredHealthy: 1, expectedPods: 1}}
+  unless:
+    PodDisruptionBudget shop/web: {spec: {selector: {matchLabels: {app: web}}}, status: {disruptionsAllowed: 1, currentHealthy: 2, desiredHealthy: 1, expectedPods: 2}}
+  then: info node-updating Node n1
+
+- fires: error drain-blocked PodDisruptionBudget shop/web
+  says: "delete pod/web-1-a"
+  base: [nodes, web, draining]
+  given:
+    PodDisruptionBudget shop/web: {spec: {selector: {matchLabels: {app: web}}}, status: {disruptionsAllowed: 0, currentHealthy: 1, desiredHealthy: 1, expectedPods: 2}}
+    Pod shop/web-1-b: {owner: ReplicaSet web-1, labels: {app: web}, status: {conditions: [{type: PodScheduled, status: "False", message: 1 node(s) were unschedulable}]}}
+  unless:
+    Pod shop/web-1-b: {spec: {nodeName: n2}, status: {conditions: null, containerStatuses: [{name: web, state: {waiting: {reason: CrashLoopBackOff}}}]}}
+  then: error crash-loop Deployment shop/web
+
+- fires: info node-updating Node n1
+  says: "rebooting for the Machine Config Operator"
+  base: [nodes, draining]
+  given:
+    Node n1: {status: {conditions: [{type: Ready, status: "Unknown", lastTransitionTime: 12m ago}]}}
+  unless:
+    Node n1: {annotations: {machineconfiguration.openshift.io/desiredConfig: a, machineconfiguration.openshift.io/desiredDrain: null, machineconfiguration.openshift.io/state: Done}}
+  then: error node-not-ready Node n1
+
+- fires: error node-updating Node n1
+  says: "for over an hour"
+  base: [nodes, draining]
+  given:
+    Node n1: {spec: {taints: [{key: node.kubernetes.io/unschedulable, timeAdded: 3h ago}]}}
+  unless:
+    Node n1: {spec: {taints: [{key: node.kubernetes.io/unschedulable, timeAdded: 30m ago}]}}
+  then: info node-updating Node n1
+
+- fires: error node-not-ready Node n1
+  says: "Kubelet stopped posting"
+  base: [nodes, web, web-down]
+  given:
+    Node n1: {status: {conditions: [{type: Ready, status: "Unknown", message: Kubelet stopped posting}]}}
+  unless:
+    Node n1: {status: {conditions: [{type: Ready, status: "True"}]}}
+  then: warning not-ready Deployment shop/web
+
+- fires: warning node-pressure Node n1
+  says: "DiskPressure"
+  base: [nodes]
+  given:
+    Node n1: {status: {conditions: [{type: DiskPressure, status: "True"}]}}
+  unless:
+    Node n1: {status: {conditions: [{type: DiskPressure, status: "False"}]}}
+
+- fires: error node-cordoned Node n1
+  says: "oc adm uncordon n1"
+  base: [nodes]
+  given:
+    Node n1: {spec: {unschedulable: true}}
+    MachineConfigPool worker: {status: {updatedMachineCount: 0}}
+  unless:
+    Node n1: {annotations: {sriovnetwork.openshift.io/current-state: Draining}, status: {conditions: [{type: Ready, status: "True", lastTransitionTime: 9m ago}]}}
+  then: info node-updating Node n1
+
+- fires: error pool-render-failed MachineConfigPool worker
+  says: "rendered: bad Ignition"
+  base: [nodes]
+  given:
+    MachineConfigPool worker: {status: {conditions: [{type: RenderDegraded, status: "True", message: "Failed to render configuration for pool worker: bad Ignition"}]}}
+  unless:
+    MachineConfigPool worker: {status: {conditions: [{type: RenderDegraded, status: "False"}]}}
+
+- fires: warning pool-paused MachineConfigPool worker
+  says: "0 of 1 nodes updated"
+  base: [nodes]
+  given:
+    MachineConfigPool worker: {spec: {paused: true}, status: {updatedMachineCount: 0}}
+  unless:
+    MachineConfigPool worker: {status: {updatedMachineCount: 1}}
+
+- fires: error pool-not-updated MachineConfigPool worker
+  says: "machine-config-controller"
+  base: [nodes]
+  given:
+    MachineConfigPool worker: {status: {updatedMachineCount: 0, conditions: [{type: Updating, status: "True"}]}}
+  unless:
+    MachineConfigPool worker: {status: {machineCount: 0}}
+
+- fires: error sriov-sync-failed SriovNetworkNodeState sriov/n1
+  says: "cannot allocate memory"
+  base: [nodes]
+  given:
+    SriovNetworkNodeState sriov/n1: {status: {syncStatus: Failed, lastSyncError: cannot allocate memory}}
+  unless:
+    SriovNetworkNodeState sriov/n1: {status: {syncStatus: Succeeded, lastSyncError: null}}
+
+- fires: warning node-certificate-pending CertificateSigningRequest csr-a
+  says: "serving certificate of node n1"
+  base: [nodes]
+  given:
+    CertificateSigningRequest csr-a: {spec: {signerName: kubernetes.io/kubelet-serving, username: "system:node:n1"}}
+    CertificateSigningRequest csr-b: {spec: {signerName: kubernetes.io/kubelet-serving, username: "system:node:n1"}}
+  unless:
+    CertificateSigningRequest csr-b: {created: 1h ago, status: {conditions: [{type: Approved, status: "True"}]}}
+
+- fires: error cluster-operator-unhealthy ClusterOperator dns
+  says: "not available: no pods"
+  base: [web, web-down, web-crashing]
+  given:
+    ClusterOperator dns: {status: {conditions: [{type: Available, status: "False", message: no pods}]}}
+    Deployment shop/web: {status: {readyReplicas: 1}}
+    ReplicaSet shop/web-1: null
+    Pod shop/web-1-a: null
+  unless:
+    ClusterOperator dns: {status: {relatedObjects: [{resource: namespaces, name: shop}]}}
+    Deployment shop/web: {status: {readyReplicas: 0}}
+  then: error not-ready Deployment shop/web
+
+- fires: warning cluster-not-upgradeable ClusterOperator dns
+  says: "remove the old API"
+  given:
+    ClusterOperator dns: {status: {conditions: [{type: Upgradeable, status: "False", message: remove the old API}]}}
+  unless:
+    ClusterOperator dns: {status: {conditions: [{type: Upgradeable, status: "Unknown"}]}}
+
+- fires: error cluster-update-stalled ClusterVersion version
+  says: "cannot be verified"
+  given:
+    ClusterVersion version: {status: {conditions: [{type: ReleaseAccepted, status: "False", message: cannot be verified}]}}
+  unless:
+    ClusterVersion version: {status: {conditions: [{type: RetrievedUpdates, status: "False", reason: NoChannel}]}}
+
+- fires: error host-error BareMetalHost shop/h1
+  says: "bad password"
+  given:
+    BareMetalHost shop/h1: {status: {operationalStatus: error, errorType: registration error, errorMessage: bad password}}
+  unless:
+    BareMetalHost shop/h1: {status: {operationalStatus: OK}}
+
+- fires: info host-busy BareMetalHost shop/h1
+  says: "is deprovisioning"
+  given:
+    BareMetalHost shop/h1: {deleted: 25m ago, finalizers: [baremetalhost.metal3.io], status: {provisioning: {state: deprovisioning}}}
+  unless:
+    BareMetalHost shop/h1: {deleted: null, status: {provisioning: {state: provisioned}}}

@@ -1,0 +1,100 @@
+//! `refloat.yaml`. Flags beat the environment, which beats the file.
+
+use std::path::Path;
+use std::time::Duration;
+
+use model::Value;
+use model::text::did_you_mean;
+use model::time::parse_duration;
+use schemars::JsonSchema;
+use serde::Deserialize;
+
+use crate::Error;
+
+const DEFAULT_PATH: &str = "refloat.yaml";
+
+/// The settings of refloat. All are optional.
+#[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase", deny_unknown_fields)]
+pub struct Config {
+    /// How long something that may still be on its way counts as info, such as `10m`. The default is `5m`.
+    grace: Option<String>,
+    /// The time allowed for one request to the API server. The default is `30s`.
+    request_timeout: Option<String>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Settings {
+    pub grace: Duration,
+    pub request_timeout: Duration,
+}
+
+impl Config {
+    pub fn schema() -> serde_json::Value {
+        schemars::schema_for!(Config).to_value()
+    }
+
+    /// Reads `path`, or else `refloat.yaml` in the working folder if there is one.
+    pub fn load(path: Option<&Path>) -> Result<Settings, Error> {
+        let path = path.or(Some(Path::new(DEFAULT_PATH)).filter(|path| path.exists()));
+        let text = path.map_or(Ok(String::new()), cluster::dump::read_text);
+        let settings = text.and_then(|text| Config::parse(&text)?.settings());
+        settings
+            .map_err(|why| Error::Config { path: path.unwrap_or(Path::new(DEFAULT_PATH)).display().to_string(), why })
+    }
+
+    fn parse(text: &str) -> Result<Config, String> {
+        let value: Value = serde_saphyr::from_str(text).map_err(|error| error.without_snippet().to_string())?;
+        if !matches!(value, Value::Map(_) | Value::Null) {
+            return Err("expected lines of `key: value`".into());
+        }
+        let schema = Config::schema();
+        let known = || schema["properties"].as_object().into_iter().flat_map(|keys| keys.keys().map(String::as_str));
+        let mut fields = serde_json::Map::new();
+        for (key, value) in value.as_map() {
+            if !known().any(|known| known == key) {
+                let line = text.lines().position(|line| line.trim_start().starts_with(key.as_str()));
+                let place = line.map(|index| format!("line {}: ", index + 1)).unwrap_or_default();
+                return Err(format!("{place}unknown key {key}{}", did_you_mean(key, known())));
+            }
+            if !value.is_null() {
+                fields.insert(key.to_string(), value.to_string().into());
+            }
+        }
+        serde_json::from_value(fields.into()).map_err(|error| error.to_string())
+    }
+
+    fn settings(&self) -> Result<Settings, String> {
+        let duration = |key, text: &Option<String>, default| {
+            parse_duration(text.as_deref().unwrap_or(default)).map_err(|why| format!("{key}: {why}"))
+        };
+        Ok(Settings {
+            grace: duration("grace", &self.grace, "5m")?,
+            request_timeout: duration("requestTimeout", &self.request_timeout, "30s")?,
+        })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn settings(text: &str) -> Result<Settings, String> {
+        Config::parse(text)?.settings()
+    }
+
+    #[test]
+    fn an_empty_file_gives_the_defaults() {
+        assert_eq!(settings("# nothing\n").unwrap().grace, Duration::from_secs(300));
+        assert_eq!(settings("grace: 0").unwrap().grace, Duration::ZERO);
+    }
+
+    #[test]
+    fn mistakes_are_named() {
+        assert_eq!(
+            settings("grace: 1m\nrequestTimout: 5s").unwrap_err(),
+            "line 2: unknown key requestTimout; did you mean requestTimeout?"
+        );
+        assert!(settings("grace: 5").unwrap_err().starts_with("grace: \"5\" is not a duration"));
+    }
+}

@@ -1,0 +1,211 @@
+//! `diagnose`, and the commands that are views of it.
+
+use std::ops::ControlFlow;
+use std::path::Path;
+use std::time::Duration;
+
+use cluster::live::{Cluster, EVERY_LAYER};
+use diagnose::{Options, Scope};
+use futures::StreamExt;
+use model::kinds::{APPLICATION, NAMESPACE};
+use model::report::Report;
+use model::status::Status;
+use model::text::{did_you_mean, enumerate};
+use model::{Gap, Object, ObjectRef, Snapshot, readiness};
+
+use crate::Error;
+use crate::source::{Reading, Source, settle};
+
+const CONCURRENT_CLUSTERS: usize = 6;
+/// Changes come in bursts.
+const WATCH_QUIET: Duration = Duration::from_secs(2);
+/// Grace periods run out, and kinds that are fetched on demand change, without any event.
+const WATCH_PATIENCE: Duration = Duration::from_secs(30);
+const WATCH_RETRY: Duration = Duration::from_secs(10);
+
+#[derive(Clone, Debug, Default)]
+pub struct Request {
+    pub namespace: Option<String>,
+    /// Each `name` or `namespace/name`.
+    pub apps: Vec<String>,
+    pub grace: Duration,
+}
+
+struct Examined {
+    snapshot: Snapshot,
+    scope: Scope,
+    report: Report,
+}
+
+/// One report over all sources. One of several clusters that cannot be read is a gap.
+pub async fn diagnose(sources: &[Source], request: &Request) -> Result<Report, Error> {
+    let report_of = async |source| examine(source, request).await.map(|examined| examined.report);
+    if let [source] = sources {
+        return report_of(source).await;
+    }
+    let results: Vec<_> = futures::stream::iter(sources).map(report_of).buffered(CONCURRENT_CLUSTERS).collect().await;
+    let mut whole = Report::default();
+    let mut failures = Vec::new();
+    for (source, result) in sources.iter().zip(results) {
+        let context = if let Source::Live(target) = source { target.context.clone() } else { None };
+        match result {
+            Ok(report) => {
+                whole.causes.extend(
+                    report.causes.into_iter().map(|cause| model::report::Cause { context: context.clone(), ..cause }),
+                );
+                whole.gaps.extend(report.gaps.into_iter().map(|gap| Gap { context: context.clone(), ..gap }));
+                whole.fine += report.fine;
+                whole.now = whole.now.max(report.now);
+            }
+            Err(error) => failures.push(Gap { context, ..Gap::new("the whole cluster", error.to_string()) }),
+        }
+    }
+    if let Some(first) = failures.first().filter(|_| failures.len() == sources.len()) {
+        let context = first.context.as_deref().unwrap_or_default();
+        return Err(Error::Request(format!(
+            "none of the {} contexts could be diagnosed; {context}: {}",
+            sources.len(),
+            first.why
+        )));
+    }
+    whole.gaps.append(&mut failures);
+    whole.sort();
+    Ok(whole)
+}
+
+pub async fn status(source: &Source, request: &Request) -> Result<Status, Error> {
+    let Examined { snapshot, scope, report } = examine(source, request).await?;
+    Ok(diagnose::status(&snapshot, &scope, &report))
+}
+
+/// Stores all that a diagnosis reads, in a file or for `-` on standard output. Returns what was stored.
+pub async fn snapshot(source: &Source, request: &Request, path: &Path) -> Result<Snapshot, Error> {
+    let is_stdout = path == Path::new("-");
+    if !is_stdout {
+        cluster::stored::check_destination(path)?;
+    }
+    let snapshot = examine(source, request).await?.snapshot;
+    if is_stdout {
+        let written = cluster::stored::write(&snapshot, std::io::stdout().lock());
+        written.map_err(|error| cluster::Error::Write { path: "standard output".into(), why: error.to_string() })?;
+    } else {
+        cluster::stored::save(&snapshot, path)?;
+    }
+    Ok(snapshot)
+}
+
+/// Diagnoses whenever the cluster changes, and hands over each report, or each failure to read it again, until
+/// `on_report` breaks. Only a failure of the first reading ends it.
+pub async fn watch(
+    source: &Source,
+    request: &Request,
+    mut on_report: impl FnMut(Result<Report, Error>) -> ControlFlow<()>,
+) -> Result<(), Error> {
+    let Reading { mut snapshot, cluster } = source.read(EVERY_LAYER, request.namespace.as_deref()).await?;
+    let mut cluster = cluster.ok_or_else(|| Error::Request("only a live cluster can be watched".into()))?;
+    let options = options(&snapshot, request)?;
+    loop {
+        let mut changes = cluster.watch();
+        loop {
+            // What was fetched on demand is not watched, so each round starts from the base again.
+            snapshot.facts.captured_at = Some(cluster.now());
+            if on_report(Ok(report(Some(&cluster), &mut snapshot.clone(), &options).await)).is_break() {
+                return Ok(());
+            }
+            if !changes.apply(&mut snapshot, WATCH_QUIET, WATCH_PATIENCE).await {
+                break;
+            }
+        }
+        drop(changes);
+        snapshot = loop {
+            tokio::time::sleep(WATCH_RETRY).await;
+            let error = match cluster.read(EVERY_LAYER, request.namespace.as_deref()).await {
+                Ok(snapshot) => break snapshot,
+                Err(error) => error,
+            };
+            if on_report(Err(error.into())).is_break() {
+                return Ok(());
+            }
+        };
+    }
+}
+
+async fn examine(source: &Source, request: &Request) -> Result<Examined, Error> {
+    let Reading { mut snapshot, cluster } = source.read(EVERY_LAYER, request.namespace.as_deref()).await?;
+    if cluster.is_none() {
+        check_dump(&snapshot)?;
+    }
+    let options = options(&snapshot, request)?;
+    let report = report(cluster.as_ref(), &mut snapshot, &options).await;
+    Ok(Examined { snapshot, scope: options.scope, report })
+}
+
+async fn report(cluster: Option<&Cluster>, snapshot: &mut Snapshot, options: &Options) -> Report {
+    let ask = |snapshot: &Snapshot| {
+        let diagnosis = diagnose::diagnose(snapshot, options);
+        (diagnosis.report, diagnosis.wants)
+    };
+    settle(cluster, snapshot, ask).await
+}
+
+/// Calling such input healthy would be a lie.
+fn check_dump(snapshot: &Snapshot) -> Result<(), Error> {
+    let is_from_a_cluster = |object: &Object| {
+        object.has("status") || object.has("metadata.uid") || object.created().is_some() || object.is_terminating()
+    };
+    let mut judged = snapshot.objects().filter(|object| readiness::is_judged(object)).peekable();
+    if judged.peek().is_none() {
+        return Err(Error::Request(
+            "the dump holds nothing that has a state to diagnose, such as Applications, Subscriptions or pods".into(),
+        ));
+    }
+    if !judged.any(is_from_a_cluster) {
+        return Err(Error::Request(
+            "these are manifests, not a dump: no object has a status; use the output of `get -o yaml`".into(),
+        ));
+    }
+    Ok(())
+}
+
+fn options(snapshot: &Snapshot, request: &Request) -> Result<Options, Error> {
+    if let Some(namespace) = &request.namespace {
+        check_namespace(snapshot, namespace)?;
+    }
+    let apps = request.apps.iter().map(|name| find_app(snapshot, name)).collect::<Result<_, _>>()?;
+    Ok(Options { grace: request.grace, scope: Scope { namespace: request.namespace.clone(), apps } })
+}
+
+/// A misspelt namespace has no faults either.
+fn check_namespace(snapshot: &Snapshot, namespace: &str) -> Result<(), Error> {
+    let is_destination = snapshot.all(APPLICATION).any(|app| app.str("spec.destination.namespace") == namespace);
+    let is_seen = snapshot.get(NAMESPACE, "", namespace).is_some()
+        || snapshot.contents(namespace).next().is_some()
+        || is_destination;
+    let is_unknowable = snapshot.facts.origin == model::Origin::Live && !snapshot.is_complete(NAMESPACE, "");
+    if (is_seen || is_unknowable) && !namespace.is_empty() {
+        return Ok(());
+    }
+    let known =
+        snapshot.objects().map(|object| if object.kind() == NAMESPACE { object.name() } else { object.namespace() });
+    let known: std::collections::BTreeSet<_> = known.collect();
+    Err(Error::Request(format!("namespace {namespace} was not found{}", did_you_mean(namespace, known))))
+}
+
+fn find_app(snapshot: &Snapshot, name: &str) -> Result<ObjectRef, Error> {
+    let matches: Vec<_> =
+        snapshot.all(APPLICATION).filter(|app| app.name() == name || app.id().path() == name).collect();
+    match matches.as_slice() {
+        [app] => Ok(app.id().clone()),
+        [] if !snapshot.is_complete_everywhere(APPLICATION) && !snapshot.has_any(APPLICATION) => {
+            Err(Error::Request(format!("Application {name} was not found: no Applications could be read")))
+        }
+        [] => Err(Error::Request(format!(
+            "Application {name} was not found{}",
+            did_you_mean(name, snapshot.all(APPLICATION).map(Object::name))
+        ))),
+        several => Err(Error::Request(format!(
+            "{name} is ambiguous: name one of {}",
+            enumerate(several.iter().map(|app| app.id().path()))
+        ))),
+    }
+}

@@ -1,0 +1,44 @@
+//! Every command as a typed function. Fronts parse arguments, call one of these, and print what it returns.
+
+mod config;
+mod diagnosis;
+mod owner;
+mod source;
+
+pub use cluster::live::Target;
+pub use config::{Config, Settings};
+pub use diagnosis::{Request, diagnose, snapshot, status, watch};
+pub use owner::owner;
+pub use source::Source;
+
+use model::report::RulePage;
+use model::text::did_you_mean;
+
+/// Why a command could not run, in one sentence.
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    #[error(transparent)]
+    Cluster(#[from] cluster::Error),
+    #[error("cannot use {path}: {why}")]
+    Config { path: String, why: String },
+    /// What was asked for does not exist, or is ambiguous.
+    #[error("{0}")]
+    Request(String),
+}
+
+pub fn rules() -> Vec<RulePage> {
+    diagnose::rule_pages()
+}
+
+pub fn explain(rule: &str) -> Result<RulePage, Error> {
+    let pages = rules();
+    // As copied from a report: `error[hook-forbidden]:`.
+    let id = model::text::between(rule, "[", "]").unwrap_or(rule);
+    pages.iter().find(|page| page.id == id).copied().ok_or_else(|| {
+        let hint = did_you_mean(id, pages.iter().map(|page| page.id));
+        Error::Request(format!(
+            "there is no rule {id}{}",
+            if hint.is_empty() { "; `refloat explain` lists them" } else { &hint }
+        ))
+    })
+}

@@ -1,0 +1,73 @@
+//! Where a snapshot comes from, and the loop that completes it.
+
+use std::collections::BTreeSet;
+use std::path::PathBuf;
+
+use cluster::live::{Cluster, Target};
+use model::{Kind, Snapshot, Want};
+
+use crate::Error;
+
+/// Each round can uncover one more link: a custom kind, then its events, then a log.
+const MAX_ROUNDS: usize = 6;
+
+const DEMO: [(&str, &[u8]); 5] = [
+    (
+        "cluster-scoped-resources/nvidia.com/clusterpolicies.yaml",
+        b"{apiVersion: nvidia.com/v1, kind: ClusterPolicyList}",
+    ),
+    (
+        "namespaces/nvidia-gpu-operator/operators.coreos.com/subscriptions.yaml",
+        b"{apiVersion: operators.coreos.com/v1alpha1, kind: SubscriptionList}",
+    ),
+    ("timestamp", include_bytes!("../demo/timestamp")),
+    ("cluster.yaml", include_bytes!("../demo/cluster.yaml")),
+    (
+        "namespaces/nvidia-gpu-operator/pods/wait-for-mofed-x7k2p/wait/wait/logs/current.log",
+        include_bytes!("../demo/wait-for-mofed.log"),
+    ),
+];
+
+#[derive(Clone, Debug)]
+pub enum Source {
+    /// The dump that is built into the program.
+    Demo,
+    Dump(Vec<PathBuf>),
+    Live(Target),
+}
+
+pub(crate) struct Reading {
+    pub(crate) snapshot: Snapshot,
+    pub(crate) cluster: Option<Cluster>,
+}
+
+impl Source {
+    /// `kinds` and `namespace` guide the first lists of a live cluster; a dump is read whole.
+    pub(crate) async fn read(&self, kinds: &[Kind<'static>], namespace: Option<&str>) -> Result<Reading, Error> {
+        Ok(match self {
+            Source::Demo => Reading { snapshot: cluster::dump::read_files("the demo", &DEMO)?, cluster: None },
+            Source::Dump(paths) => Reading { snapshot: cluster::dump::read(paths)?, cluster: None },
+            Source::Live(target) => {
+                let mut cluster = Cluster::connect(target).await?;
+                Reading { snapshot: cluster.read(kinds, namespace).await?, cluster: Some(cluster) }
+            }
+        })
+    }
+}
+
+/// Asks a pure question, fetches what more it wants, and asks again, until it wants nothing new.
+pub(crate) async fn settle<T>(
+    cluster: Option<&Cluster>,
+    snapshot: &mut Snapshot,
+    ask: impl Fn(&Snapshot) -> (T, BTreeSet<Want>),
+) -> T {
+    let mut tried = BTreeSet::new();
+    for _ in 1..MAX_ROUNDS {
+        let (answer, mut wants) = ask(snapshot);
+        wants.retain(|want| !tried.contains(want));
+        let Some(cluster) = cluster.filter(|_| !wants.is_empty()) else { return answer };
+        cluster.fetch(snapshot, &wants).await;
+        tried.append(&mut wants);
+    }
+    ask(snapshot).0
+}

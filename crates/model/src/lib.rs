@@ -1,0 +1,33 @@
+//! What every other crate agrees on: objects, snapshots, and the one definition of "ready" and "owned by".
+//!
+//! ```text
+//! Value ─reduce─► Object ─► Snapshot ─► Inventory ─► views, readiness, ownership ─► reports
+//! ```
+//!
+//! Nothing here knows a clock, a file or a socket. The time is a field of the snapshot.
+
+pub mod clues;
+mod inventory;
+pub mod kinds;
+mod object;
+pub mod ownership;
+pub mod readiness;
+pub mod reduce;
+pub mod report;
+pub mod selector;
+mod snapshot;
+pub mod status;
+pub mod text;
+pub mod time;
+mod value;
+pub mod views;
+
+pub use inventory::{Inventory, Lookup, Want};
+pub use kinds::{GroupKind, Kind, Resource};
+pub use object::{Condition, Object, ObjectRef};
+pub use report::{Gap, Severity};
+pub use snapshot::{Facts, Origin, Snapshot};
+pub use value::Value;
+
+/// The `apiVersion` of everything refloat prints or stores.
+pub const API_VERSION: &str = "refloat.dev/v1";

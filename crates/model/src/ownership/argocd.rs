@@ -1,0 +1,142 @@
+//! Which Application owns an object.
+
+use super::{Claim, Method, Owner};
+use crate::kinds::{APPLICATION, ARGO_CD, CONFIG_MAP};
+use crate::text::enumerate;
+use crate::views::App;
+use crate::{Inventory, Kind, Object};
+
+const TRACKING_ID: &str = "argocd.argoproj.io/tracking-id";
+const DEFAULT_LABEL: &str = "app.kubernetes.io/instance";
+
+/// The Application that declares this very object.
+pub fn managing_app<'a>(inventory: &Inventory<'a>, object: &'a Object) -> Option<App<'a>> {
+    let id = claim(inventory, object)?.owner?.object?;
+    inventory.get(APPLICATION, &id.namespace, &id.name).map(App)
+}
+
+/// How one Argo CD instance marks objects.
+struct Tracking<'a> {
+    /// Unset means `label` up to 2.14 and `annotation` from 3.0, and the version is nowhere to be read.
+    method: Option<&'a str>,
+    label: &'a str,
+    /// `None` if the instance's settings were not read.
+    installation: Option<&'a str>,
+}
+
+impl<'a> Tracking<'a> {
+    fn of(inventory: &Inventory<'a>, app: App<'a>) -> Self {
+        let settings = inventory.get(CONFIG_MAP, app.control_plane(), "argocd-cm");
+        let instance = inventory.within(ARGO_CD, app.control_plane()).next();
+        let setting = |key, field| {
+            let written =
+                settings.map(|settings| settings.get("data").get(key).as_str()).filter(|value| !value.is_empty());
+            written.or_else(|| instance?.text(field))
+        };
+        Tracking {
+            method: setting("application.resourceTrackingMethod", "spec.resourceTrackingMethod"),
+            label: setting("application.instanceLabelKey", "spec.applicationInstanceLabelKey").unwrap_or(DEFAULT_LABEL),
+            installation: settings
+                .or(instance)
+                .map(|_| setting("installationID", "spec.installationID").unwrap_or_default()),
+        }
+    }
+}
+
+/// The app named by the object's tracking id, if the id refers to the object itself. Ids get copied.
+fn tracked_by(object: &Object) -> Option<&str> {
+    let mut parts = object.annotation(TRACKING_ID)?.splitn(3, ':');
+    let (app, kind, place) = (parts.next()?, parts.next()?.split_once('/')?, parts.next()?.split_once('/')?);
+    // A cluster-scoped object carries the app's destination namespace.
+    let same_place = place.1 == object.name() && (object.namespace().is_empty() || place.0 == object.namespace());
+    (Kind::new(kind.0, kind.1) == object.kind() && same_place).then_some(app)
+}
+
+fn owned_by(app: App<'_>, reason: impl Into<String>) -> Claim {
+    // A source with only a `ref` lends values files, and declares nothing.
+    let sources = app.sources();
+    let source = sources
+        .iter()
+        .find(|source| source.has("path"))
+        .or(sources.iter().find(|source| source.has("chart")))
+        .or(sources.first());
+    Claim::by(Owner {
+        source: source.and_then(|source| source.text("repoURL")).map(String::from),
+        path: source.and_then(|source| source.text("path").or(source.text("chart"))).map(String::from),
+        ..Owner::new(Method::Argocd, Some(app.id().clone()), reason)
+    })
+}
+
+/// The apps whose resource list or running sync holds the object as their own.
+fn listing<'a>(inventory: &Inventory<'a>, object: &'a Object) -> Vec<App<'a>> {
+    let declares = |app: &App<'a>| {
+        let names_it = |row: &crate::views::Row<'a>| row.kind() == object.kind() && row.name() == object.name();
+        // An object with a copied id is listed without a sync status.
+        let is_copy = object.annotation(TRACKING_ID).is_some() && tracked_by(object).is_none();
+        app.resources().filter(names_it).any(|row| row.0.has("status") || !is_copy)
+            || app.results().filter(names_it).any(|row| row.is_hook())
+    };
+    inventory.apps_listing(object).iter().copied().map(App).filter(declares).collect()
+}
+
+/// The claim of resource lists alone. An object with an owner reference is never claimed by its mark.
+pub(super) fn listed<'a>(inventory: &Inventory<'a>, object: &'a Object) -> Option<Claim> {
+    match listing(inventory, object).as_slice() {
+        [] => None,
+        [app] if tracked_by(object).is_some_and(|name| name == app.instance_name()) => {
+            Some(owned_by(*app, "tracking id"))
+        }
+        [app] => Some(owned_by(*app, "the app lists it among its resources")),
+        apps => Some(Claim::unknown(format!(
+            "Applications {} all claim it",
+            enumerate(apps.iter().map(|app| app.id().path()))
+        ))),
+    }
+}
+
+pub(super) fn claim<'a>(inventory: &Inventory<'a>, object: &'a Object) -> Option<Claim> {
+    listed(inventory, object).or_else(|| by_annotation(inventory, object)).or_else(|| by_label(inventory, object))
+}
+
+fn local_apps<'a>(inventory: &Inventory<'a>) -> impl Iterator<Item = App<'a>> + use<'a> {
+    let snapshot = **inventory;
+    snapshot.all(APPLICATION).map(App).filter(move |app| app.deploys_to(snapshot))
+}
+
+fn by_annotation<'a>(inventory: &Inventory<'a>, object: &'a Object) -> Option<Claim> {
+    let name = tracked_by(object)?;
+    let installation = object.annotation("argocd.argoproj.io/installation-id").unwrap_or_default();
+    let named = local_apps(inventory).filter(|app| name.ends_with(app.name()) && app.instance_name() == name);
+    let apps: Vec<App<'a>> =
+        named.filter(|app| Tracking::of(inventory, *app).installation.is_none_or(|own| own == installation)).collect();
+    Some(match apps.as_slice() {
+        [app] => owned_by(*app, "tracking id"),
+        [] if inventory.is_complete_everywhere(APPLICATION) => Claim::unknown(format!(
+            "its tracking id names Application {name}, which does not deploy to this cluster from here: \
+             it was deleted, or runs on another cluster"
+        )),
+        [] => {
+            Claim::by(Owner { name: Some(name.replace('_', "/")), ..Owner::new(Method::Argocd, None, "tracking id") })
+        }
+        _ => Claim::unknown(format!("several Argo CD instances have an Application {name}")),
+    })
+}
+
+/// Helm charts set the same label, so it counts only where the instance tracks by it, or may do so and has no
+/// resource list that says otherwise.
+fn by_label<'a>(inventory: &Inventory<'a>, object: &'a Object) -> Option<Claim> {
+    let values: Vec<&str> = object.labels().as_map().iter().map(|(_, value)| value.as_str()).collect();
+    local_apps(inventory).filter(|app| values.iter().any(|value| value.ends_with(app.name()))).find_map(|app| {
+        let tracking = Tracking::of(inventory, app);
+        let counts = tracking.method.map_or(app.resources().next().is_none(), |method| method == "label");
+        (counts && object.label(tracking.label)? == app.instance_name())
+            .then(|| owned_by(app, format!("label {}", tracking.label)))
+    })
+}
+
+pub(super) fn unreadable_label(inventory: &Inventory<'_>, object: &Object) -> Option<Claim> {
+    let name = object.label(DEFAULT_LABEL).filter(|_| !inventory.is_complete_everywhere(APPLICATION))?;
+    Some(Claim::unknown(format!(
+        "label {DEFAULT_LABEL} may name Application {name}, but Applications could not be read"
+    )))
+}

@@ -1,0 +1,152 @@
+//! Who owns an object, and so through whom it may be changed.
+//!
+//! The whole chain is kept (pod → Deployment → CSV → Subscription → Application → ApplicationSet). The method
+//! comes from the nearest link with evidence.
+
+mod argocd;
+mod marks;
+
+use serde::Serialize;
+
+pub use argocd::managing_app;
+
+use crate::kinds::APPLICATION;
+use crate::report::Route;
+use crate::{Gap, Inventory, Object, ObjectRef};
+
+/// Far above any real chain; it ends a forged one.
+const MAX_LINKS: usize = 32;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Method {
+    Argocd,
+    Flux,
+    Helm,
+    Operator,
+    Mco,
+    Manual,
+    Unknown,
+}
+
+impl Method {
+    pub fn as_str(self) -> &'static str {
+        match self {
+            Method::Argocd => "argocd",
+            Method::Flux => "flux",
+            Method::Helm => "helm",
+            Method::Operator => "operator",
+            Method::Mco => "mco",
+            Method::Manual => "manual",
+            Method::Unknown => "unknown",
+        }
+    }
+
+    /// How a change to what the owner declares is made.
+    pub fn route(self) -> Route {
+        match self {
+            Method::Argocd | Method::Flux => Route::Git,
+            Method::Manual => Route::Direct,
+            Method::Unknown => Route::Person,
+            Method::Helm | Method::Operator | Method::Mco => Route::Through(self),
+        }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+pub struct Owner {
+    pub method: Method,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub name: Option<String>,
+    /// The owning object: an Application, a CSV, a custom resource, a pool.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub object: Option<ObjectRef>,
+    /// The repository's URL.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub source: Option<String>,
+    /// The folder or chart in it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub path: Option<String>,
+    /// The evidence, in words.
+    pub reason: String,
+}
+
+impl Owner {
+    fn new(method: Method, object: Option<ObjectRef>, reason: impl Into<String>) -> Self {
+        let name = object.as_ref().map(|object| object.name.to_string());
+        Owner { method, name, object, source: None, path: None, reason: reason.into() }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+pub struct ChainLink {
+    #[serde(flatten)]
+    pub object: ObjectRef,
+    /// What ties the link before it to this one. Empty for the first.
+    #[serde(skip_serializing_if = "String::is_empty")]
+    pub via: String,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+pub struct Ownership {
+    pub object: ObjectRef,
+    pub owner: Owner,
+    /// From the object up to its last owner.
+    pub chain: Vec<ChainLink>,
+    pub route: Route,
+    pub gaps: Vec<Gap>,
+}
+
+/// What one object's marks say.
+struct Claim {
+    /// Set if they are evidence of a method. A ReplicaSet's reference to its Deployment is not.
+    owner: Option<Owner>,
+    /// The next link up.
+    next: Option<ChainLink>,
+}
+
+impl Claim {
+    fn by(owner: Owner) -> Self {
+        let next = owner.object.clone().map(|object| ChainLink { object, via: owner.reason.clone() });
+        Claim { owner: Some(owner), next }
+    }
+
+    fn unknown(reason: impl Into<String>) -> Self {
+        Claim::by(Owner::new(Method::Unknown, None, reason))
+    }
+
+    fn link(object: ObjectRef, via: &str) -> Self {
+        Claim { owner: None, next: Some(ChainLink { object, via: via.into() }) }
+    }
+}
+
+pub fn of<'a>(inventory: &Inventory<'a>, object: &'a Object) -> Ownership {
+    let mut chain = vec![ChainLink { object: object.id().clone(), via: String::new() }];
+    let mut owner = None;
+    let mut current = object;
+    while let Some(claim) = marks::claim(inventory, current) {
+        owner = owner.or(claim.owner);
+        let is_new = |next: &ChainLink| chain.len() < MAX_LINKS && chain.iter().all(|link| link.object != next.object);
+        let Some(next) = claim.next.filter(is_new) else { break };
+        let id = next.object.clone();
+        chain.push(next);
+        match inventory.lookup(id.as_kind(), &id.namespace, &id.name).found() {
+            Some(found) => current = found,
+            None => {
+                owner = owner.or_else(|| Claim::unknown(format!("its owner {id} could not be read")).owner);
+                break;
+            }
+        }
+    }
+    let owner = owner.unwrap_or_else(|| unmarked(inventory));
+    Ownership { object: object.id().clone(), route: owner.method.route(), owner, chain, gaps: Vec::new() }
+}
+
+/// No mark proves nothing unless the Applications, whose resource lists are evidence too, could be read.
+fn unmarked(inventory: &Inventory<'_>) -> Owner {
+    if inventory.is_complete_everywhere(APPLICATION) {
+        Owner::new(Method::Manual, None, "no tool or operator has marked it")
+    } else {
+        Owner::new(Method::Unknown, None, "it has no marks, but Applications could not be read")
+    }
+}

@@ -1,0 +1,67 @@
+use super::{Unready, unready};
+use crate::Severity::{Error, Info, Warning};
+use crate::kinds::SUBSCRIPTION;
+use crate::views::{App, Row, Subscription};
+use crate::{Inventory, Object};
+
+/// Argo CD's own verdict. It has no health check for most operators' kinds, so the graph also follows every app
+/// to its resources.
+pub(super) fn application<'a>(inventory: &Inventory<'a>, app: App<'a>) -> Option<Unready> {
+    if app.is_skipped() {
+        return None;
+    }
+    if app.is_syncing() {
+        return unready(Error, describe_operation(app), app.operation_started());
+    }
+    if app.has("operation") {
+        return unready(Error, "sync requested", app.time("status.reconciledAt"));
+    }
+    if app.has_failed() {
+        return unready(Error, "sync failed", app.operation_started());
+    }
+    if let Some(error) = app.errors().next() {
+        return unready(Error, error.name(), error.since());
+    }
+    if app.sync_status().is_empty() && app.health().is_empty() {
+        return unready(Error, "not reconciled", app.created());
+    }
+    let health_since = app.time("status.health.lastTransitionTime");
+    match (app.health(), app.sync_status()) {
+        ("Progressing", _) if shows_only_a_pin(inventory, app) => None,
+        (health @ ("Degraded" | "Progressing" | "Unknown"), _) => unready(Error, health, health_since),
+        (_, "OutOfSync") if app.auto_syncs() => unready(Warning, "OutOfSync", None),
+        (_, "OutOfSync") => unready(Info, "OutOfSync, manual sync", None),
+        ("Missing", _) => unready(Error, "Missing", health_since),
+        _ => None,
+    }
+}
+
+fn describe_operation(app: App<'_>) -> String {
+    let awaited = app.awaited().next();
+    let wave = awaited.and_then(|awaited| app.resources().find(|row| row.is(awaited))).map(Row::wave);
+    let stage = match (awaited, wave) {
+        _ if app.operation_phase() == "Terminating" => "terminating its sync".to_owned(),
+        (None, _) if app.is_retrying() => format!("sync retry {}", app.count("status.operationState.retryCount")),
+        (Some(hook), _) if hook.is_hook() => format!("{} hook", hook.0.str("hookType")),
+        (Some(_), Some(wave)) => format!("sync wave {wave}"),
+        _ => "syncing".to_owned(),
+    };
+    match app.unapplied().count() {
+        0 => stage,
+        count => format!("{stage}, {count} not applied"),
+    }
+}
+
+/// Up to 3.4 Argo CD calls a pinned Subscription Progressing for as long as an upgrade is on offer.
+fn shows_only_a_pin<'a>(inventory: &Inventory<'a>, app: App<'a>) -> bool {
+    let is_pin = |row: Row<'a>| {
+        row.kind() == SUBSCRIPTION
+            && app.live(inventory, row).found().is_some_and(|live| Subscription(live).is_pinned(inventory))
+    };
+    app.resources().any(is_pin) && app.resources().filter(|row| row.bad_health().is_some()).all(is_pin)
+}
+
+pub(super) fn application_set(set: &Object) -> Option<Unready> {
+    let error = set.when("ErrorOccurred").or(set.when_not("ParametersGenerated"))?;
+    unready(Error, "cannot generate its apps", error.since())
+}

@@ -1,0 +1,154 @@
+//! Facts worked out from parts of an object that are too large or too private to keep.
+
+use std::collections::BTreeSet;
+
+use crate::kinds::{CRD, CSV, INSTALL_PLAN, POD};
+use crate::{Object, Value, clues};
+
+/// The top-level key under which they are kept.
+pub(super) const KEY: &str = "refloat";
+const MAX_PATHS: usize = 400;
+
+pub(super) fn of(object: &Object) -> Value {
+    let mut facts = object.get(KEY).clone();
+    let mut note = |name, value: Value| {
+        if value.size() > 1 {
+            facts.set(name, value);
+        }
+    };
+    match object.kind() {
+        CRD => note("defaults", defaulted_fields(object)),
+        CSV => {
+            note("package", package(object));
+            note("ofedExample", ofed_example(object));
+        }
+        INSTALL_PLAN => note("definitions", planned_definitions(object)),
+        POD => note("clues", termination_clues(object)),
+        _ => note("drift", drift(object)),
+    }
+    facts
+}
+
+/// Gives an `events.k8s.io` Event the core fields, and any Event one time.
+pub(super) fn normalise_event(event: &mut Value) {
+    if event.str("apiVersion").starts_with("events.k8s.io/") {
+        event.set("apiVersion", "v1".into());
+        event.set("involvedObject", event.get("regarding").clone());
+        event.set("message", event.get("note").clone());
+    }
+    let times = ["series.lastObservedTime", "lastTimestamp", "deprecatedLastTimestamp", "eventTime"];
+    if let Some(time) = times.iter().find_map(|field| event.text(field)).map(Value::from) {
+        event.set("lastTimestamp", time);
+    }
+}
+
+fn annotation_json(object: &Object, key: &str) -> Value {
+    object.annotation(key).and_then(|json| serde_json::from_str(json).ok()).unwrap_or_default()
+}
+
+fn package(csv: &Object) -> Value {
+    let properties = annotation_json(csv, "operatorframework.io/properties");
+    let packages = properties.list("properties").iter().filter(|property| property.str("type") == "olm.package");
+    packages.filter_map(|property| property.text("value.packageName")).collect()
+}
+
+/// The driver that NVIDIA's network operator suggests, which is the only "default" there is.
+fn ofed_example(csv: &Object) -> Value {
+    let examples = annotation_json(csv, "alm-examples");
+    let driver =
+        examples.as_list().iter().map(|example| example.at("spec.ofedDriver")).find(|driver| !driver.is_null());
+    let fields = ["repository", "image", "version"].into_iter();
+    Value::map(fields.filter_map(|field| Some((field.into(), driver?.text(field)?.into()))).collect())
+}
+
+fn planned_definitions(plan: &Object) -> Value {
+    let steps = plan.list("status.plan").iter().filter(|step| step.str("resource.kind") == CRD.name);
+    let definition = |step: &Value| {
+        Value::map(vec![
+            ("name".into(), step.str("resource.name").into()),
+            ("csv".into(), step.str("resolving").into()),
+        ])
+    };
+    Value::List(steps.map(definition).collect())
+}
+
+/// A termination message is often the end of the log, so it is treated like one.
+fn termination_clues(pod: &Object) -> Value {
+    let statuses = pod.list("status.initContainerStatuses").iter().chain(pod.list("status.containerStatuses"));
+    let messages = statuses.flat_map(|status| ["state", "lastState"].map(|state| status.get(state)));
+    messages.filter_map(|state| state.text("terminated.message")).flat_map(clues::find).collect()
+}
+
+fn defaulted_fields(crd: &Object) -> Value {
+    fn walk(schema: &Value, path: &str, found: &mut BTreeSet<String>) {
+        if schema.has("default") {
+            found.insert(path.into());
+        }
+        for (name, property) in schema.get("properties").as_map() {
+            walk(property, &format!("{path}.{name}"), found);
+        }
+        if schema.has("items") {
+            walk(schema.get("items"), &format!("{path}[]"), found);
+        }
+    }
+    let mut found = BTreeSet::new();
+    for version in crd.list("spec.versions") {
+        walk(version.at("schema.openAPIV3Schema.properties.spec"), "spec", &mut found);
+    }
+    found.into_iter().take(MAX_PATHS).collect()
+}
+
+#[derive(Default)]
+struct Drift {
+    added: BTreeSet<String>,
+    changed: BTreeSet<String>,
+    dropped: BTreeSet<String>,
+}
+
+/// The names of the fields in which an object that Argo CD tracks differs from what was last applied.
+/// After a server-side apply nothing records that, and every field counts as added.
+fn drift(object: &Object) -> Value {
+    let tracked = object.annotation("argocd.argoproj.io/tracking-id").is_some()
+        || ["app.kubernetes.io/instance", "argocd.argoproj.io/instance"].iter().any(|key| object.label(key).is_some());
+    let is_custom = !object.kind().is_built_in() && object.kind().group != "argoproj.io";
+    if !tracked || object.has(KEY) {
+        return Value::Null;
+    }
+    let applied = annotation_json(object, "kubectl.kubernetes.io/last-applied-configuration");
+    let mut drift = Drift::default();
+    for part in ["spec", "data"] {
+        drift.compare(part, applied.get(part), object.get(part));
+    }
+    if !is_custom {
+        // Argo CD knows the defaults and omissions of built-in kinds.
+        drift.added.clear();
+        drift.dropped.clear();
+    }
+    let lists = [("added", drift.added), ("changed", drift.changed), ("dropped", drift.dropped)];
+    let filled = lists.into_iter().filter(|(_, paths)| !paths.is_empty());
+    Value::map(filled.map(|(name, paths)| (name.into(), paths.into_iter().take(MAX_PATHS).collect())).collect())
+}
+
+impl Drift {
+    fn compare(&mut self, path: &str, applied: &Value, live: &Value) {
+        match (applied, live) {
+            (Value::Null, Value::Null) => {}
+            (_, Value::Null) => drop(self.dropped.insert(path.into())),
+            (Value::Map(_) | Value::Null, Value::Map(entries)) => {
+                let only_applied = applied.as_map().iter().filter(|(key, _)| live.get(key).is_null());
+                for (key, _) in entries.iter().chain(only_applied) {
+                    self.compare(&format!("{path}.{key}"), applied.get(key), live.get(key));
+                }
+            }
+            (Value::Null, Value::List(items)) => {
+                items.iter().for_each(|item| self.compare(&format!("{path}[]"), &Value::Null, item));
+            }
+            (Value::List(before), Value::List(now)) if before.len() == now.len() => {
+                before.iter().zip(now).for_each(|(before, now)| self.compare(&format!("{path}[]"), before, now));
+            }
+            (Value::Null, _) => drop(self.added.insert(path.into())),
+            _ if applied.to_string() != live.to_string() => drop(self.changed.insert(path.into())),
+            _ => {}
+        }
+    }
+}

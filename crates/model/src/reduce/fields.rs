@@ -1,0 +1,192 @@
+//! The fields kept of each kind. A rule that reads a new field adds it here.
+
+use std::collections::HashMap;
+use std::sync::LazyLock;
+
+use super::shape::Shape;
+use crate::Kind;
+use crate::kinds::*;
+
+const METADATA: &str = "apiVersion kind metadata{
+    name namespace uid resourceVersion generation creationTimestamp deletionTimestamp finalizers labels
+    ownerReferences{apiVersion kind name uid controller}
+    annotations{
+        argocd.argoproj.io/tracking-id argocd.argoproj.io/installation-id argocd.argoproj.io/hook
+        argocd.argoproj.io/hook-delete-policy argocd.argoproj.io/sync-wave argocd.argoproj.io/sync-options
+        argocd.argoproj.io/skip-reconcile argocd.argoproj.io/deletion-approved
+        helm.sh/hook meta.helm.sh/release-name meta.helm.sh/release-namespace kustomize.toolkit.fluxcd.io/reconcile
+        olm.generated-by olm.operatorGroup olm.operatorNamespace
+        olm.operatorframework.io/exclude-global-namespace-resolution
+        machineconfiguration.openshift.io/currentConfig machineconfiguration.openshift.io/desiredConfig
+        machineconfiguration.openshift.io/currentImage machineconfiguration.openshift.io/desiredImage
+        machineconfiguration.openshift.io/state machineconfiguration.openshift.io/reason
+        machineconfiguration.openshift.io/desiredDrain machineconfiguration.openshift.io/lastAppliedDrain
+        sriovnetwork.openshift.io/state sriovnetwork.openshift.io/current-state
+        baremetalhost.metal3.io/paused baremetalhost.metal3.io/detached
+        deployment.kubernetes.io/revision kubernetes.io/config.mirror storageclass.kubernetes.io/is-default-class
+        volume.kubernetes.io/selected-node}}";
+
+/// Abbreviations, each of which may use those after it.
+const PARTS: [(&str, &str); 9] = [
+    (
+        "$REPLICATED",
+        "spec{replicas paused selector $TEMPLATE updateStrategy{type rollingUpdate{partition}}} status{
+        observedGeneration replicas readyReplicas availableReplicas updatedReplicas $CONDITIONS}",
+    ),
+    (
+        "$TEMPLATE",
+        "template{metadata{labels} spec{serviceAccountName initContainers{name image} containers{name image}}}",
+    ),
+    ("$CONDITIONS", "conditions{type status reason message lastTransitionTime lastUpdateTime observedGeneration}"),
+    ("$CONTAINER_STATUS", "name ready restartCount state{$STATE} lastState{$STATE}"),
+    ("$STATE", "waiting{reason message} running{startedAt} terminated{reason exitCode finishedAt}"),
+    ("$CONTAINER", "name image restartPolicy resources{requests limits} readinessProbe{periodSeconds}"),
+    ("$SOURCE", "repoURL path chart targetRevision ref"),
+    (
+        "$OPERATION",
+        "initiatedBy{username automated} retry{limit refresh} sync{revision revisions autoHealAttemptsCount}",
+    ),
+    ("$SERVICE", "service{namespace name}"),
+];
+
+const WEBHOOKS: &str = "webhooks{name failurePolicy clientConfig{url $SERVICE} namespaceSelector objectSelector
+    rules{apiGroups operations resources}}";
+
+const ANY_KIND: &str = "status{$CONDITIONS observedGeneration phase state reason message errorMessage}";
+
+const BY_KIND: &[(Kind<'static>, &str)] = &[
+    (SECRET, "type"),
+    (CONFIG_MAP, ""),
+    (EVENT, "type reason message lastTimestamp involvedObject{kind namespace name uid}"),
+    (
+        NODE,
+        "spec{unschedulable taints{key value effect timeAdded}} status{allocatable conditions{
+        type status reason message lastTransitionTime}}",
+    ),
+    (
+        POD,
+        "spec{nodeName serviceAccountName nodeSelector tolerations{key operator value effect} schedulingGates
+        affinity{nodeAffinity{requiredDuringSchedulingIgnoredDuringExecution}} imagePullSecrets{name}
+        initContainers{$CONTAINER} containers{$CONTAINER} volumes{name persistentVolumeClaim{claimName}
+        ephemeral{volumeClaimTemplate{metadata{name}}} secret{secretName optional} configMap{name optional}}}
+        status{phase reason message $CONDITIONS initContainerStatuses{$CONTAINER_STATUS}
+        containerStatuses{$CONTAINER_STATUS}}",
+    ),
+    (DEPLOYMENT, "$REPLICATED"),
+    (DEPLOYMENT_CONFIG, "$REPLICATED"),
+    (STATEFUL_SET, "$REPLICATED"),
+    (REPLICA_SET, "spec{replicas} status{observedGeneration replicas readyReplicas $CONDITIONS}"),
+    (REPLICATION_CONTROLLER, "spec{replicas} status{observedGeneration replicas readyReplicas $CONDITIONS}"),
+    (
+        DAEMON_SET,
+        "spec{selector $TEMPLATE updateStrategy{type}} status{observedGeneration desiredNumberScheduled
+        currentNumberScheduled numberReady updatedNumberScheduled}",
+    ),
+    (JOB, "spec{suspend $TEMPLATE} status{active succeeded failed startTime completionTime $CONDITIONS}"),
+    (CRON_JOB, "spec{suspend} status{lastSuccessfulTime}"),
+    (CLAIM, "spec{storageClassName volumeName} status{phase}"),
+    (STORAGE_CLASS, "provisioner volumeBindingMode"),
+    (QUOTA, "status{hard used}"),
+    (SERVICE, "spec{type selector} status{loadBalancer{ingress{ip hostname}}}"),
+    (ENDPOINTS, "subsets{addresses{ip}}"),
+    (ENDPOINT_SLICE, "endpoints{conditions{ready}}"),
+    (
+        BUDGET,
+        "spec{selector minAvailable maxUnavailable unhealthyPodEvictionPolicy}
+        status{disruptionsAllowed currentHealthy desiredHealthy expectedPods}",
+    ),
+    (MUTATING_WEBHOOKS, WEBHOOKS),
+    (VALIDATING_WEBHOOKS, WEBHOOKS),
+    (API_SERVICE, "spec{group version $SERVICE} status{$CONDITIONS}"),
+    (
+        CRD,
+        "spec{group scope names{kind plural shortNames} conversion{strategy webhook{clientConfig{url $SERVICE}}}}
+        status{$CONDITIONS storedVersions}",
+    ),
+    (SIGNING_REQUEST, "spec{signerName username} status{conditions{type status}}"),
+    (
+        APPLICATION,
+        "operation{$OPERATION} spec{project destination{server name namespace} source{$SOURCE}
+        sources{$SOURCE} syncPolicy{automated syncOptions retry}}
+        status{controllerNamespace reconciledAt conditions{type message lastTransitionTime}
+        sync{status revision revisions} health{status message lastTransitionTime}
+        resources{group kind namespace name status health{status message} hook requiresPruning syncWave
+        requiresDeletionConfirmation}
+        operationState{phase message startedAt finishedAt retryCount operation{$OPERATION} syncResult{revision revisions
+        resources{group kind namespace name status syncPhase hookType hookPhase message}}}}",
+    ),
+    (
+        APP_PROJECT,
+        "spec{syncWindows{kind schedule duration timeZone applications namespaces clusters manualSync
+        andOperator}}",
+    ),
+    (ARGO_CD, "spec{resourceTrackingMethod applicationInstanceLabelKey installationID} status{phase $CONDITIONS}"),
+    (
+        SUBSCRIPTION,
+        "spec{name channel source sourceNamespace startingCSV installPlanApproval}
+        status{state currentCSV installedCSV lastUpdated installPlanRef{name} installplan{name} $CONDITIONS}",
+    ),
+    (
+        INSTALL_PLAN,
+        "spec{approval approved clusterServiceVersionNames generation}
+        status{phase message $CONDITIONS bundleLookups{identifier path catalogSourceRef{namespace name} $CONDITIONS}}",
+    ),
+    (
+        CSV,
+        "spec{version replaces installModes{type supported} install{spec{deployments{name}}}
+        customresourcedefinitions{owned{name kind} required{name kind}}}
+        status{phase reason message lastTransitionTime conditions{phase lastTransitionTime}
+        requirementStatus{group kind name status message}}",
+    ),
+    (CATALOG_SOURCE, "spec{sourceType image address} status{reason message connectionState{lastObservedState}}"),
+    (OPERATOR_GROUP, "spec{targetNamespaces selector serviceAccountName} status{namespaces $CONDITIONS}"),
+    (
+        CLUSTER_EXTENSION,
+        "spec{namespace source{catalog{packageName version channels}}}
+        status{$CONDITIONS install{bundle{name version}}}",
+    ),
+    (CLUSTER_CATALOG, "spec{availabilityMode source{image{ref}}} status{$CONDITIONS}"),
+    (CLUSTER_OPERATOR, "status{$CONDITIONS relatedObjects{group resource namespace name}}"),
+    (CLUSTER_VERSION, "status{$CONDITIONS desired{version} history{state version startedTime}}"),
+    (
+        POOL,
+        "spec{paused nodeSelector maxUnavailable configuration{name source{name}}} status{observedGeneration
+        configuration{name} machineCount updatedMachineCount readyMachineCount unavailableMachineCount
+        degradedMachineCount $CONDITIONS}",
+    ),
+    (SRIOV_NODE_STATE, "status{syncStatus lastSyncError}"),
+    (
+        HOST,
+        "spec{automatedCleaningMode bmc{credentialsName}}
+        status{provisioning{state} operationalStatus errorType errorMessage errorCount lastUpdated}",
+    ),
+    (NIC_POLICY, "spec{ofedDriver{repository image version}} status{state reason appliedStates{name state message}}"),
+    (GPU_POLICY, "spec{driver{enabled rdma{enabled useHostMofed}}} status{state namespace $CONDITIONS}"),
+];
+
+fn shape(fields: &str) -> Shape {
+    Shape::parse(&PARTS.iter().fold(format!("{METADATA} {fields}"), |text, (name, part)| text.replace(name, part)))
+}
+
+pub(super) fn of(kind: Kind<'_>) -> &'static Shape {
+    static KNOWN: LazyLock<HashMap<&str, (&str, Shape)>> =
+        LazyLock::new(|| BY_KIND.iter().map(|(kind, fields)| (kind.name, (kind.group, shape(fields)))).collect());
+    static OTHER: LazyLock<Shape> = LazyLock::new(|| shape(ANY_KIND));
+    KNOWN.get(kind.name).filter(|(group, _)| *group == kind.group).map_or(&OTHER, |(_, shape)| shape)
+}
+
+pub(super) fn serving_pod() -> &'static Shape {
+    static SHAPE: LazyLock<Shape> = LazyLock::new(|| {
+        shape("spec{nodeName volumes{persistentVolumeClaim{claimName}}} status{phase conditions{type status}}")
+    });
+    &SHAPE
+}
+
+pub(super) fn argocd_settings() -> &'static Shape {
+    static SHAPE: LazyLock<Shape> = LazyLock::new(|| {
+        shape(
+            "data{application.resourceTrackingMethod application.instanceLabelKey installationID timeout.reconciliation}",
+        )
+    });
+    &SHAPE
+}

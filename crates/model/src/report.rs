@@ -1,0 +1,205 @@
+//! What `diagnose` answers. The JSON form is a promise: fields may be added, never changed or removed.
+
+use std::fmt;
+
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize, Serializer};
+
+use crate::ObjectRef;
+use crate::ownership::{Method, Owner};
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Report {
+    pub causes: Vec<Cause>,
+    pub gaps: Vec<Gap>,
+    /// How many of the objects in scope have a state to judge and are neither a cause nor held by one.
+    pub fine: usize,
+    /// The time that ages count from. It is left out of JSON so that two runs over one state print the same.
+    #[serde(skip)]
+    pub now: Option<Timestamp>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Severity {
+    /// Deliberate, or plausibly still on its way.
+    Info,
+    /// Degraded, or will block the next change.
+    Warning,
+    /// Will not clear by itself.
+    Error,
+}
+
+impl fmt::Display for Severity {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Severity::Info => "info",
+            Severity::Warning => "warning",
+            Severity::Error => "error",
+        })
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Cause {
+    /// Stable across runs.
+    pub id: String,
+    pub rule: &'static str,
+    pub severity: Severity,
+    pub summary: String,
+    /// The thing to act on.
+    pub object: ObjectRef,
+    /// The kubeconfig context, when several were diagnosed.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub context: Option<String>,
+    /// When the oldest symptom began.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub since: Option<Timestamp>,
+    /// A workload fault that holds up no Application, operator, node or deletion.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub background: bool,
+    /// Whether it is `info` only because it is younger than the grace period.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub within_grace: bool,
+    pub evidence: Vec<Evidence>,
+    pub blocks: Vec<ObjectRef>,
+    /// The most telling path of waits, from the top down to `object`.
+    pub chain: Vec<Link>,
+    pub owner: Owner,
+    pub remedy: Remedy,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+pub struct Evidence {
+    pub object: ObjectRef,
+    pub field: String,
+    pub value: String,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+pub struct Link {
+    pub object: ObjectRef,
+    pub state: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub since: Option<Timestamp>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+pub struct Remedy {
+    pub route: Route,
+    pub risk: Risk,
+    pub steps: Vec<Step>,
+}
+
+/// Who or what makes the change.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Route {
+    Direct,
+    Git,
+    Person,
+    Through(Method),
+}
+
+impl fmt::Display for Route {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Route::Direct => "direct",
+            Route::Git => "git",
+            Route::Person => "person",
+            Route::Through(method) => method.as_str(),
+        })
+    }
+}
+
+impl Serialize for Route {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.collect_str(self)
+    }
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Risk {
+    #[default]
+    Safe,
+    /// Restarts, reinstalls or interrupts something.
+    Disruptive,
+    /// Can lose data, or skips clean-up or a control.
+    Destructive,
+}
+
+impl fmt::Display for Risk {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Risk::Safe => "safe",
+            Risk::Disruptive => "disruptive",
+            Risk::Destructive => "destructive",
+        })
+    }
+}
+
+/// One thing to do. In JSON it is one string, with the command in backquotes at its end.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Step {
+    pub text: String,
+    pub command: Option<String>,
+}
+
+impl Serialize for Step {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        match &self.command {
+            Some(command) => serializer.collect_str(&format_args!("{}: `{command}`", self.text)),
+            None => serializer.serialize_str(&self.text),
+        }
+    }
+}
+
+/// Something that could not be read, about which the report therefore says nothing.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub struct Gap {
+    pub what: String,
+    pub why: String,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub context: Option<String>,
+    /// A central kind failed to load, so finding no cause does not mean that there is none.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub critical: bool,
+}
+
+impl Gap {
+    /// The reason for a kind that a dump simply does not hold.
+    pub const NOT_IN_DUMP: &str = "not in the dump";
+
+    pub fn new(what: impl Into<String>, why: impl Into<String>) -> Self {
+        Gap { what: what.into(), why: why.into(), context: None, critical: false }
+    }
+}
+
+impl Report {
+    pub fn count(&self, severity: Severity) -> usize {
+        self.causes.iter().filter(|cause| cause.severity == severity).count()
+    }
+
+    /// Worst first, then what holds the most.
+    pub fn sort(&mut self) {
+        self.causes.sort_by_cached_key(|cause| {
+            let weight = std::cmp::Reverse((cause.severity, !cause.background, cause.blocks.len()));
+            (weight, cause.context.clone(), cause.object.clone(), cause.id.clone())
+        });
+        self.gaps.sort();
+        self.gaps.dedup();
+    }
+}
+
+/// A rule's page, as `explain` prints it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+pub struct RulePage {
+    pub id: &'static str,
+    pub layer: &'static str,
+    pub title: &'static str,
+    pub detects: &'static str,
+    pub why: &'static str,
+    pub repair: &'static str,
+}

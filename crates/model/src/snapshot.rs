@@ -1,0 +1,197 @@
+//! Everything that was read from one cluster at one time, and what was not.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use compact_str::CompactString;
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+
+use crate::kinds::{self, CRD};
+use crate::{Gap, GroupKind, Kind, Object, ObjectRef, Resource};
+
+type By<T> = BTreeMap<CompactString, T>;
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Snapshot {
+    /// By group, kind, namespace and name: sorted, so that no result depends on the order of the input.
+    objects: By<By<By<By<Object>>>>,
+    pub facts: Facts,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Origin {
+    Live,
+    #[default]
+    Dump,
+}
+
+/// What a snapshot knows besides its objects. This is stored in snapshot files: fields may be added, never changed.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase", default)]
+pub struct Facts {
+    pub origin: Origin,
+    /// The "now" of every age. Without it there is no grace period.
+    pub captured_at: Option<Timestamp>,
+    /// The API server's URL, by which an Application may name this cluster.
+    pub server: Option<String>,
+    /// The kubeconfig context, if one was asked for: suggested commands must name it too.
+    pub context: Option<String>,
+    /// What discovery listed. Empty for a dump.
+    pub resources: Vec<Resource>,
+    /// Groups that discovery could not describe, whose kinds may or may not exist.
+    pub silent_groups: BTreeSet<String>,
+    /// The namespaces in which each kind was listed in full; the empty name stands for all of them.
+    pub listed: BTreeMap<GroupKind, BTreeSet<String>>,
+    /// Lists that were tried in vain, in the same form. Each has its gap, and is not tried again.
+    pub refused: BTreeMap<GroupKind, BTreeSet<String>>,
+    /// The known messages found in each `namespace/pod/container` log that was read. Logs are never kept.
+    pub clues: BTreeMap<String, BTreeSet<String>>,
+    pub gaps: BTreeSet<Gap>,
+}
+
+fn covers(scopes: &BTreeMap<GroupKind, BTreeSet<String>>, kind: Kind<'_>, namespace: &str) -> bool {
+    scopes.get(&kind.into()).is_some_and(|namespaces| namespaces.contains("") || namespaces.contains(namespace))
+}
+
+impl Facts {
+    pub fn mark_listed(&mut self, kind: Kind<'_>, namespace: &str) {
+        self.listed.entry(kind.into()).or_default().insert(namespace.into());
+    }
+
+    pub fn mark_refused(&mut self, kind: Kind<'_>, namespace: &str) {
+        self.refused.entry(kind.into()).or_default().insert(namespace.into());
+    }
+
+    pub fn was_refused(&self, kind: Kind<'_>, namespace: &str) -> bool {
+        covers(&self.refused, kind, namespace)
+    }
+
+    pub fn served(&self, kind: Kind<'_>) -> Option<&Resource> {
+        self.resources.iter().find(|resource| resource.as_kind() == kind)
+    }
+}
+
+impl Snapshot {
+    /// Adds an object. Of two versions the newer stays, then the fuller, whichever came first.
+    pub fn insert(&mut self, object: Object) {
+        let rank = |object: &Object| (object.int("metadata.resourceVersion"), object.created(), object.size());
+        let id = object.id();
+        let kinds = self.objects.entry(id.group.clone()).or_default();
+        let names = kinds.entry(id.kind.clone()).or_default().entry(id.namespace.clone()).or_default();
+        if names.get(&id.name).is_none_or(|old| (rank(old), old) < (rank(&object), &object)) {
+            names.insert(id.name.clone(), object);
+        }
+    }
+
+    pub fn remove(&mut self, id: &ObjectRef) -> Option<Object> {
+        self.objects.get_mut(&id.group)?.get_mut(&id.kind)?.get_mut(&id.namespace)?.remove(&id.name)
+    }
+
+    fn namespaces(&self, kind: Kind<'_>) -> Option<&By<By<Object>>> {
+        self.objects.get(kind.group)?.get(kind.name)
+    }
+
+    pub fn get(&self, kind: Kind<'_>, namespace: &str, name: &str) -> Option<&Object> {
+        self.namespaces(kind)?.get(namespace)?.get(name)
+    }
+
+    pub fn objects(&self) -> impl Iterator<Item = &Object> {
+        self.objects.values().flat_map(By::values).flat_map(By::values).flat_map(By::values)
+    }
+
+    pub fn all<'a>(&'a self, kind: Kind<'_>) -> impl Iterator<Item = &'a Object> + Clone + use<'a> {
+        self.namespaces(kind).into_iter().flat_map(By::values).flat_map(By::values)
+    }
+
+    pub fn within<'a>(&'a self, kind: Kind<'_>, namespace: &str) -> impl Iterator<Item = &'a Object> + Clone + use<'a> {
+        self.namespaces(kind).and_then(|namespaces| namespaces.get(namespace)).into_iter().flat_map(By::values)
+    }
+
+    /// Objects of every kind in one namespace.
+    pub fn contents<'a>(&'a self, namespace: &'a str) -> impl Iterator<Item = &'a Object> {
+        let kinds = self.objects.values().flat_map(By::values);
+        kinds.filter_map(move |namespaces| namespaces.get(namespace)).flat_map(By::values)
+    }
+
+    pub fn kinds(&self) -> impl Iterator<Item = Kind<'_>> {
+        self.objects.iter().flat_map(|(group, kinds)| kinds.keys().map(|name| Kind::new(group, name)))
+    }
+
+    pub fn has_any(&self, kind: Kind<'_>) -> bool {
+        self.all(kind).next().is_some()
+    }
+
+    /// Whether the cluster has the kind at all, where that is known.
+    pub fn serves(&self, kind: Kind<'_>) -> Option<bool> {
+        if self.facts.served(kind).is_some() || self.has_any(kind) || self.definition(kind).is_some() {
+            return Some(true);
+        }
+        let discovered = !self.facts.resources.is_empty() && !self.facts.silent_groups.contains(kind.group);
+        (discovered && kind != kinds::HELM_RELEASE).then_some(false)
+    }
+
+    /// Whether an object of this kind that is not here is not in the cluster either.
+    pub fn is_complete(&self, kind: Kind<'_>, namespace: &str) -> bool {
+        covers(&self.facts.listed, kind, namespace) || self.serves(kind) == Some(false)
+    }
+
+    /// Whether the kind was read in every namespace. A dump cannot show that, so one that holds the kind is
+    /// taken at its word.
+    pub fn is_complete_everywhere(&self, kind: Kind<'_>) -> bool {
+        self.is_complete(kind, "") || (self.facts.origin == Origin::Dump && self.has_any(kind))
+    }
+
+    /// The CRD of a kind.
+    pub fn definition(&self, kind: Kind<'_>) -> Option<&Object> {
+        if kind.is_built_in() {
+            return None;
+        }
+        let resource = self.facts.served(kind).cloned().unwrap_or_else(|| Resource::presumed(kind));
+        self.get(CRD, "", &resource.qualified_name()).or_else(|| {
+            self.all(CRD).find(|crd| crd.str("spec.names.kind") == kind.name && crd.str("spec.group") == kind.group)
+        })
+    }
+
+    /// How to address a kind: by discovery, else by its CRD, else by presumption.
+    pub fn resource(&self, kind: Kind<'_>) -> Resource {
+        if let Some(served) = self.facts.served(kind) {
+            return served.clone();
+        }
+        let mut resource = Resource::presumed(kind);
+        if let Some(crd) = self.definition(kind).filter(|crd| crd.has("spec.names.plural")) {
+            resource.plural = crd.str("spec.names.plural").into();
+            resource.short_names = crd.strings("spec.names.shortNames").map(String::from).collect();
+            resource.namespaced = crd.str("spec.scope") != "Cluster";
+        }
+        if let Some(object) = self.all(kind).next() {
+            resource.namespaced = !object.namespace().is_empty();
+        }
+        resource
+    }
+
+    /// Every resource that can be named in this snapshot.
+    pub fn resources(&self) -> Vec<Resource> {
+        if !self.facts.resources.is_empty() {
+            return self.facts.resources.clone();
+        }
+        let defined = self.all(CRD).map(|crd| Kind::new(crd.str("spec.group"), crd.str("spec.names.kind")));
+        let mut all: BTreeSet<Kind<'_>> = self.kinds().chain(defined).filter(|kind| !kind.name.is_empty()).collect();
+        for kind in kinds::known() {
+            all.insert(kind);
+        }
+        all.into_iter().map(|kind| self.resource(kind)).collect()
+    }
+
+    /// The kind behind a `plural.group` name.
+    pub fn kind_named(&self, qualified_name: &str) -> Option<GroupKind> {
+        let resources = self.resources();
+        let found = resources.iter().find(|resource| resource.qualified_name() == qualified_name);
+        found.map(|resource| resource.as_kind().into())
+    }
+
+    pub fn is_openshift(&self) -> bool {
+        let served = self.facts.resources.iter().map(|resource| resource.group.as_str());
+        served.chain(self.kinds().map(|kind| kind.group)).any(|group| group.ends_with(".openshift.io"))
+    }
+}

@@ -1,0 +1,119 @@
+//! Small helpers for reading controllers' messages and writing sentences.
+
+/// The text after the first `marker`.
+pub fn after<'a>(text: &'a str, marker: &str) -> Option<&'a str> {
+    text.split_once(marker).map(|(_, rest)| rest)
+}
+
+/// The text between `start` and the next `end`.
+pub fn between<'a>(text: &'a str, start: &str, end: &str) -> Option<&'a str> {
+    after(text, start)?.split_once(end).map(|(inside, _)| inside)
+}
+
+/// The name that follows `marker`, without its quotes or the punctuation behind it.
+pub fn word_after<'a>(text: &'a str, marker: &str) -> Option<&'a str> {
+    let rest = after(text, marker)?.trim_start_matches([' ', '"', '\'', '\\']);
+    let word = rest.split([' ', '"', '\'', '\\', ',', ';', '\n']).next()?.trim_end_matches([':', '.', ')']);
+    Some(word).filter(|word| !word.is_empty())
+}
+
+/// Whether the text holds any of the lower-case fragments, in any case.
+pub fn mentions(text: &str, fragments: &[&str]) -> bool {
+    let text = text.to_lowercase();
+    fragments.iter().any(|fragment| text.contains(fragment))
+}
+
+/// The text on one line, with its middle cut out beyond `limit` characters: errors end with their cause.
+pub fn brief(text: &str, limit: usize) -> String {
+    let line = text.split_whitespace().collect::<Vec<_>>().join(" ");
+    let length = line.chars().count();
+    if length <= limit {
+        return line;
+    }
+    let head = limit / 2;
+    let tail = limit - head - 1;
+    line.chars().take(head).chain(['…']).chain(line.chars().skip(length - tail)).collect()
+}
+
+/// `a, b and c`, or `a, b, c and 4 more`.
+pub fn enumerate<T: AsRef<str>>(items: impl IntoIterator<Item = T>) -> String {
+    enumerate_up_to(4, items)
+}
+
+/// Like [`enumerate`], naming at most `limit` items.
+pub fn enumerate_up_to<T: AsRef<str>>(limit: usize, items: impl IntoIterator<Item = T>) -> String {
+    let mut items: Vec<String> = items.into_iter().map(|item| item.as_ref().to_owned()).collect();
+    if items.len() > limit {
+        let more = items.split_off(limit - 1).len();
+        items.push(format!("{more} more"));
+    }
+    match items.split_last() {
+        Some((last, [])) => last.clone(),
+        Some((last, others)) => format!("{} and {last}", others.join(", ")),
+        None => String::new(),
+    }
+}
+
+/// `1 pod`, `2 pods`.
+pub fn counted(count: usize, noun: &str) -> String {
+    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+}
+
+/// The word as one argument of a POSIX shell command. Names from a dump can hold anything.
+pub fn shell_quote(word: &str) -> String {
+    let plain = |c: char| c.is_ascii_alphanumeric() || "-_./:=@,+".contains(c);
+    if !word.is_empty() && word.chars().all(plain) { word.into() } else { format!("'{}'", word.replace('\'', r"'\''")) }
+}
+
+/// The candidate that `word` is most likely a slip for.
+pub fn nearest<'a>(word: &str, candidates: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
+    let scored = candidates.into_iter().map(|candidate| (strsim::damerau_levenshtein(word, candidate), candidate));
+    let close = |&(distance, candidate): &(usize, &str)| {
+        distance <= (word.len() / 3).max(1) || (word.len() > 3 && candidate.contains(word))
+    };
+    scored.filter(close).min().map(|(_, candidate)| candidate)
+}
+
+/// `; did you mean x?`, or nothing.
+pub fn did_you_mean<'a>(word: &str, candidates: impl IntoIterator<Item = &'a str>) -> String {
+    nearest(word, candidates).map(|name| format!("; did you mean {name}?")).unwrap_or_default()
+}
+
+/// A match of one `*` and `?` pattern, as Argo CD's globs are mostly written.
+pub fn glob_matches(pattern: &str, text: &str) -> bool {
+    let pattern = regex::escape(pattern).replace(r"\*", ".*").replace(r"\?", ".");
+    regex::Regex::new(&format!("^{pattern}$")).is_ok_and(|regex| regex.is_match(text))
+}
+
+/// A regular expression written in the source, compiled on first use.
+macro_rules! pattern {
+    ($source:expr) => {{
+        static PATTERN: std::sync::LazyLock<regex::Regex> =
+            std::sync::LazyLock::new(|| regex::Regex::new($source).expect("a valid pattern"));
+        &*PATTERN
+    }};
+}
+pub(crate) use pattern;
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn words_lose_their_punctuation() {
+        assert_eq!(word_after(r#"failed calling webhook "a.b.io": x"#, "calling webhook"), Some("a.b.io"));
+        assert_eq!(word_after("error using catalogsource ns/name: x", "catalogsource"), Some("ns/name"));
+    }
+
+    #[test]
+    fn hostile_names_stay_one_argument() {
+        assert_eq!(shell_quote("job/a-b"), "job/a-b");
+        assert_eq!(shell_quote("a'; rm -rf $HOME"), r"'a'\''; rm -rf $HOME'");
+    }
+
+    #[test]
+    fn long_text_keeps_both_ends() {
+        assert_eq!(brief("one\n two  three four", 11), "one t… four");
+        assert_eq!(enumerate(["a", "b", "c", "d", "e"]), "a, b, c and 2 more");
+    }
+}

@@ -1,0 +1,244 @@
+//! Argo CD's Application.
+
+use jiff::Timestamp;
+
+use super::view;
+use crate::{Condition, Inventory, Kind, Lookup, ObjectRef, Snapshot, Value};
+
+view!(App);
+
+/// An entry of `status.resources`, or of the last operation's results.
+#[derive(Clone, Copy, Debug)]
+pub struct Row<'a>(pub &'a Value);
+
+impl<'a> App<'a> {
+    pub const HOOK_FINALIZER: &'static str = "argocd.argoproj.io/hook-finalizer";
+
+    /// Whether the destination is the snapshot's cluster. Other apps must not be judged by its objects.
+    pub fn deploys_to(self, snapshot: &Snapshot) -> bool {
+        fn host(url: &str) -> &str {
+            let url = url.trim_end_matches('/');
+            url.strip_suffix(":443").unwrap_or(url).trim_end_matches(".cluster.local")
+        }
+        match (self.text("spec.destination.server"), self.text("spec.destination.name")) {
+            (Some(server), _) => {
+                host(server) == "https://kubernetes.default.svc"
+                    || snapshot.facts.server.as_deref().is_some_and(|own| host(own) == host(server))
+            }
+            (None, name) => name.is_none_or(|name| name == "in-cluster"),
+        }
+    }
+
+    pub fn destination(self) -> &'a str {
+        self.0.text("spec.destination.server").unwrap_or(self.0.str("spec.destination.name"))
+    }
+
+    /// The namespace of the Argo CD instance that runs the app.
+    pub fn control_plane(self) -> &'a str {
+        self.0.text("status.controllerNamespace").unwrap_or(self.0.namespace())
+    }
+
+    /// The name by which tracking marks refer to the app.
+    pub fn instance_name(self) -> String {
+        if self.control_plane() == self.namespace() {
+            self.name().into()
+        } else {
+            format!("{}_{}", self.namespace(), self.name())
+        }
+    }
+
+    pub fn project(self) -> &'a str {
+        self.0.text("spec.project").unwrap_or("default")
+    }
+
+    pub fn sources(self) -> &'a [Value] {
+        match self.0.list("spec.sources") {
+            [] if self.has("spec.source") => std::slice::from_ref(self.0.at("spec.source")),
+            sources => sources,
+        }
+    }
+
+    pub fn sync_status(self) -> &'a str {
+        self.0.str("status.sync.status")
+    }
+
+    pub fn health(self) -> &'a str {
+        self.0.str("status.health.status")
+    }
+
+    pub fn auto_syncs(self) -> bool {
+        self.has("spec.syncPolicy.automated") && self.str("spec.syncPolicy.automated.enabled") != "false"
+    }
+
+    pub fn is_skipped(self) -> bool {
+        self.annotation("argocd.argoproj.io/skip-reconcile") == Some("true")
+    }
+
+    /// The conditions that are errors. Argo CD's have no status: being there is being true.
+    pub fn errors(self) -> impl Iterator<Item = Condition<'a>> {
+        self.0.conditions().filter(|condition| condition.name().ends_with("Error"))
+    }
+
+    pub fn operation_phase(self) -> &'a str {
+        self.0.str("status.operationState.phase")
+    }
+
+    pub fn operation_message(self) -> &'a str {
+        self.0.str("status.operationState.message")
+    }
+
+    pub fn operation_started(self) -> Option<Timestamp> {
+        self.time("status.operationState.startedAt")
+    }
+
+    pub fn is_syncing(self) -> bool {
+        matches!(self.operation_phase(), "Running" | "Terminating")
+    }
+
+    pub fn is_retrying(self) -> bool {
+        self.is_syncing() && self.count("status.operationState.retryCount") > 0
+    }
+
+    /// Whether the last sync failed in a way that still counts: for the present commit, or with no auto-sync to
+    /// try a newer one.
+    pub fn has_failed(self) -> bool {
+        let failed = matches!(self.operation_phase(), "Failed" | "Error");
+        let hook_failed = || self.failed_results().any(Row::is_hook) && !self.has_newer_commit();
+        failed && (self.sync_status() == "OutOfSync" || hook_failed())
+    }
+
+    /// The commits that the last operation synced, one per source.
+    pub fn operation_revisions(self) -> Vec<&'a str> {
+        let result = revisions(self.0.at("status.operationState.syncResult"));
+        if result.is_empty() { revisions(self.0.at("status.operationState.operation.sync")) } else { result }
+    }
+
+    /// The commits that the sources point at now.
+    pub fn revisions(self) -> Vec<&'a str> {
+        revisions(self.0.at("status.sync"))
+    }
+
+    pub fn has_newer_commit(self) -> bool {
+        let (then, now) = (self.operation_revisions(), self.revisions());
+        // While a source cannot be resolved, its status holds the branch name instead of a commit.
+        self.sync_status() != "Unknown" && !then.is_empty() && !now.is_empty() && then != now
+    }
+
+    pub fn heal_attempts(self) -> i64 {
+        self.count("status.operationState.operation.sync.autoHealAttemptsCount")
+    }
+
+    pub fn resources(self) -> impl Iterator<Item = Row<'a>> + Clone {
+        self.0.list("status.resources").iter().map(Row)
+    }
+
+    pub fn results(self) -> impl Iterator<Item = Row<'a>> + Clone {
+        self.0.list("status.operationState.syncResult.resources").iter().map(Row)
+    }
+
+    /// What the running operation waits for. Rows of a finished one stay `Running`, and mean nothing.
+    pub fn awaited(self) -> impl Iterator<Item = Row<'a>> + Clone {
+        let waits_for_deletion = self.operation_message().contains("waiting for deletion of");
+        self.results().filter(move |row| {
+            let pruned = row.0.str("status") == "Pruned";
+            self.is_syncing() && if pruned { waits_for_deletion } else { row.0.str("hookPhase") == "Running" }
+        })
+    }
+
+    pub fn failed_results(self) -> impl Iterator<Item = Row<'a>> + Clone {
+        self.results()
+            .filter(|row| row.0.str("status") == "SyncFailed" || matches!(row.0.str("hookPhase"), "Failed" | "Error"))
+    }
+
+    /// Whether the last operation's failures still stand.
+    pub fn is_failing(self) -> bool {
+        self.is_syncing() || self.has_failed()
+    }
+
+    /// The resources that are declared and have not been reached by the last operation.
+    pub fn unapplied(self) -> impl Iterator<Item = Row<'a>> + Clone {
+        let applied =
+            move |row: Row<'_>| self.results().any(|result| result.is(row) && result.0.str("status") == "Synced");
+        self.resources().filter(move |row| row.is_out_of_sync() && !row.needs_pruning() && !applied(*row))
+    }
+
+    /// The live object behind a row. For an app that deploys elsewhere it is unknown.
+    pub fn live(self, inventory: &Inventory<'a>, row: Row<'a>) -> Lookup<'a> {
+        if !self.deploys_to(inventory) {
+            return Lookup::Unknown;
+        }
+        inventory.lookup(row.kind(), row.namespace_in(inventory), row.name())
+    }
+}
+
+fn revisions(holder: &Value) -> Vec<&str> {
+    match holder.list("revisions") {
+        [] => holder.text("revision").into_iter().collect(),
+        several => several.iter().map(Value::as_str).collect(),
+    }
+}
+
+impl<'a> Row<'a> {
+    pub fn kind(self) -> Kind<'a> {
+        Kind::new(self.0.str("group"), self.0.str("kind"))
+    }
+
+    pub fn name(self) -> &'a str {
+        self.0.str("name")
+    }
+
+    pub fn namespace(self) -> &'a str {
+        self.0.str("namespace")
+    }
+
+    /// The object's real namespace: results give cluster-scoped objects the app's destination namespace.
+    pub fn namespace_in(self, snapshot: &Snapshot) -> &'a str {
+        let cluster_scoped = match snapshot.all(self.kind()).next() {
+            Some(object) => object.namespace().is_empty(),
+            None => snapshot.facts.served(self.kind()).is_some_and(|resource| !resource.namespaced),
+        };
+        if cluster_scoped { "" } else { self.namespace() }
+    }
+
+    pub fn id(self) -> ObjectRef {
+        ObjectRef::new(self.kind(), self.namespace(), self.name())
+    }
+
+    pub fn title(self) -> String {
+        format!("{} {}", self.kind().name, self.name())
+    }
+
+    /// Whether both rows name one object.
+    pub fn is(self, other: Row<'_>) -> bool {
+        let namespaces = [self.namespace(), other.namespace()];
+        self.name() == other.name()
+            && self.kind() == other.kind()
+            && (namespaces[0] == namespaces[1] || namespaces.contains(&""))
+    }
+
+    /// Non-hooks have a `hookPhase` too; only the type marks a hook.
+    pub fn is_hook(self) -> bool {
+        self.0.text("hookType").is_some() || self.0.flag("hook")
+    }
+
+    pub fn is_out_of_sync(self) -> bool {
+        self.0.str("status") == "OutOfSync"
+    }
+
+    pub fn needs_pruning(self) -> bool {
+        self.0.flag("requiresPruning")
+    }
+
+    pub fn wave(self) -> i64 {
+        self.0.count("syncWave")
+    }
+
+    pub fn message(self) -> &'a str {
+        self.0.str("message")
+    }
+
+    /// Argo CD's verdict, where it is stored in the app and is not a good one.
+    pub fn bad_health(self) -> Option<&'a str> {
+        self.0.text("health.status").filter(|health| !matches!(*health, "Healthy" | "Suspended"))
+    }
+}

@@ -1,0 +1,113 @@
+//! An AppProject's sync windows.
+
+use jiff::tz::TimeZone;
+use jiff::{SignedDuration, Timestamp, Zoned};
+
+use super::App;
+use crate::text::glob_matches;
+use crate::time::parse_duration;
+use crate::{Object, Value};
+
+/// Longer windows are searched only this far back.
+const MAX_MINUTES: u64 = 60 * 24 * 62;
+
+/// The window that forbids the app to sync at `now`: an active deny window, or an allow window when none of
+/// those is active.
+pub fn closed_window<'a>(project: &'a Object, app: App<'_>, now: Timestamp) -> Option<&'a Value> {
+    let windows = project.list("spec.syncWindows").iter().filter(|window| applies(window, app));
+    let (deny, allow): (Vec<_>, Vec<_>) = windows.partition(|window| window.str("kind") == "deny");
+    let active_deny = deny.into_iter().find(|window| is_active(window, now) == Some(true));
+    let none_allows = || allow.iter().all(|window| is_active(window, now) == Some(false));
+    active_deny.or_else(|| allow.first().copied().filter(|_| none_allows()))
+}
+
+fn applies(window: &Value, app: App<'_>) -> bool {
+    let subjects = [
+        ("applications", app.name()),
+        ("namespaces", app.str("spec.destination.namespace")),
+        ("clusters", app.destination()),
+    ];
+    let verdicts: Vec<bool> = subjects
+        .into_iter()
+        .filter(|(field, _)| !window.list(field).is_empty())
+        .map(|(field, subject)| window.strings(field).any(|pattern| glob_matches(pattern, subject)))
+        .collect();
+    verdicts.contains(&true) && !(window.flag("andOperator") && verdicts.contains(&false))
+}
+
+/// `None` if the window cannot be read.
+fn is_active(window: &Value, now: Timestamp) -> Option<bool> {
+    let schedule = Schedule::parse(window.str("schedule"))?;
+    let minutes = (parse_duration(window.str("duration")).ok()?.as_secs() / 60).min(MAX_MINUTES);
+    let zone = window.text("timeZone").and_then(|name| TimeZone::get(name).ok()).unwrap_or(TimeZone::UTC);
+    let mut starts =
+        (0..minutes).filter_map(|back| now.checked_sub(SignedDuration::from_mins(back.try_into().ok()?)).ok());
+    Some(starts.any(|start| schedule.fires_at(&start.to_zoned(zone.clone()))))
+}
+
+/// Minute, hour, day, month and weekday, each a set of bits.
+struct Schedule {
+    fields: [u64; 5],
+    /// Cron's oddity: when both day fields are restricted, either may match.
+    either_day: bool,
+}
+
+impl Schedule {
+    fn parse(text: &str) -> Option<Schedule> {
+        const MONTHS: &[&str] = &["jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec"];
+        const DAYS: &[&str] = &["sun", "mon", "tue", "wed", "thu", "fri", "sat"];
+        let [minute, hour, day, month, weekday] = text.split_whitespace().collect::<Vec<_>>().try_into().ok()?;
+        let fields = [
+            bits(minute, 0, 59, &[])?,
+            bits(hour, 0, 23, &[])?,
+            bits(day, 1, 31, &[])?,
+            bits(month, 1, 12, MONTHS)?,
+            bits(weekday, 0, 6, DAYS)?,
+        ];
+        Some(Schedule { fields, either_day: ![day, weekday].iter().any(|field| matches!(*field, "*" | "?")) })
+    }
+
+    fn fires_at(&self, time: &Zoned) -> bool {
+        let values = [time.minute(), time.hour(), time.day(), time.month(), time.weekday().to_sunday_zero_offset()];
+        let [minute, hour, day, month, weekday] = std::array::from_fn(|i| self.fields[i] >> values[i] & 1 == 1);
+        minute && hour && month && if self.either_day { day || weekday } else { day && weekday }
+    }
+}
+
+fn bits(field: &str, low: usize, high: usize, names: &[&str]) -> Option<u64> {
+    let number = |text: &str| {
+        let named = names.iter().position(|name| name.eq_ignore_ascii_case(text)).map(|index| index + low);
+        named.or_else(|| text.parse().ok()).filter(|number| (low..=high).contains(number))
+    };
+    field.split(',').try_fold(0, |bits, part| {
+        let (range, step) = part.split_once('/').map_or((part, None), |(range, step)| (range, Some(step)));
+        let (first, last) = match range.split_once('-') {
+            _ if matches!(range, "*" | "?") => (low, high),
+            Some((first, last)) => (number(first)?, number(last)?),
+            None => (number(range)?, if step.is_some() { high } else { number(range)? }),
+        };
+        let step = step.map_or(Some(1), |step| step.parse().ok().filter(|&step| step > 0))?;
+        Some((first..=last).step_by(step).fold(bits, |bits, value| bits | 1_u64 << value))
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn windows_follow_cron_and_their_zone() {
+        let friday_noon = "2026-12-25T12:00:00Z".parse().unwrap();
+        for (window, expected) in [
+            ("{schedule: '0 11 * * *', duration: 2h}", Some(true)),
+            ("{schedule: '0 11 * * *', duration: 1h}", Some(false)),
+            ("{schedule: '0 22 * * THU', duration: 24h}", Some(true)),
+            ("{schedule: '*/15 9-17 * * 0,6', duration: 15m}", Some(false)),
+            ("{schedule: '0 7 * * *', duration: 30m, timeZone: America/New_York}", Some(true)),
+            ("{schedule: '0 12 1 * fri', duration: 5m}", Some(true)),
+            ("{schedule: '61 * * * *', duration: 1h}", None),
+        ] {
+            assert_eq!(is_active(&serde_saphyr::from_str(window).unwrap(), friday_noon), expected, "{window}");
+        }
+    }
+}

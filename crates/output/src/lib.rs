@@ -1,0 +1,73 @@
+//! Results as people and scripts read them. It knows only `model`, and returns text: printing is the front's job.
+//!
+//! Text carries ANSI styles, which the front strips where they are not wanted. Whatever came from a cluster goes
+//! through [`clean`] first.
+
+mod explain;
+mod layout;
+mod owner;
+mod report;
+mod status;
+
+use model::report::Report;
+use model::{API_VERSION, Gap, Severity};
+use serde::Serialize;
+
+pub use explain::{rule_list, rule_page, rules_markdown};
+pub use layout::{Layout, clean};
+pub use owner::ownership;
+pub use report::report;
+pub use status::status;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Exit {
+    Fine = 0,
+    /// Errors were found, or with `--strict` warnings.
+    Found = 1,
+    CouldNotRun = 2,
+}
+
+impl Exit {
+    /// `failing_from` is the least severity that counts.
+    pub fn of(errors: usize, warnings: usize, gaps: &[Gap], failing_from: Severity) -> Self {
+        match () {
+            () if errors > 0 || (warnings > 0 && failing_from <= Severity::Warning) => Exit::Found,
+            () if gaps.iter().any(|gap| gap.critical) => Exit::CouldNotRun,
+            () => Exit::Fine,
+        }
+    }
+
+    pub fn of_report(report: &Report, failing_from: Severity) -> Self {
+        Exit::of(report.count(Severity::Error), report.count(Severity::Warning), &report.gaps, failing_from)
+    }
+}
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+struct Versioned<'a, T> {
+    api_version: &'static str,
+    #[serde(flatten)]
+    body: &'a T,
+}
+
+fn versioned<T: Serialize>(body: &T) -> Versioned<'_, T> {
+    Versioned { api_version: API_VERSION, body }
+}
+
+pub fn json(result: &impl Serialize) -> Result<String, String> {
+    serde_json::to_string_pretty(&versioned(result)).map(|text| text + "\n").map_err(|error| error.to_string())
+}
+
+/// One line, for a stream of results.
+pub fn json_line(result: &impl Serialize) -> Result<String, String> {
+    serde_json::to_string(&versioned(result)).map(|text| text + "\n").map_err(|error| error.to_string())
+}
+
+pub fn yaml(result: &impl Serialize) -> Result<String, String> {
+    serde_saphyr::to_string(&versioned(result)).map_err(|error| error.to_string())
+}
+
+/// The line for a command that could not run.
+pub fn error(message: &str) -> String {
+    format!("{}: {}\n", layout::paint(layout::severity(Severity::Error), "error"), clean(message))
+}

@@ -1,0 +1,193 @@
+//! A diagnosis as text: something to paste into a ticket.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use jiff::Timestamp;
+use model::kinds::REPLICA_SET;
+use model::report::{Cause, Report, Risk};
+use model::text::{counted, enumerate, enumerate_up_to};
+use model::time::{age, elapsed};
+use model::{Gap, Severity};
+
+use crate::layout::*;
+use crate::owner::describe;
+
+/// Infos beyond this many are only counted.
+const MAX_INFO_LINES: usize = 12;
+
+pub fn report(report: &Report, layout: Layout) -> String {
+    let mut page = Page::new(layout);
+    let is_in_full = |cause: &&Cause| layout.verbose || (cause.severity > Severity::Info && !cause.background);
+    let (full, brief): (Vec<_>, Vec<_>) = report.causes.iter().partition(is_in_full);
+    for cause in full {
+        in_full(&mut page, cause, report.now);
+    }
+    let (background, infos): (Vec<_>, Vec<_>) = brief.into_iter().partition(|cause| cause.background);
+    by_namespace(&mut page, background.into_iter().filter(|cause| cause.severity > Severity::Info));
+    in_brief(&mut page, &infos);
+
+    // Most dumps hold a few kinds only. That alone must not cost a healthy one its single line.
+    let is_routine = |gap: &Gap| gap.why == Gap::NOT_IN_DUMP;
+    let is_one_line = page.text.is_empty() && report.gaps.iter().all(is_routine);
+    if !is_one_line && !report.gaps.is_empty() {
+        page.gaps(&report.gaps);
+        page.line("");
+    }
+    let kinds = report.gaps.iter().filter(|_| is_one_line).map(short_name);
+    let missing = Some(enumerate_up_to(6, kinds)).filter(|kinds| !kinds.is_empty());
+    let note = missing.map(|kinds| paint(DIM, &format!(" Not in the dump: {kinds}."))).unwrap_or_default();
+    page.line(format!("{}{note}", verdict(report)));
+    page.text
+}
+
+fn headline(cause: &Cause) -> String {
+    let context = context_tag(cause.context.as_ref());
+    let style = if cause.severity == Severity::Info { PLAIN } else { BOLD };
+    let tag = paint(severity(cause.severity), &format!("{}[{}]", cause.severity, cause.rule));
+    format!("{tag}: {}", paint(style, &format!("{context}{}", cause.summary)))
+}
+
+fn in_full(page: &mut Page, cause: &Cause, now: Option<Timestamp>) {
+    page.line(headline(cause));
+    page.line("");
+    tree(page, cause, now);
+    page.line("");
+
+    let is_shown = |object| cause.chain.iter().any(|link| &link.object == object);
+    let mut others: Vec<_> =
+        cause.blocks.iter().filter(|object| !is_shown(*object) && object.as_kind() != REPLICA_SET).collect();
+    others.sort_by_key(|object| (object.kind != "Application", object.kind == "Pod"));
+    if !others.is_empty() {
+        let limit = if page.layout.verbose { usize::MAX } else { 5 };
+        page.labelled("holds too", &enumerate_up_to(limit, others.iter().map(ToString::to_string)));
+    }
+    for (index, item) in cause.evidence.iter().enumerate() {
+        let subject = if item.object == cause.object {
+            String::new()
+        } else {
+            format!("{} {}, ", item.object.kind, item.object.name)
+        };
+        page.labelled(if index == 0 { "evidence" } else { "" }, &format!("{subject}{}: {}", item.field, item.value));
+    }
+    page.labelled("owner", &describe(&cause.owner));
+    let steps = &cause.remedy.steps;
+    for (index, step) in steps.iter().enumerate() {
+        let number = if steps.len() > 1 { format!("{}. ", index + 1) } else { String::new() };
+        let indent = MARGIN + number.len();
+        let lead = margin(if index == 0 { "remedy" } else { "" }) + &number;
+        page.paragraph(
+            &lead,
+            indent,
+            PLAIN,
+            &format!("{}{}", step.text, if step.command.is_some() { ":" } else { "." }),
+        );
+        if let Some(command) = &step.command {
+            // Never wrapped, so that it can be copied.
+            page.line(format!("{}{}", " ".repeat(indent + 2), paint(COMMAND, command)));
+        }
+    }
+    if cause.remedy.risk > Risk::Safe {
+        page.labelled("risk", &cause.remedy.risk.to_string());
+    }
+    page.line(format!("{}{}", margin("id"), paint(DIM, &cause.id)));
+    page.line("");
+}
+
+fn tree(page: &mut Page, cause: &Cause, now: Option<Timestamp>) {
+    let branches = staircase(cause.chain.iter().map(|link| &link.object));
+    let width = widest(&branches).min(72);
+    for (link, branch) in cause.chain.iter().zip(&branches) {
+        let lasted = link.since.zip(now).map(|(since, now)| age(elapsed(since, now)));
+        let state =
+            [Some(link.state.clone()).filter(|state| !state.is_empty()), lasted.map(|lasted| format!("({lasted})"))];
+        let state = state.into_iter().flatten().collect::<Vec<_>>().join(" ");
+        if link.object == cause.object {
+            let gap = if state.is_empty() { "" } else { "  " };
+            page.line(format!(
+                "  {}  {}{gap}{}",
+                paint(BOLD, &pad(branch, width)),
+                clean(&state),
+                paint(severity(cause.severity), "← cause")
+            ));
+        } else {
+            page.line(format!("  {}  {}", pad(branch, width), clean(&state)));
+        }
+    }
+}
+
+/// A busy cluster always has broken pods.
+fn by_namespace<'a>(page: &mut Page, causes: impl Iterator<Item = &'a Cause>) {
+    let mut namespaces: BTreeMap<String, Vec<&Cause>> = BTreeMap::new();
+    for cause in causes {
+        let context = context_tag(cause.context.as_ref());
+        namespaces.entry(format!("{context}{}", cause.object.namespace)).or_default().push(cause);
+    }
+    if namespaces.is_empty() {
+        return;
+    }
+    let count = counted(namespaces.values().map(Vec::len).sum(), "workload fault");
+    let summary = format!("{count} outside any rollout; add -n NAMESPACE for the details");
+    page.line(format!("{}: {}", paint(severity(Severity::Warning), "warning"), paint(BOLD, &summary)));
+    page.line("");
+    let width = widest(namespaces.keys());
+    for (namespace, causes) in &namespaces {
+        let faults = causes.iter().map(|cause| format!("{} {} ({})", cause.object.kind, cause.object.name, cause.rule));
+        page.paragraph(&format!("  {}  ", pad(namespace, width)), width + 4, PLAIN, &enumerate(faults));
+    }
+    page.line("");
+}
+
+fn in_brief(page: &mut Page, infos: &[&Cause]) {
+    for cause in infos.iter().take(MAX_INFO_LINES) {
+        let place = Some(&cause.object.namespace)
+            .filter(|namespace| !namespace.is_empty())
+            .map(|namespace| format!("in {namespace}"));
+        let notes = [place, cause.within_grace.then(|| "within the grace period".to_owned())];
+        let notes = notes.into_iter().flatten().collect::<Vec<_>>().join(", ");
+        page.line(format!(
+            "{}{}",
+            headline(cause),
+            if notes.is_empty() { notes } else { paint(DIM, &format!(" ({notes})")) }
+        ));
+    }
+    if infos.len() > MAX_INFO_LINES {
+        page.line(paint(DIM, &format!("{} more like these; --verbose shows them", infos.len() - MAX_INFO_LINES)));
+    }
+    if !infos.is_empty() {
+        page.line("");
+    }
+}
+
+fn verdict(report: &Report) -> String {
+    let (errors, warnings) = (report.count(Severity::Error), report.count(Severity::Warning));
+    let fine =
+        |noun: &str| format!("{} {} fine", counted(report.fine, noun), if report.fine == 1 { "is" } else { "are" });
+    let young = report.causes.iter().filter(|cause| cause.within_grace).count();
+    let young = if young > 0 {
+        format!(" {} within the grace period; --grace 0 ends it.", counted(young, "finding"))
+    } else {
+        String::new()
+    };
+    if errors + warnings == 0 {
+        let is_partial = report.gaps.iter().any(|gap| !gap.why.starts_with(Gap::NOT_IN_DUMP));
+        let opening = match () {
+            () if report.gaps.iter().any(|gap| gap.critical) => {
+                paint(severity(Severity::Warning), "No verdict: too much could not be read.")
+            }
+            () if is_partial => paint(GOOD, "Nothing is stuck in what could be read."),
+            () => paint(GOOD, "Nothing is stuck."),
+        };
+        return format!("{opening} {}.{young}", fine("object"));
+    }
+    let serious = report.causes.iter().filter(|cause| cause.severity > Severity::Info);
+    let held: BTreeSet<_> =
+        serious.flat_map(|cause| cause.blocks.iter().map(|object| (&cause.context, object))).collect();
+    let counts = [(errors, "error"), (warnings, "warning")].into_iter().filter(|&(count, _)| count > 0);
+    let counts = enumerate(counts.map(|(count, noun)| counted(count, noun)));
+    let holding = match (held.len(), errors + warnings) {
+        (0, _) => String::new(),
+        (held, 1) => format!(" holds {}", counted(held, "object")),
+        (held, _) => format!(" hold {}", counted(held, "object")),
+    };
+    format!("{} {}.{young}", paint(BOLD, &format!("{counts}{holding}.")), fine("other"))
+}

@@ -1,0 +1,171 @@
+//! One function for each command.
+
+use std::ops::ControlFlow;
+use std::path::Path;
+use std::time::Duration;
+
+use engine::{Config, Request, Settings, Source, Target};
+use model::Severity;
+use model::report::{Report, RulePage};
+use model::text::counted;
+use output::{Exit, Layout};
+use serde::Serialize;
+
+use crate::args::{Cli, Command, Format, Input, Judging};
+use crate::terminal;
+
+/// As in kubectl, a timeout of zero means none.
+const NO_TIMEOUT: Duration = Duration::from_secs(24 * 3600);
+
+struct Run<'a> {
+    cli: &'a Cli,
+    settings: Settings,
+    layout: Layout,
+}
+
+pub(crate) async fn run(cli: &Cli) -> Result<Exit, String> {
+    let settings = Config::load(cli.config.as_deref()).map_err(|error| error.to_string())?;
+    let run = Run { cli, settings, layout: Layout { width: terminal::width(), verbose: cli.verbose } };
+    match &cli.command {
+        Command::Diagnose { input, judging, watch: false } => run.diagnose(input, judging).await,
+        Command::Diagnose { input, judging, watch: true } => run.watch(input, judging).await,
+        Command::Status { input, judging } => run.status(input, judging).await,
+        Command::Owner { object, input } => run.owner(&object.join("/"), input).await,
+        Command::Snapshot { file, input } => run.snapshot(file, input).await,
+        Command::Explain { rule } => run.explain(rule.as_deref()),
+    }
+    .map_err(|error| error.to_string())
+}
+
+type Outcome = Result<Exit, Box<dyn std::error::Error>>;
+
+impl Judging {
+    fn failing_from(&self) -> Severity {
+        if self.strict { Severity::Warning } else { Severity::Error }
+    }
+}
+
+impl Run<'_> {
+    async fn diagnose(&self, input: &Input, judging: &Judging) -> Outcome {
+        let report = engine::diagnose(&self.sources(input)?, &self.request(judging)).await?;
+        self.print(&report, output::report)?;
+        Ok(Exit::of_report(&report, judging.failing_from()))
+    }
+
+    async fn watch(&self, input: &Input, judging: &Judging) -> Outcome {
+        let mut shown = None;
+        let on_report = |result: Result<Report, engine::Error>| {
+            // Restart counts and ages move all the time; they alone are no news.
+            let gist = result.as_ref().map_err(ToString::to_string).map(|report| {
+                let causes = report.causes.iter().map(|cause| (cause.id.clone(), cause.severity, cause.blocks.clone()));
+                (causes.collect::<Vec<_>>(), report.gaps.clone())
+            });
+            let is_news = shown.replace(gist.clone()) != Some(gist);
+            let is_read = match result {
+                Ok(report) if is_news => self.print_update(&report).unwrap_or(false),
+                Err(error) if is_news => {
+                    terminal::note(&output::error(&format!("{error}; trying again")));
+                    true
+                }
+                _ => true,
+            };
+            if is_read { ControlFlow::Continue(()) } else { ControlFlow::Break(()) }
+        };
+        engine::watch(&self.source(input)?, &self.request(judging), on_report).await?;
+        Ok(Exit::Fine)
+    }
+
+    fn print_update(&self, report: &Report) -> Result<bool, String> {
+        let time = report.now.map(|now| now.strftime("%H:%M:%S UTC").to_string()).unwrap_or_default();
+        terminal::print(&match self.cli.output {
+            Format::Text => format!("── {time} ──\n{}\n", output::report(report, self.layout)),
+            Format::Json => output::json_line(report)?,
+            Format::Yaml => format!("---\n{}", output::yaml(report)?),
+        })
+    }
+
+    async fn status(&self, input: &Input, judging: &Judging) -> Outcome {
+        let status = engine::status(&self.source(input)?, &self.request(judging)).await?;
+        self.print(&status, output::status)?;
+        Ok(Exit::of(status.errors, status.warnings, &status.gaps, judging.failing_from()))
+    }
+
+    async fn owner(&self, object: &str, input: &Input) -> Outcome {
+        let ownership = engine::owner(&self.source(input)?, object, self.cli.namespace.as_deref()).await?;
+        self.print(&ownership, output::ownership)?;
+        Ok(Exit::Fine)
+    }
+
+    async fn snapshot(&self, file: &Path, input: &Input) -> Outcome {
+        let request = Request { namespace: self.cli.namespace.clone(), ..Request::default() };
+        let snapshot = engine::snapshot(&self.source(input)?, &request, file).await?;
+        let gaps = match snapshot.facts.gaps.len() {
+            0 => String::new(),
+            count => format!(", with {}", counted(count, "gap")),
+        };
+        let place =
+            if file == Path::new("-") { "standard output".into() } else { output::clean(&file.display().to_string()) };
+        let objects = counted(snapshot.objects().count(), "object");
+        terminal::note(&format!(
+            "Wrote {objects} to {place}{gaps}. It holds names, labels and status messages, and no Secret or environment values.\n"
+        ));
+        Ok(Exit::Fine)
+    }
+
+    fn explain(&self, rule: Option<&str>) -> Outcome {
+        #[derive(Serialize)]
+        struct Rules {
+            rules: Vec<RulePage>,
+        }
+        match rule {
+            Some(rule) => self.print(&engine::explain(rule)?, output::rule_page)?,
+            None => self.print(&Rules { rules: engine::rules() }, |all, _| output::rule_list(&all.rules))?,
+        }
+        Ok(Exit::Fine)
+    }
+
+    fn print<T: Serialize>(&self, result: &T, as_text: impl Fn(&T, Layout) -> String) -> Result<(), String> {
+        let text = match self.cli.output {
+            Format::Text => as_text(result, self.layout),
+            Format::Json => output::json(result)?,
+            Format::Yaml => output::yaml(result)?,
+        };
+        terminal::print(&text).map(drop)
+    }
+
+    fn request(&self, judging: &Judging) -> Request {
+        Request {
+            namespace: self.cli.namespace.clone(),
+            apps: judging.apps.clone(),
+            grace: judging.grace.unwrap_or(self.settings.grace),
+        }
+    }
+
+    fn sources(&self, input: &Input) -> Result<Vec<Source>, String> {
+        let cli = self.cli;
+        if input.demo || !input.from.is_empty() {
+            if !cli.context.is_empty() {
+                return Err("--context names a live cluster, so it cannot go with --from or --demo".into());
+            }
+            return Ok(vec![if input.demo { Source::Demo } else { Source::Dump(input.from.clone()) }]);
+        }
+        let timeout = cli.request_timeout.unwrap_or(self.settings.request_timeout);
+        let live = |context| {
+            Source::Live(Target {
+                kubeconfig: cli.kubeconfig.clone(),
+                context,
+                as_user: cli.as_user.clone(),
+                as_groups: cli.as_groups.clone(),
+                request_timeout: if timeout.is_zero() { NO_TIMEOUT } else { timeout.min(NO_TIMEOUT) },
+            })
+        };
+        let contexts: std::collections::BTreeSet<_> = cli.context.iter().cloned().collect();
+        Ok(if contexts.is_empty() { vec![live(None)] } else { contexts.into_iter().map(Some).map(live).collect() })
+    }
+
+    fn source(&self, input: &Input) -> Result<Source, String> {
+        let [source] =
+            self.sources(input)?.try_into().map_err(|_| "only `diagnose` without --watch takes several contexts")?;
+        Ok(source)
+    }
+}

@@ -1,0 +1,26 @@
+//! Results go to standard output and everything else to standard error. `anstream` drops styles for pipes and
+//! `NO_COLOR`.
+
+use std::io::{self, Write};
+
+/// Wider lines are hard to read, however wide the window.
+const MAX_WIDTH: usize = 140;
+
+pub(crate) fn width() -> Option<usize> {
+    terminal_size::terminal_size_of(io::stdout()).map(|(width, _)| usize::from(width.0).min(MAX_WIDTH))
+}
+
+/// False if the reader has gone, as `head` does.
+pub(crate) fn print(text: &str) -> Result<bool, String> {
+    let mut out = anstream::stdout().lock();
+    match out.write_all(text.as_bytes()).and_then(|()| out.flush()) {
+        Ok(()) => Ok(true),
+        Err(error) if error.kind() == io::ErrorKind::BrokenPipe => Ok(false),
+        Err(error) => Err(format!("cannot write the result: {error}")),
+    }
+}
+
+pub(crate) fn note(text: &str) {
+    // There is nowhere left to report a failure to.
+    _ = anstream::stderr().write_all(text.as_bytes());
+}

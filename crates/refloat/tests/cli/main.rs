@@ -1,0 +1,13 @@
+//! The real program, run as a user runs it.
+#![cfg(test)]
+
+mod commands;
+mod dumps;
+mod faulty_server;
+mod generated;
+mod live_chain;
+mod live_faults;
+mod live_reading;
+mod recordings;
+mod run;
+mod shared;

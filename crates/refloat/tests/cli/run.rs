@@ -1,0 +1,87 @@
+//! Runs refloat, with nothing of the caller's environment.
+
+use std::io::Write;
+use std::path::Path;
+use std::process::{Command, Stdio};
+
+use serde_json::Value;
+use testbed::{Bed, eventually};
+
+#[derive(Debug)]
+pub(crate) struct Outcome {
+    pub(crate) code: i32,
+    pub(crate) stdout: String,
+    pub(crate) stderr: String,
+}
+
+pub(crate) fn command(arguments: &[&str]) -> Command {
+    let mut command = Command::new(env!("CARGO_BIN_EXE_refloat"));
+    command.args(arguments).env_clear().env("HOME", env!("CARGO_TARGET_TMPDIR"));
+    command
+}
+
+pub(crate) fn finish(command: &mut Command, input: &[u8]) -> Outcome {
+    let mut child = command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
+    // It may refuse the input before its end.
+    _ = child.stdin.take().unwrap().write_all(input);
+    let output = child.wait_with_output().unwrap();
+    let text = |bytes| String::from_utf8(bytes).unwrap();
+    Outcome { code: output.status.code().unwrap(), stdout: text(output.stdout), stderr: text(output.stderr) }
+}
+
+pub(crate) fn refloat(arguments: &[&str]) -> Outcome {
+    finish(&mut command(arguments), b"")
+}
+
+pub(crate) fn diagnose_dump(path: &Path) -> Outcome {
+    refloat(&["diagnose", "-o", "json", "--from", path.to_str().unwrap()])
+}
+
+pub(crate) fn on(bed: &Bed, arguments: &[&str]) -> Outcome {
+    finish(command(arguments).env("KUBECONFIG", bed.kubeconfig()).env("REFLOAT_GRACE", "0"), b"")
+}
+
+/// Diagnoses until the real controllers have caught up and `expected` is the only cause, which it returns.
+pub(crate) fn only_cause(bed: &Bed, arguments: &[&str], expected: &str) -> Value {
+    let attempt = || {
+        let outcome = on(bed, &[&["diagnose", "-o", "json"], arguments].concat());
+        anyhow::ensure!(outcome.code < 2 && outcome.headlines() == [expected], "{outcome:#?}");
+        Ok(outcome.json()["causes"][0].clone())
+    };
+    eventually(attempt).unwrap()
+}
+
+/// `Kind name`.
+pub(crate) fn title(object: &Value) -> String {
+    format!("{} {}", object["kind"].as_str().unwrap(), object["name"].as_str().unwrap())
+}
+
+pub(crate) fn blocked(cause: &Value) -> Vec<String> {
+    cause["blocks"].as_array().unwrap().iter().map(title).collect()
+}
+
+impl Outcome {
+    pub(crate) fn json(&self) -> Value {
+        serde_json::from_str(&self.stdout).unwrap_or_else(|error| panic!("{error}: {self:#?}"))
+    }
+
+    /// Each cause as `severity rule Kind name`.
+    pub(crate) fn headlines(&self) -> Vec<String> {
+        let headline = |cause: &Value| {
+            format!(
+                "{} {} {}",
+                cause["severity"].as_str().unwrap(),
+                cause["rule"].as_str().unwrap(),
+                title(&cause["object"])
+            )
+        };
+        self.json()["causes"].as_array().unwrap().iter().map(headline).collect()
+    }
+
+    /// Exit 2, nothing on standard output, and one line that names the cause.
+    #[track_caller]
+    pub(crate) fn assert_refused(&self, cause: &str) {
+        assert_eq!((self.code, self.stdout.as_str(), self.stderr.lines().count()), (2, "", 1), "{self:#?}");
+        assert!(self.stderr.contains(cause), "expected {cause:?} in {self:#?}");
+    }
+}

@@ -1,0 +1,52 @@
+//! Real must-gathers and recordings that are other people's data, and so are read in place.
+
+use std::io::Write;
+use std::path::PathBuf;
+
+use crate::run::{blocked, diagnose_dump, refloat};
+
+fn dump(name: &str) -> Option<PathBuf> {
+    let path = testbed::shared().map(|shared| shared.join("dumps").join(name));
+    if path.is_none() {
+        // Past the test harness's capture, so that the skip is seen.
+        _ = writeln!(std::io::stderr(), "skipped: {name} needs REFLOAT_SHARED");
+    }
+    path
+}
+
+#[test]
+fn a_healthy_must_gather_prints_one_line() {
+    let Some(path) = dump("must-gather-aws") else { return };
+    assert_eq!(diagnose_dump(&path).headlines(), Vec::<String>::new());
+    let text = refloat(&["diagnose", "--strict", "--from", path.to_str().unwrap()]);
+    assert_eq!((text.code, text.stdout.lines().count()), (0, 1), "{text:#?}");
+}
+
+#[test]
+fn the_metal_must_gather_has_one_error_and_a_young_install() {
+    let Some(path) = dump("must-gather-metal") else { return };
+    let expected = [
+        "error plan-failed InstallPlan install-b8pzk",
+        "info operator-not-running ClusterServiceVersion projectrequestlimits.v0.0.1",
+    ];
+    assert_eq!(diagnose_dump(&path).headlines(), expected);
+}
+
+#[test]
+fn the_olm_recordings_give_the_answers_of_their_readme() {
+    let Some(folder) = dump("olm") else { return };
+    let report = |name: &str| diagnose_dump(&folder.join(format!("{name}.json")));
+    assert_eq!(report("healthy").headlines(), Vec::<String>::new());
+    for (name, expected, says) in [
+        ("pinned-on-purpose", "info upgrade-on-offer InstallPlan install-xsl6x", "nfd.v1.0.0 to nfd.v1.1.0"),
+        ("approval-pending", "error plan-awaiting-approval InstallPlan install-d4xr6", "nfd.v1.1.0"),
+        ("no-group", "error operator-group-missing Subscription nfd", "cannot prove that there is none"),
+        ("wrong-channel", "error channel-not-found Subscription nfd", "stabel"),
+        ("dead-catalog", "error catalog-unreachable CatalogSource unused-nightly", "no Subscription uses it"),
+        ("orphan-csv", "error csv-orphaned ClusterServiceVersion nfd.v1.1.0", "belongs to no Subscription"),
+    ] {
+        assert_eq!(report(name).headlines(), [expected]);
+        assert!(report(name).json()["causes"][0]["summary"].as_str().unwrap().contains(says), "{name}");
+    }
+    assert_eq!(blocked(&report("dead-catalog").json()["causes"][0]), ["Subscription nfd", "Subscription sriov"]);
+}

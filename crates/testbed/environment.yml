@@ -1,0 +1,10 @@
+# The real programs that the tests run. `cargo xtask test` installs them.
+channels:
+  - conda-forge
+  - nodefaults
+dependencies:
+  - etcd=3.4.16
+  - kubernetes-client=1.34.3
+  - kubernetes-helm=4.2.0
+  - kubernetes-server=1.34.3
+  - time=1.10

@@ -1,0 +1,52 @@
+//! Thousands of writes, for which kubectl is too slow.
+
+use anyhow::{Context, Result};
+use futures::{StreamExt, TryStreamExt};
+use http::Request;
+use kube::config::{KubeConfigOptions, Kubeconfig};
+use kube::{Client, Config};
+use serde_json::{Value, json};
+
+use crate::Bed;
+
+/// An object to create.
+pub struct Write {
+    /// Its collection, such as `/api/v1/namespaces/a/pods`.
+    pub collection: String,
+    pub object: Value,
+    /// What then goes to its status subresource.
+    pub status: Option<Value>,
+    /// Created after it, with it as their controller.
+    pub dependents: Vec<Write>,
+}
+
+impl Bed {
+    pub fn create_all(&self, writes: impl IntoIterator<Item = Write>) -> Result<()> {
+        let kubeconfig = Kubeconfig::read_from(self.kubeconfig())?;
+        tokio::runtime::Builder::new_current_thread().enable_all().build()?.block_on(async {
+            let mut config = Config::from_custom_kubeconfig(kubeconfig, &KubeConfigOptions::default()).await?;
+            config.proxy_url = None;
+            let client = Client::try_from(config)?;
+            futures::stream::iter(writes).map(|write| create(&client, write)).buffer_unordered(16).try_collect().await
+        })
+    }
+}
+
+async fn create(client: &Client, write: Write) -> Result<()> {
+    let request = Request::post(&write.collection).header("Content-Type", "application/json");
+    let created: Value =
+        client.request(request.body(serde_json::to_vec(&write.object)?)?).await.context(write.collection.clone())?;
+    if let Some(status) = write.status {
+        let name = write.object["metadata"]["name"].as_str().unwrap_or_default();
+        let request = Request::patch(format!("{}/{name}/status", write.collection))
+            .header("Content-Type", "application/merge-patch+json");
+        client.request_text(request.body(serde_json::to_vec(&json!({"status": status}))?)?).await?;
+    }
+    let owner = json!({"apiVersion": created["apiVersion"], "kind": created["kind"], "name": created["metadata"]["name"],
+        "uid": created["metadata"]["uid"], "controller": true});
+    for mut dependent in write.dependents {
+        dependent.object["metadata"]["ownerReferences"] = json!([owner]);
+        Box::pin(create(client, dependent)).await?;
+    }
+    Ok(())
+}

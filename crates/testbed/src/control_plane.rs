@@ -1,0 +1,136 @@
+//! Starts the programs.
+
+use std::fs;
+use std::net::TcpListener;
+use std::path::{Path, PathBuf};
+
+use anyhow::Result;
+use serde_json::{Value, json};
+use tempfile::TempDir;
+
+use crate::eventually;
+use crate::process::Process;
+
+/// A user, and a context of the kubeconfig, with no rights until a test grants some.
+pub const TENANT: &str = "tenant";
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Controllers {
+    /// The controller manager and the scheduler run.
+    Running,
+    /// Objects stay exactly as they are written.
+    Absent,
+}
+
+pub struct Bed {
+    /// Before `folder`, so that they are gone when it is removed.
+    processes: Vec<Process>,
+    folder: TempDir,
+    server: String,
+}
+
+impl Bed {
+    pub fn start(controllers: Controllers) -> Result<Bed> {
+        let reserved = [(); 3].map(|()| TcpListener::bind("127.0.0.1:0"));
+        let mut ports = Vec::new();
+        for listener in &reserved {
+            ports.push(
+                listener.as_ref().map_err(|error| anyhow::anyhow!("no free port: {error}"))?.local_addr()?.port(),
+            );
+        }
+        let (etcd, peer) = (format!("http://127.0.0.1:{}", ports[0]), format!("http://127.0.0.1:{}", ports[1]));
+        let folder = tempfile::Builder::new().prefix("refloat-bed-").tempdir()?;
+        let mut bed = Bed { processes: Vec::new(), folder, server: format!("https://127.0.0.1:{}", ports[2]) };
+        bed.write_credentials()?;
+        drop(reserved);
+
+        bed.run(
+            "etcd",
+            &format!(
+                "--data-dir=etcd --unsafe-no-fsync --listen-client-urls={etcd} --advertise-client-urls={etcd} \
+             --listen-peer-urls={peer} --initial-advertise-peer-urls={peer} --initial-cluster=default={peer}"
+            ),
+        )?;
+        bed.run("kube-apiserver", &format!(
+            "--etcd-servers={etcd} --bind-address=127.0.0.1 --advertise-address=127.0.0.1 --secure-port={} \
+             --cert-dir=certs --token-auth-file=tokens.csv --authorization-mode=RBAC \
+             --service-account-issuer=https://kubernetes.default.svc --service-account-key-file=accounts.pub \
+             --service-account-signing-key-file=accounts.key --service-cluster-ip-range=127.16.0.0/16 \
+             --endpoint-reconciler-type=none --enable-aggregator-routing --disable-admission-plugins=TaintNodesByCondition \
+             --kubelet-preferred-address-types=InternalIP --audit-policy-file=audit-policy.json --audit-log-path=audit.log",
+            ports[2]
+        ))?;
+        bed.come_up(&["get", "--raw", "/readyz"])?;
+        if controllers == Controllers::Running {
+            let common = "--kubeconfig=kubeconfig --leader-elect=false --secure-port=0";
+            // With no kubelet to send heartbeats, the node lifecycle controller would declare every node dead.
+            bed.run("kube-controller-manager", &format!("{common} --controllers=*,-node-lifecycle-controller"))?;
+            bed.run("kube-scheduler", common)?;
+            bed.come_up(&["get", "serviceaccount", "default"])?;
+        }
+        Ok(bed)
+    }
+
+    fn run(&mut self, name: &str, arguments: &str) -> Result<()> {
+        let arguments: Vec<_> = arguments.split_whitespace().map(String::from).collect();
+        self.processes.push(Process::start(name, &arguments, self.folder.path())?);
+        Ok(())
+    }
+
+    fn write_credentials(&self) -> Result<()> {
+        let write = |name: &str, content: String| fs::write(self.folder().join(name), content);
+        // Other users of the machine can reach loopback too.
+        let token = || -> Result<String> {
+            Ok(rcgen::KeyPair::generate()?
+                .serialize_der()
+                .iter()
+                .rev()
+                .take(24)
+                .map(|byte| format!("{byte:02x}"))
+                .collect())
+        };
+        let (admin, tenant) = (token()?, token()?);
+        let key = rcgen::KeyPair::generate()?;
+        write("accounts.key", key.serialize_pem())?;
+        write("accounts.pub", key.public_key_pem())?;
+        write("tokens.csv", format!("{admin},admin,1,system:masters\n{tenant},{TENANT},2\n"))?;
+        let policy = json!({"apiVersion": "audit.k8s.io/v1", "kind": "Policy", "omitStages": ["ResponseComplete", "ResponseStarted"],
+            "rules": [{"level": "Metadata", "users": ["admin", TENANT]}]});
+        write("audit-policy.json", policy.to_string())?;
+        let context = |name: &str, namespace: &str| json!({"name": name, "context": {"cluster": "bed", "user": name, "namespace": namespace}});
+        let user = |name: &str, token: &str| json!({"name": name, "user": {"token": token}});
+        let kubeconfig = json!({"apiVersion": "v1", "kind": "Config", "current-context": "admin",
+            "clusters": [{"name": "bed", "cluster": {"server": self.server, "certificate-authority": self.folder().join("certs/apiserver.crt")}}],
+            "users": [user("admin", &admin), user(TENANT, &tenant), user("expired", "no-such-token")],
+            "contexts": [context("admin", "default"), context(TENANT, TENANT), context("expired", "default")]});
+        Ok(write("kubeconfig", kubeconfig.to_string())?)
+    }
+
+    /// Waits until a kubectl command succeeds, and no longer than the programs live.
+    fn come_up(&mut self, probe: &[&str]) -> Result<()> {
+        let failure = eventually(|| match self.processes.iter_mut().find_map(Process::last_words) {
+            Some(words) => Ok(Some(words)),
+            None => self.kubectl(probe).map(|_| None),
+        })?;
+        failure.map_or(Ok(()), |words| Err(anyhow::anyhow!(words)))
+    }
+
+    /// A scratch folder that goes with the bed.
+    pub fn folder(&self) -> &Path {
+        self.folder.path()
+    }
+
+    /// It has the contexts `admin` (current), [`TENANT`], and `expired`, whose token is refused.
+    pub fn kubeconfig(&self) -> PathBuf {
+        self.folder().join("kubeconfig")
+    }
+
+    /// The verb and URI of every request so far whose user agent starts with `agent`, from the audit log.
+    pub fn requests_by(&self, agent: &str) -> Result<Vec<(String, String)>> {
+        let log = fs::read_to_string(self.folder().join("audit.log"))?;
+        let events = log.lines().filter_map(|line| serde_json::from_str::<Value>(line).ok());
+        let text = |event: &Value, key: &str| event[key].as_str().unwrap_or_default().to_owned();
+        let ours = events.filter(|event| text(event, "userAgent").starts_with(agent));
+        Ok(ours.map(|event| (text(&event, "verb"), text(&event, "requestURI"))).collect())
+    }
+}

@@ -1,0 +1,67 @@
+//! The CRDs of Argo CD, OLM and the Machine Config Operator: upstream's if `REFLOAT_SHARED` is set, else minimal
+//! ones of our own that accept any field.
+
+use anyhow::Result;
+use serde_json::json;
+
+use crate::Bed;
+
+/// Group, version, kind, whether it is namespaced, and upstream's file under `crds/`.
+const KINDS: [(&str, &str, &str, bool, &str); 9] = [
+    ("argoproj.io", "v1alpha1", "Application", true, "argocd/application-crd.yaml"),
+    ("argoproj.io", "v1alpha1", "AppProject", true, "argocd/appproject-crd.yaml"),
+    ("argoproj.io", "v1alpha1", "ApplicationSet", true, "argocd/applicationset-crd.yaml"),
+    ("operators.coreos.com", "v1alpha1", "Subscription", true, "olm/subscriptions.operators.coreos.com.yaml"),
+    ("operators.coreos.com", "v1alpha1", "InstallPlan", true, "olm/installplans.operators.coreos.com.yaml"),
+    (
+        "operators.coreos.com",
+        "v1alpha1",
+        "ClusterServiceVersion",
+        true,
+        "olm/clusterserviceversions.operators.coreos.com.yaml",
+    ),
+    ("operators.coreos.com", "v1alpha1", "CatalogSource", true, "olm/catalogsources.operators.coreos.com.yaml"),
+    ("operators.coreos.com", "v1", "OperatorGroup", true, "olm/operatorgroups.operators.coreos.com.yaml"),
+    (
+        "machineconfiguration.openshift.io",
+        "v1",
+        "MachineConfigPool",
+        false,
+        "openshift/machineconfigpools.machineconfiguration.openshift.io.yaml",
+    ),
+];
+
+impl Bed {
+    pub fn install_crds(&self) -> Result<()> {
+        let mut manifests = Vec::new();
+        for (group, version, kind, namespaced, file) in KINDS {
+            manifests.push(match crate::shared() {
+                Some(shared) => std::fs::read_to_string(shared.join("crds").join(file))?,
+                None => minimal(group, version, kind, namespaced),
+            });
+        }
+        self.establish(&manifests.join("\n---\n"))
+    }
+
+    /// A namespaced kind of the test's own, at version `v1`.
+    pub fn define(&self, group: &str, kind: &str) -> Result<()> {
+        self.establish(&minimal(group, "v1", kind, true))
+    }
+
+    fn establish(&self, manifests: &str) -> Result<()> {
+        self.apply(manifests)?;
+        crate::eventually(|| self.kubectl(&["wait", "--for=condition=Established", "crd", "--all"])).map(drop)
+    }
+}
+
+fn minimal(group: &str, version: &str, kind: &str, namespaced: bool) -> String {
+    let plural = format!("{}s", kind.to_lowercase());
+    // Like upstream's, an Application has no status subresource.
+    let subresources = if kind == "Application" { json!({}) } else { json!({"status": {}}) };
+    let schema = json!({"openAPIV3Schema": {"type": "object", "x-kubernetes-preserve-unknown-fields": true}});
+    let crd = json!({"apiVersion": "apiextensions.k8s.io/v1", "kind": "CustomResourceDefinition",
+        "metadata": {"name": format!("{plural}.{group}")},
+        "spec": {"group": group, "scope": if namespaced { "Namespaced" } else { "Cluster" }, "names": {"kind": kind, "plural": plural},
+            "versions": [{"name": version, "served": true, "storage": true, "schema": schema, "subresources": subresources}]}});
+    crd.to_string()
+}

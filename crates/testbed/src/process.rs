@@ -1,0 +1,66 @@
+//! A child process that cannot outlive the test.
+
+use std::fs::File;
+use std::os::unix::process::CommandExt;
+use std::path::{Path, PathBuf};
+use std::process::{Child, Command, Stdio};
+
+use anyhow::{Context, Result};
+
+/// The shell holds the read end of a pipe from this process. However this process ends, by a panic, an abort or
+/// SIGKILL, the pipe closes, `read` returns, and the shell kills the program. It also ends when the program does.
+const WATCHDOG: &str = r#"
+    exec 3<&0
+    "$@" 3<&- & program=$!
+    { read -r _ <&3; kill -9 "$program"; } & reader=$!
+    wait "$program"
+    kill "$reader" 2>/dev/null
+    wait
+"#;
+
+pub(crate) struct Process {
+    watchdog: Child,
+    log: PathBuf,
+}
+
+pub(crate) fn program(name: &str) -> Result<PathBuf> {
+    let folders = std::env::var_os("PATH").unwrap_or_default();
+    let found = std::env::split_paths(&folders).map(|folder| folder.join(name)).find(|path| path.is_file());
+    found.with_context(|| format!("{name} is not on PATH; `cargo xtask test` installs it and runs the tests"))
+}
+
+impl Process {
+    /// Its output goes to `<name>.log` in `folder`.
+    pub(crate) fn start(name: &str, arguments: &[String], folder: &Path) -> Result<Self> {
+        let path = folder.join(format!("{name}.log"));
+        let log = File::create(&path)?;
+        let watchdog = Command::new("/bin/sh")
+            .args(["-c", WATCHDOG, "watchdog"])
+            .arg(program(name)?)
+            .args(arguments)
+            // No proxy or cloud setting of the caller may send a request off this machine.
+            .env_clear()
+            .current_dir(folder)
+            .stdin(Stdio::piped())
+            .stdout(log.try_clone()?)
+            .stderr(log)
+            // Ctrl-C must reach the test, and not the watchdog before it has done its job.
+            .process_group(0)
+            .spawn()?;
+        Ok(Process { watchdog, log: path })
+    }
+
+    /// The end of its log, if it has exited.
+    pub(crate) fn last_words(&mut self) -> Option<String> {
+        self.watchdog.try_wait().ok()??;
+        let log = std::fs::read_to_string(&self.log).unwrap_or_default();
+        Some(format!("{} ends with: {}", self.log.display(), log.lines().last().unwrap_or_default()))
+    }
+}
+
+impl Drop for Process {
+    fn drop(&mut self) {
+        // Waiting closes the pipe first.
+        _ = self.watchdog.wait();
+    }
+}
