@@ -49,7 +49,7 @@ fn cause<'a>(cx: &Context<'a>, graph: &Graph<'a>, fault: &Fault<'a>, options: &O
     let impacts = suffering.iter().copied().filter(is_victim).filter_map(|victim| cx.unready(victim));
     let lasting = impacts.map(|state| state.impact).fold(finding.severity, Severity::max);
     let lasting = if background { lasting.min(Severity::Warning) } else { lasting };
-    let is_young = cx.age(since.or(object.created())).is_some_and(|age| age < options.grace);
+    let is_young = cx.age(since.or(object.created())).is_some_and(|age| age < cx.grace);
     let within_grace = finding.pace == Pace::Settling && is_young && lasting > Severity::Info;
     let severity = if within_grace || finding.pace == Pace::Advancing { Severity::Info } else { lasting };
 

@@ -1,5 +1,6 @@
 //! What rules and waits may ask about the cluster.
 
+use std::cell::OnceCell;
 use std::collections::{BTreeSet, HashMap};
 use std::ops::Deref;
 use std::time::Duration;
@@ -10,10 +11,15 @@ use model::text::shell_quote;
 use model::views::App;
 use model::{Inventory, Object, ObjectRef, Severity, Snapshot, Want};
 
+/// The time after which the Machine Config Operator itself gives up on a drain.
+const SLOW_WORK: Duration = Duration::from_secs(3600);
+
 pub(crate) struct Context<'a> {
     inventory: Inventory<'a>,
     unready: HashMap<&'a ObjectRef, Unready>,
     client: &'static str,
+    pub(crate) grace: Duration,
+    latest_time: OnceCell<Option<Timestamp>>,
 }
 
 impl<'a> Deref for Context<'a> {
@@ -25,11 +31,17 @@ impl<'a> Deref for Context<'a> {
 }
 
 impl<'a> Context<'a> {
-    pub(crate) fn new(snapshot: &'a Snapshot) -> Self {
+    pub(crate) fn new(snapshot: &'a Snapshot, grace: Duration) -> Self {
         let inventory = Inventory::new(snapshot);
         let unready =
             snapshot.objects().filter_map(|object| Some((object.id(), readiness::of(&inventory, object)?))).collect();
-        Context { inventory, unready, client: if snapshot.is_openshift() { "oc" } else { "kubectl" } }
+        Context {
+            inventory,
+            unready,
+            grace,
+            latest_time: OnceCell::new(),
+            client: if snapshot.is_openshift() { "oc" } else { "kubectl" },
+        }
     }
 
     pub(crate) fn into_wants(self) -> BTreeSet<Want> {
@@ -52,6 +64,26 @@ impl<'a> Context<'a> {
     /// Unknown for a dump with no capture time.
     pub(crate) fn age(&self, since: Option<Timestamp>) -> Option<Duration> {
         Some(model::time::elapsed(since?, self.facts.captured_at?))
+    }
+
+    /// The age, or in a dump with no capture time the least it can be: the dump is no older than anything in it.
+    fn least_age(&self, since: Option<Timestamp>) -> Option<Duration> {
+        let latest_in = |object: &Object| {
+            let conditions = object.list("status.conditions").iter();
+            let changes = conditions
+                .flat_map(|condition| ["lastTransitionTime", "lastHeartbeatTime"].map(|field| condition.time(field)));
+            changes
+                .chain([object.created(), object.time("status.reconciledAt"), object.time("lastTimestamp")])
+                .max()
+                .flatten()
+        };
+        let latest = || *self.latest_time.get_or_init(|| self.objects().filter_map(latest_in).max());
+        Some(model::time::elapsed(since?, self.facts.captured_at.or_else(latest)?))
+    }
+
+    /// Whether slow work has shown a sign of life lately. With no time to go by, it gets the benefit of the doubt.
+    pub(crate) fn is_recent(&self, last_sign: Option<Timestamp>) -> bool {
+        self.least_age(last_sign).is_none_or(|age| age < SLOW_WORK)
     }
 
     /// A client command with quoted words, aimed at the context that was diagnosed.

@@ -2,9 +2,9 @@
 
 use std::collections::{BTreeMap, BTreeSet, HashMap, VecDeque};
 
-use model::kinds::{APPLICATION, APPLICATION_SET};
-use model::views::App;
-use model::{Object, ObjectRef};
+use model::kinds::{APPLICATION, APPLICATION_SET, DEPLOYMENT, NODE, POD};
+use model::views::{App, Pod};
+use model::{Kind, Object, ObjectRef};
 use petgraph::graph::{DiGraph, NodeIndex};
 
 use crate::context::Context;
@@ -51,14 +51,29 @@ struct Faults<'a>(BTreeMap<FaultKey, Fault<'a>>);
 
 impl<'a> Faults<'a> {
     fn add(&mut self, rule: &'static Rule, finding: Finding<'a>, held: impl IntoIterator<Item = usize>) -> FaultKey {
-        let key =
-            finding.key.clone().unwrap_or_else(|| format!("{}/{}", finding.object.kind(), finding.object.id().path()));
+        let key = finding.key.clone().unwrap_or_else(|| identity(finding.object));
         let fault = self.0.entry((rule.id, key.clone()));
         let fault = fault.or_insert_with(|| Fault { rule, key, findings: Vec::new(), held: BTreeSet::new() });
         fault.findings.push(finding);
         fault.held.extend(held);
         (rule.id, fault.key.clone())
     }
+}
+
+/// What a finding is about. A pod is blamed only when its workload was not read; it then stands for that
+/// workload, so that replicas still merge and ids outlive pods.
+fn identity(object: &Object) -> String {
+    let controller = object
+        .main_owner_reference()
+        .filter(|owner| object.kind() == POD && owner.flag("controller") && owner.str("kind") != NODE.name);
+    let Some(owner) = controller.filter(|_| !object.is_terminating()) else {
+        return format!("{}/{}", object.kind(), object.id().path());
+    };
+    let (kind, name) = match Pod(object).deployment_name() {
+        Some(name) => (DEPLOYMENT, name),
+        None => (Kind::of(owner.str("apiVersion"), owner.str("kind")), owner.str("name")),
+    };
+    format!("{kind}/{}/{name}", object.namespace())
 }
 
 /// Argo CD calls an app healthy without looking at most operators' kinds, so apps are followed even when ready.
@@ -215,16 +230,16 @@ impl<'a> Graph<'a> {
         // already said about its object, and the most specific rule speaks first.
         residuals.sort_by_cached_key(|(rule, ..)| rules::all().position(|(_, known)| known.id == rule.id));
         let explaining = faults.0.iter().filter(|(_, fault)| !fault.held.is_empty());
-        let mut said: HashMap<&ObjectRef, FaultKey> = explaining
-            .flat_map(|(key, fault)| fault.findings.iter().map(|finding| (finding.object.id(), key.clone())))
+        let mut said: HashMap<String, FaultKey> = explaining
+            .flat_map(|(key, fault)| fault.findings.iter().map(|finding| (identity(finding.object), key.clone())))
             .collect();
         for (rule, finding, at) in residuals {
-            let object = finding.object;
-            match said.get(object.id()).filter(|(id, _)| *id != rule.id).and_then(|key| faults.0.get_mut(key)) {
+            let about = identity(finding.object);
+            match said.get(&about).filter(|(id, _)| *id != rule.id).and_then(|key| faults.0.get_mut(key)) {
                 Some(fault) => _ = fault.held.insert(at),
                 None => {
                     let key = faults.add(rule, finding, Some(at));
-                    said.insert(object.id(), key);
+                    said.insert(about, key);
                 }
             }
         }

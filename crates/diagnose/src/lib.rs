@@ -48,7 +48,7 @@ pub struct Diagnosis {
 }
 
 pub fn diagnose(snapshot: &Snapshot, options: &Options) -> Diagnosis {
-    let cx = Context::new(snapshot);
+    let cx = Context::new(snapshot, options.grace);
     let graph = Graph::build(&cx);
     let members = options.scope.members(&cx);
     let mut causes = assemble::causes(&cx, &graph, options);

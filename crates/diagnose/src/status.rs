@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use model::kinds::*;
-use model::report::Report;
+use model::report::{Cause, Report};
 use model::status::{Item, Status};
 use model::views::{App, Pool, Subscription};
 use model::{Kind, Object, ObjectRef, Severity, Snapshot};
@@ -11,12 +11,16 @@ use model::{Kind, Object, ObjectRef, Severity, Snapshot};
 use crate::Scope;
 use crate::context::Context;
 
+const LISTED: [Kind<'static>; 7] =
+    [NODE, POOL, CLUSTER_VERSION, CLUSTER_OPERATOR, SUBSCRIPTION, CLUSTER_EXTENSION, APPLICATION];
+
 /// `report` is the diagnosis of the same snapshot and scope.
 pub fn status(snapshot: &Snapshot, scope: &Scope, report: &Report) -> Status {
-    let cx = Context::new(snapshot);
+    let cx = Context::new(snapshot, std::time::Duration::ZERO);
     let members = scope.members(&cx);
     let mut holders: BTreeMap<&ObjectRef, BTreeSet<&'static str>> = BTreeMap::new();
-    for cause in report.causes.iter().filter(|cause| cause.severity > Severity::Info) {
+    let serious = || report.causes.iter().filter(|cause| cause.severity > Severity::Info);
+    for cause in serious() {
         for object in cause.blocks.iter().chain([&cause.object]) {
             holders.entry(object).or_default().insert(cause.rule);
         }
@@ -45,10 +49,19 @@ pub fn status(snapshot: &Snapshot, scope: &Scope, report: &Report) -> Status {
         platform: items(&[CLUSTER_VERSION, CLUSTER_OPERATOR]),
         operators: items(&[SUBSCRIPTION, CLUSTER_EXTENSION]),
         applications,
+        causes: serious()
+            .filter(|cause| !cause.background && !LISTED.contains(&cause.object.as_kind()))
+            .map(as_item)
+            .collect(),
         errors: report.count(Severity::Error),
         warnings: report.count(Severity::Warning),
         gaps: report.gaps.clone(),
     }
+}
+
+fn as_item(cause: &Cause) -> Item {
+    let state = cause.chain.last().map(|link| link.state.clone()).unwrap_or_default();
+    Item { object: cause.object.clone(), ready: false, state, wave: None, held_by: vec![cause.rule] }
 }
 
 fn resting_state(snapshot: &Snapshot, object: &Object) -> String {

@@ -3,7 +3,7 @@
 use cluster::live::OWNERS;
 use model::ownership::{self, Ownership};
 use model::text::{did_you_mean, enumerate};
-use model::{Inventory, Object, Resource, Snapshot};
+use model::{Inventory, Object, Origin, Resource, Snapshot};
 
 use crate::Error;
 use crate::source::{Reading, Source, settle};
@@ -47,8 +47,11 @@ fn find<'a>(
     name: &str,
 ) -> Result<&'a Object, Error> {
     let scope = |resource: &Resource| if resource.namespaced { namespace } else { "" };
-    let candidates: Vec<_> =
-        resources.iter().flat_map(|resource| inventory.list(resource.as_kind(), scope(resource))).collect();
+    let in_sight = |resource: &Resource| match inventory.facts.origin {
+        Origin::Dump if scope(resource).is_empty() => inventory.all(resource.as_kind()).collect(),
+        _ => inventory.list(resource.as_kind(), scope(resource)),
+    };
+    let candidates: Vec<_> = resources.iter().flat_map(in_sight).collect();
     match candidates.iter().copied().filter(|object| object.name() == name).collect::<Vec<_>>().as_slice() {
         [object] => Ok(object),
         [] => {

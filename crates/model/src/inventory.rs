@@ -7,8 +7,8 @@ use std::cell::RefCell;
 use std::collections::{BTreeSet, HashMap};
 use std::ops::Deref;
 
-use crate::kinds::{APPLICATION, CRD, CSV, DEPLOYMENT, ENDPOINT_SLICE, EVENT, POD, REPLICA_SET};
-use crate::views::{App, Csv};
+use crate::kinds::{APPLICATION, CRD, CSV, DEPLOYMENT, ENDPOINT_SLICE, EVENT, POD, REPLICA_SET, SIGNING_REQUEST};
+use crate::views::{App, Csv, Pod};
 use crate::{GroupKind, Kind, Object, ObjectRef, Snapshot, Value};
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -58,6 +58,7 @@ pub struct Inventory<'a> {
     events: Index<'a, (&'a str, &'a str, &'a str)>,
     apps_by_resource: Index<'a, Address<'a>>,
     providers: Index<'a, Kind<'a>>,
+    approvals: Index<'a, &'a str>,
     wants: RefCell<BTreeSet<Want>>,
 }
 
@@ -90,9 +91,8 @@ fn resolve<'a>(snapshot: &'a Snapshot, object: &Object, reference: &Value) -> Op
     let name = reference.str("name");
     let owner = snapshot.get(kind, object.namespace(), name).or_else(|| snapshot.get(kind, "", name));
     if owner.is_none() && kind == REPLICA_SET {
-        // Dumps often skip ReplicaSets, whose name is their Deployment's plus the template hash.
-        let deployment = name.strip_suffix(object.label("pod-template-hash")?)?.strip_suffix('-')?;
-        return snapshot.get(DEPLOYMENT, object.namespace(), deployment);
+        // Dumps often skip ReplicaSets.
+        return snapshot.get(DEPLOYMENT, object.namespace(), Pod(object).deployment_name()?);
     }
     // An owner that was deleted and made again under its name is another object.
     owner.filter(|owner| owner.text("metadata.uid").zip(reference.text("uid")).is_none_or(|(now, then)| now == then))
@@ -109,6 +109,7 @@ impl<'a> Inventory<'a> {
             let rows = app.resources().chain(app.results());
             rows.map(move |row| ((row.kind(), row.namespace_in(snapshot), row.name()), app.0))
         });
+        let approved = snapshot.all(SIGNING_REQUEST).filter(|request| request.condition("Approved").is_some());
         let slices = snapshot.all(ENDPOINT_SLICE);
         let events = snapshot.all(EVENT).map(|event| {
             let about = event.at("involvedObject");
@@ -125,6 +126,7 @@ impl<'a> Inventory<'a> {
             events: index(events),
             apps_by_resource: index(tracked),
             providers: index(snapshot.all(CSV).flat_map(|csv| Csv(csv).owned_kinds().map(move |kind| (kind, csv)))),
+            approvals: index(approved.map(|request| (request.str("spec.username"), request))),
             wants: RefCell::default(),
         }
     }
@@ -214,6 +216,11 @@ impl<'a> Inventory<'a> {
     /// The Applications on this cluster that list the object as a resource or a hook.
     pub fn apps_listing(&self, object: &'a Object) -> &[&'a Object] {
         entries(&self.apps_by_resource, &(object.kind(), object.namespace(), object.name()))
+    }
+
+    /// The approved certificate requests of one user.
+    pub fn approvals(&self, user: &'a str) -> &[&'a Object] {
+        entries(&self.approvals, &user)
     }
 
     /// The CSVs that own a kind's CRD.

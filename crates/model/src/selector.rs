@@ -54,6 +54,27 @@ pub fn untolerated_taints<'a>(pod: &'a Object, node: &'a Object) -> impl Iterato
     })
 }
 
+/// Whether the node, with nothing else on it, has room for what the pod requests.
+pub fn pod_fits(pod: &Object, node: &Object) -> bool {
+    ["cpu", "memory"].into_iter().all(|resource| {
+        let requests = pod
+            .list("spec.containers")
+            .iter()
+            .filter_map(|container| quantity(container.at("resources.requests").str(resource)));
+        quantity(node.at("status.allocatable").str(resource)).is_none_or(|room| requests.sum::<f64>() <= room)
+    })
+}
+
+fn quantity(text: &str) -> Option<f64> {
+    let number = text.trim_end_matches(char::is_alphabetic);
+    let suffix = text.strip_prefix(number)?;
+    let power = ["m", "", "k", "M", "G", "T", "P"]
+        .iter()
+        .position(|prefix| *prefix == suffix.replace("Ki", "k").trim_end_matches('i'))?;
+    let base: f64 = if suffix.ends_with('i') { 1024.0 } else { 1000.0 };
+    Some(number.parse::<f64>().ok()? * base.powi(i32::try_from(power).ok()? - 1))
+}
+
 /// `a=b,c=d`, as typed after `-l`.
 pub fn describe(pairs: &Value) -> String {
     pairs.as_map().iter().map(|(key, value)| format!("{key}={value}")).collect::<Vec<_>>().join(",")
@@ -66,6 +87,14 @@ mod tests {
     fn selects(selector: &str) -> bool {
         let labels = serde_saphyr::from_str("{app: web, tier: '3', blank: ''}").unwrap();
         matches(&serde_saphyr::from_str(selector).unwrap(), &labels)
+    }
+
+    #[test]
+    fn quantities() {
+        assert_eq!(
+            ["500m", "2", "1Ki", "2Gi", "1M", "x"].map(quantity),
+            [Some(0.5), Some(2.0), Some(1024.0), Some(2_147_483_648.0), Some(1e6), None]
+        );
     }
 
     #[test]

@@ -16,6 +16,8 @@ pub struct Status {
     pub operators: Vec<Item>,
     /// In the order of their waves.
     pub applications: Vec<Item>,
+    /// The causes that lie in none of the above.
+    pub causes: Vec<Item>,
     pub errors: usize,
     pub warnings: usize,
     pub gaps: Vec<Gap>,

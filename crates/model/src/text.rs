@@ -23,6 +23,11 @@ pub fn mentions(text: &str, fragments: &[&str]) -> bool {
     fragments.iter().any(|fragment| text.contains(fragment))
 }
 
+/// Whether the text holds the whole name, and not just a longer one that contains it.
+pub fn names(text: &str, name: &str) -> bool {
+    text.split(|c: char| !c.is_alphanumeric() && !"-.".contains(c)).any(|word| word.trim_end_matches('.') == name)
+}
+
 /// The text on one line, with its middle cut out beyond `limit` characters: errors end with their cause.
 pub fn brief(text: &str, limit: usize) -> String {
     let line = text.split_whitespace().collect::<Vec<_>>().join(" ");

@@ -5,7 +5,7 @@
 
 use std::fmt;
 
-use compact_str::{CompactString, ToCompactString};
+use compact_str::CompactString;
 use jiff::Timestamp;
 use serde::de::{self, IgnoredAny, MapAccess, SeqAccess, Visitor};
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
@@ -16,7 +16,7 @@ pub enum Value {
     Null,
     Bool(bool),
     /// Kept as written, so that an unquoted `name: 123` still reads as text.
-    Number(CompactString),
+    Number(Box<str>),
     Text(CompactString),
     List(Box<[Value]>),
     /// Sorted by key, without duplicates.
@@ -44,6 +44,13 @@ impl Value {
         entries.iter_mut().find(|(name, _)| name == key).map(|(_, value)| value)
     }
 
+    /// Keeps those items of the list at `path` that `keep` accepts.
+    pub(crate) fn retain(&mut self, path: &str, keep: impl Fn(&Value) -> bool) {
+        if let Some(Value::List(items)) = path.split('.').try_fold(self, Value::get_mut) {
+            *items = std::mem::take(items).into_iter().filter(keep).collect();
+        }
+    }
+
     /// Sets one key, turning anything that is not a map into one.
     pub fn set(&mut self, key: &str, value: Value) {
         let mut entries = match std::mem::take(self) {
@@ -62,7 +69,8 @@ impl Value {
     /// Any scalar as text; empty for everything else.
     pub fn as_str(&self) -> &str {
         match self {
-            Value::Text(text) | Value::Number(text) => text,
+            Value::Text(text) => text,
+            Value::Number(text) => text,
             Value::Bool(true) => "true",
             Value::Bool(false) => "false",
             _ => "",
@@ -155,7 +163,7 @@ impl Serialize for Value {
             Value::Bool(value) => serializer.serialize_bool(*value),
             // A number that would not read back letter for letter is written as text, which reads the same.
             Value::Number(text) => match text.parse::<i64>() {
-                Ok(number) if number.to_compact_string() == text => serializer.serialize_i64(number),
+                Ok(number) if number.to_string() == **text => serializer.serialize_i64(number),
                 _ => serializer.serialize_str(text),
             },
             Value::Text(text) => serializer.serialize_str(text),
@@ -193,11 +201,11 @@ impl<'de> Visitor<'de> for ValueVisitor {
     }
 
     fn visit_i64<E: de::Error>(self, value: i64) -> Result<Value, E> {
-        Ok(Value::Number(value.to_compact_string()))
+        Ok(Value::Number(value.to_string().into()))
     }
 
     fn visit_u64<E: de::Error>(self, value: u64) -> Result<Value, E> {
-        Ok(Value::Number(value.to_compact_string()))
+        Ok(Value::Number(value.to_string().into()))
     }
 
     // Spreadsheet-minded tools rewrite 3 as 3.0; `Display` turns it back.

@@ -13,7 +13,7 @@ pub(crate) const GOOD: Style = AnsiColor::Green.on_default();
 pub(crate) const COMMAND: Style = AnsiColor::Cyan.on_default();
 pub(crate) const PLAIN: Style = Style::new();
 /// Where the text of a labelled paragraph starts.
-pub(crate) const MARGIN: usize = 12;
+pub(crate) const MARGIN: usize = 14;
 const MIN_TEXT_WIDTH: usize = 40;
 
 #[derive(Clone, Copy, Debug, Default)]

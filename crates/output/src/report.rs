@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use jiff::Timestamp;
 use model::kinds::REPLICA_SET;
 use model::report::{Cause, Report, Risk};
-use model::text::{counted, enumerate, enumerate_up_to};
+use model::text::{brief, counted, enumerate, enumerate_up_to};
 use model::time::{age, elapsed};
 use model::{Gap, Severity};
 
@@ -18,11 +18,11 @@ const MAX_INFO_LINES: usize = 12;
 pub fn report(report: &Report, layout: Layout) -> String {
     let mut page = Page::new(layout);
     let is_in_full = |cause: &&Cause| layout.verbose || (cause.severity > Severity::Info && !cause.background);
-    let (full, brief): (Vec<_>, Vec<_>) = report.causes.iter().partition(is_in_full);
+    let (full, short): (Vec<_>, Vec<_>) = report.causes.iter().partition(is_in_full);
     for cause in full {
         in_full(&mut page, cause, report.now);
     }
-    let (background, infos): (Vec<_>, Vec<_>) = brief.into_iter().partition(|cause| cause.background);
+    let (background, infos): (Vec<_>, Vec<_>) = short.into_iter().partition(|cause| cause.background);
     by_namespace(&mut page, background.into_iter().filter(|cause| cause.severity > Severity::Info));
     in_brief(&mut page, &infos);
 
@@ -59,7 +59,7 @@ fn in_full(page: &mut Page, cause: &Cause, now: Option<Timestamp>) {
     others.sort_by_key(|object| (object.kind != "Application", object.kind == "Pod"));
     if !others.is_empty() {
         let limit = if page.layout.verbose { usize::MAX } else { 5 };
-        page.labelled("holds too", &enumerate_up_to(limit, others.iter().map(ToString::to_string)));
+        page.labelled("also holds", &enumerate_up_to(limit, others.iter().map(ToString::to_string)));
     }
     for (index, item) in cause.evidence.iter().enumerate() {
         let subject = if item.object == cause.object {
@@ -131,8 +131,11 @@ fn by_namespace<'a>(page: &mut Page, causes: impl Iterator<Item = &'a Cause>) {
     page.line("");
     let width = widest(namespaces.keys());
     for (namespace, causes) in &namespaces {
-        let faults = causes.iter().map(|cause| format!("{} {} ({})", cause.object.kind, cause.object.name, cause.rule));
-        page.paragraph(&format!("  {}  ", pad(namespace, width)), width + 4, PLAIN, &enumerate(faults));
+        let Some((first, others)) = causes.split_first() else { continue };
+        let others = others.iter().map(|cause| format!("{} {} ({})", cause.object.kind, cause.object.name, cause.rule));
+        let also = Some(enumerate(others)).filter(|names| !names.is_empty()).map(|names| format!("; also {names}"));
+        let text = format!("{} ({}){}", brief(&first.summary, 120), first.rule, also.unwrap_or_default());
+        page.paragraph(&format!("  {}  ", pad(namespace, width)), width + 4, PLAIN, &text);
     }
     page.line("");
 }
@@ -189,5 +192,6 @@ fn verdict(report: &Report) -> String {
         (held, 1) => format!(" holds {}", counted(held, "object")),
         (held, _) => format!(" hold {}", counted(held, "object")),
     };
-    format!("{} {}.{young}", paint(BOLD, &format!("{counts}{holding}.")), fine("other"))
+    let others = if report.fine > 0 { format!(" {}.", fine("other")) } else { String::new() };
+    format!("{}{others}{young}", paint(BOLD, &format!("{counts}{holding}.")))
 }

@@ -1,8 +1,8 @@
 //! The cluster on one screen.
 
-use model::Severity;
 use model::status::{Item, Status};
 use model::text::{counted, enumerate};
+use model::{ObjectRef, Severity};
 
 use crate::layout::*;
 
@@ -25,10 +25,15 @@ pub fn status(status: &Status, layout: Layout) -> String {
         let lists_ready = layout.verbose || (lists_ready && items.len() <= MAX_ROWS);
         let mut shown: Vec<_> = items.iter().filter(|item| lists_ready || !item.ready).collect();
         let hidden = if layout.verbose { 0 } else { shown.split_off(shown.len().min(MAX_ROWS)).len() };
-        table(&mut page, &shown);
+        table(&mut page, &shown, ObjectRef::path);
         if hidden > 0 {
             page.line(paint(DIM, &format!("    and {hidden} more that are not ready; --verbose shows them")));
         }
+        page.line("");
+    }
+    if !status.causes.is_empty() {
+        page.line(paint(BOLD, "Causes elsewhere"));
+        table(&mut page, &status.causes.iter().take(MAX_ROWS).collect::<Vec<_>>(), ToString::to_string);
         page.line("");
     }
     if !status.gaps.is_empty() {
@@ -49,8 +54,8 @@ pub fn status(status: &Status, layout: Layout) -> String {
     page.text
 }
 
-fn table(page: &mut Page, items: &[&Item]) {
-    let name = |item: &Item| item.object.path();
+fn table(page: &mut Page, items: &[&Item], name_of: fn(&ObjectRef) -> String) {
+    let name = |item: &Item| name_of(&item.object);
     let wave = |item: &Item| item.wave.map(|wave| format!("wave {wave}  ")).unwrap_or_default();
     let (names, waves) = (widest(items.iter().map(|item| name(item))), widest(items.iter().map(|item| wave(item))));
     let states = widest(items.iter().map(|item| &item.state));

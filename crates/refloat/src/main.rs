@@ -9,7 +9,8 @@ use std::process::ExitCode;
 use clap::Parser;
 use output::Exit;
 
-#[tokio::main(worker_threads = 4)]
+// More threads would only add heaps: the API server is the limit.
+#[tokio::main(worker_threads = 2)]
 async fn main() -> ExitCode {
     let exit = commands::run(&args::Cli::parse()).await.unwrap_or_else(|message| {
         terminal::note(&output::error(&message));

@@ -77,6 +77,10 @@ pub(super) fn open(collector: &mut Collector, path: &Path, name: &str) -> io::Re
                 let read = folder_member(collector, entry.path(), &relative);
                 survive(collector, &relative, read)?;
             }
+            Ok(entry) if entry.path_is_symlink() && entry.depth() > 0 => {
+                let relative = entry.path().strip_prefix(path).unwrap_or(entry.path());
+                collector.damaged(&relative.to_string_lossy(), "it is a link, and links are not followed");
+            }
             Ok(_) => {}
             Err(error) if error.depth() == 0 => return Err(error.into()),
             Err(error) => collector.damaged(&error.path().unwrap_or(path).to_string_lossy(), root_cause(&error)),

@@ -36,6 +36,8 @@ pub const EVERY_LAYER: &[Kind<'static>] = &[
     DAEMON_SET,
     JOB,
     CRON_JOB,
+    DEPLOYMENT_CONFIG,
+    REPLICATION_CONTROLLER,
     CLAIM,
     SERVICE,
     ENDPOINT_SLICE,
@@ -159,7 +161,7 @@ impl Cluster {
     }
 
     async fn list_all(&self, listings: Vec<Listing>) -> Vec<(Listing, Result<Listed, Failure>)> {
-        // Tasks, so that pages are parsed on every core.
+        // Tasks, so that pages are parsed side by side.
         let tasks = listings.iter().cloned().map(|listing| tokio::spawn(listing.fetch(self.api.clone())));
         let results = join_all(tasks)
             .await

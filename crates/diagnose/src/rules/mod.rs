@@ -46,6 +46,7 @@ pub(crate) struct Rule {
 enum Subjects {
     /// Unready, and not being deleted.
     Unready(&'static [Kind<'static>]),
+    /// Past its deletion time.
     Terminating(&'static [Kind<'static>]),
     /// Unready or being deleted.
     AnyUnready(&'static [Kind<'static>]),
@@ -70,15 +71,6 @@ const LAYERS: [(&str, &[&Rule]); 7] = [
     ("General", general::RULES),
 ];
 
-/// Declares a layer's rule files and their order of precedence.
-macro_rules! rules {
-    ($($visibility:vis $name:ident),* $(,)?) => {
-        $($visibility mod $name;)*
-        pub(super) const RULES: &[&super::Rule] = &[$(&$name::RULE),*];
-    };
-}
-use rules;
-
 pub(crate) fn all() -> impl Iterator<Item = (&'static str, &'static Rule)> {
     LAYERS.into_iter().flat_map(|(layer, rules)| rules.iter().map(move |&rule| (layer, rule)))
 }
@@ -93,7 +85,7 @@ pub(crate) fn judge<'a>(cx: &Context<'a>, object: &'a Object) -> Vec<(&'static R
     for (_, rule) in all() {
         let (applies, kinds) = match rule.subjects {
             Subjects::Unready(kinds) => (unready && !terminating, kinds),
-            Subjects::Terminating(kinds) => (terminating, kinds),
+            Subjects::Terminating(kinds) => (terminating && cx.is_failing(object), kinds),
             Subjects::AnyUnready(kinds) => (unready, kinds),
             Subjects::Every(kinds) => (true, kinds),
         };

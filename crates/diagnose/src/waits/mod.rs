@@ -14,7 +14,7 @@ use model::views::{App, Backend, Budget, Csv, Node, Plan, Pod, Pool, Subscriptio
 use crate::context::Context;
 use crate::messages;
 
-pub(crate) use nvidia::{awaits_mofed, is_ofed_pod};
+pub(crate) use nvidia::{awaits_mofed, is_gpu_driver_pod, is_ofed_pod};
 
 pub(crate) type Awaited<'a> = Vec<&'a Object>;
 

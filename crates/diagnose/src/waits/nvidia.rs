@@ -9,6 +9,10 @@ pub(crate) fn is_ofed_pod(pod: &Object) -> bool {
     pod.label("nvidia.com/ofed-driver").is_some()
 }
 
+pub(crate) fn is_gpu_driver_pod(pod: &Object) -> bool {
+    pod.name().starts_with("nvidia-driver-")
+}
+
 /// The init container in which a GPU driver pod waits for the network driver.
 pub(crate) fn awaits_mofed<'a>(cx: &Context<'a>, pod: Pod<'a>) -> Option<Container<'a>> {
     let waiting = pod.containers().filter(|container| container.is_init && container.is_running());
@@ -31,10 +35,7 @@ pub(super) fn pod<'a>(cx: &Context<'a>, pod: Pod<'a>) -> Awaited<'a> {
     let validates = |container: Container<'_>| container.is_init && container.name().ends_with("-validation");
     if pod.containers().any(validates) {
         let neighbours = cx.pods_on(pod.0.str("spec.nodeName")).iter().copied();
-        awaited.extend(
-            neighbours
-                .filter(|other| other.namespace() == pod.namespace() && other.name().starts_with("nvidia-driver-")),
-        );
+        awaited.extend(neighbours.filter(|other| other.namespace() == pod.namespace() && is_gpu_driver_pod(other)));
     }
     let offered = |resource| {
         cx.all(NODE)
@@ -51,6 +52,18 @@ pub(super) fn pod<'a>(cx: &Context<'a>, pod: Pod<'a>) -> Awaited<'a> {
 pub(super) fn resource<'a>(cx: &Context<'a>, object: &'a Object) -> Awaited<'a> {
     match object.kind() {
         NIC_POLICY => cx.all(POD).filter(|pod| is_ofed_pod(pod)).collect(),
+        GPU_POLICY
+            if object
+                .condition("Ready")
+                .is_some_and(|ready| matches!(ready.reason(), "NFDLabelsMissing" | "NoGPUNodes")) =>
+        {
+            let parts = [SUBSCRIPTION, DEPLOYMENT, DAEMON_SET].into_iter().flat_map(|kind| cx.all(kind));
+            parts
+                .filter(|part| {
+                    part.name().split('-').any(|word| word == "nfd") || part.name().contains("node-feature-discovery")
+                })
+                .collect()
+        }
         GPU_POLICY => cx
             .within(DAEMON_SET, object.str("status.namespace"))
             .filter(|set| set.name().starts_with("nvidia-"))

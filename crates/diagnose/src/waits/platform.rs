@@ -1,5 +1,6 @@
 use model::Object;
 use model::kinds::*;
+use model::text::names;
 use model::views::{Budget, Node, Pod, workload_of};
 
 use super::Awaited;
@@ -13,6 +14,11 @@ pub(super) fn node<'a>(cx: &Context<'a>, node: Node<'a>) -> Awaited<'a> {
         let overdue =
             |pod: &&&Object| pod.is_terminating() && cx.age(pod.deleted()).is_none_or(|late| late.as_secs() > 300);
         awaited.extend(cx.pods_on(node.0.name()).iter().filter(overdue).filter(|_| node.down().is_none()));
+    }
+    if node.driver_upgrade_has_failed() {
+        awaited.extend(
+            cx.pods_on(node.0.name()).iter().filter(|pod| super::is_gpu_driver_pod(pod) || super::is_ofed_pod(pod)),
+        );
     }
     if node.down().is_some() {
         let user = format!("system:node:{}", node.name());
@@ -42,10 +48,14 @@ pub(super) fn cluster_operator<'a>(cx: &Context<'a>, operator: &'a Object) -> Aw
         contents.filter(|object| cx.is_failing(object) && workload_of(cx, object).id() == object.id()).collect();
     let complaints: Vec<_> = operator.conditions().map(|condition| condition.message()).collect();
     awaited.extend(
-        cx.all(NODE).filter(|node| cx.is_unready(node) && complaints.iter().any(|text| text.contains(node.name()))),
+        cx.all(NODE).filter(|node| cx.is_unready(node) && complaints.iter().any(|text| names(text, node.name()))),
     );
-    if operator.name() == "machine-config" {
-        awaited.extend(cx.all(POOL));
+    match operator.name() {
+        "machine-config" => awaited.extend(cx.all(POOL)),
+        // Both check their own health through a route.
+        "authentication" | "console" => awaited
+            .extend(cx.get(CLUSTER_OPERATOR, "", "ingress").filter(|ingress| ingress.when_not("Available").is_some())),
+        _ => {}
     }
     awaited
 }
@@ -54,6 +64,6 @@ pub(super) fn cluster_version<'a>(cx: &Context<'a>, version: &'a Object) -> Awai
     let concerns_operators = version.when_not("ReleaseAccepted").is_none() && version.when("Invalid").is_none();
     let failure = version.when("Failing").map(|failing| failing.message());
     let is_meant =
-        |operator: &&Object| concerns_operators && failure.is_none_or(|message| message.contains(operator.name()));
+        |operator: &&Object| concerns_operators && failure.is_none_or(|message| names(message, operator.name()));
     cx.all(CLUSTER_OPERATOR).filter(is_meant).collect()
 }

@@ -1,6 +1,7 @@
+use jiff::Timestamp;
 use model::Object;
 use model::kinds::*;
-use model::selector::{pod_selects, untolerated_taints};
+use model::selector::{pod_fits, pod_selects, untolerated_taints};
 use model::text::mentions;
 use model::views::{Backend, Node, Pod};
 
@@ -30,11 +31,13 @@ pub(super) fn pod<'a>(cx: &Context<'a>, pod: Pod<'a>) -> Awaited<'a> {
     let mut awaited: Awaited<'a> = pod.claim_names().filter_map(|name| cx.get(CLAIM, pod.namespace(), &name)).collect();
     // A claim that waits for its first consumer is waiting for this pod, not the other way round.
     awaited.retain(|claim| cx.is_failing(claim));
-    awaited.extend(dead_node(cx, pod));
+    awaited.extend(dead_node(cx, pod).into_iter().chain(secret_producer(cx, pod.0)));
     if let Some(scheduled) = pod.unschedulable() {
         let fragments = ["were unschedulable", "node.kubernetes.io/", "untolerated taint(s)"];
         if mentions(scheduled.message(), &fragments) || scheduled.message().is_empty() {
-            awaited.extend(cx.all(NODE).filter(|node| is_out_of_service(cx, Node(node)) && would_suit(pod, node)));
+            awaited.extend(cx.all(NODE).filter(|node| {
+                is_out_of_service(cx, Node(node)) && would_suit(pod, node) && !went_later(Node(node), scheduled.since())
+            }));
         }
     }
     awaited
@@ -49,11 +52,28 @@ fn is_out_of_service(cx: &Context<'_>, node: Node<'_>) -> bool {
     cx.is_unready(node.0) && (node.is_cordoned() || node.down().is_some() || node.pressure().is_some())
 }
 
+/// Whether the node was still in service well after the pod had found no place.
+fn went_later(node: Node<'_>, unschedulable_since: Option<Timestamp>) -> bool {
+    const SLACK_SECONDS: u64 = 600;
+    let starts = [node.cordoned_since(), node.down().or(node.pressure()).and_then(|condition| condition.since())];
+    let is_undated = node.is_cordoned() && node.cordoned_since().is_none();
+    let went = starts.into_iter().flatten().min().filter(|_| !is_undated);
+    unschedulable_since.zip(went).is_some_and(|(pod, node)| model::time::elapsed(pod, node).as_secs() > SLACK_SECONDS)
+}
+
+/// What should be making a Secret that does not exist, and is failing to.
+pub(crate) fn secret_producer<'a>(cx: &Context<'a>, pod: &'a Object) -> Option<&'a Object> {
+    let missing = crate::messages::missing_config(cx, pod).filter(|missing| missing.kind == SECRET)?;
+    let makes_it = |object: &&Object| object.strings("refloat.secrets").any(|name| name == missing.name);
+    cx.contents(pod.namespace()).filter(makes_it).find(|producer| cx.is_unready(producer))
+}
+
 /// Whether the pod could run on the node once that is back in service.
 fn would_suit(pod: Pod<'_>, node: &Object) -> bool {
     let is_passing = |key: &str| key.starts_with("node.kubernetes.io/");
     let has_gpus = |resource| node.has("status.allocatable") && !node.at("status.allocatable").get(resource).is_null();
     pod_selects(pod.0, node)
+        && pod_fits(pod.0, node)
         && untolerated_taints(pod.0, node).all(|taint| is_passing(taint.str("key")))
         && pod.gpu_request().is_none_or(has_gpus)
 }

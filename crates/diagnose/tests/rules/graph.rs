@@ -137,3 +137,71 @@ fn names_stay_one_word_in_suggested_commands() {
     let command = hostile.causes[0].remedy.steps.last().unwrap().command.as_deref().unwrap();
     assert_eq!(command, r"kubectl delete 'pod/a;b$(c)'\''' -n shop --grace-period=0 --force");
 }
+
+#[test]
+fn a_pod_keeps_its_workloads_id_when_only_pods_were_read() {
+    let only_pods = "{Deployment shop/web: null, ReplicaSet shop/web-1: null, Pod shop/web-1-a: {labels: {pod-template-hash: '1'}}}";
+    assert_eq!(report(&cluster(&CRASHING, only_pods)).causes[0].id, report(&bases(&CRASHING)).causes[0].id);
+}
+
+#[test]
+fn a_pod_within_its_own_grace_period_is_no_finding() {
+    assert!(report(&yaml("Pod shop/leaving: {deleted: '2026-01-01T12:00:25Z'}")).causes.is_empty());
+}
+
+#[test]
+fn a_node_update_does_not_hide_a_pod_that_had_no_place_anyway() {
+    let pending = |cpu, since| {
+        let patch = format!(
+            "{{Node n1: {{status: {{allocatable: {{cpu: '8'}}}}}}, Pod shop/web-1-a: {{
+              spec: {{nodeName: null, containers: [{{resources: {{requests: {{cpu: {cpu}}}}}}}]}},
+              status: {{conditions: [{{type: PodScheduled, status: 'False', lastTransitionTime: {since} ago, message: 1 were unschedulable}}]}}}}}}"
+        );
+        headlines(&report(&cluster(&["app", "web", "web-down", "nodes", "draining"], &patch)))
+    };
+    assert_eq!(pending("500m", "19m"), ["info node-updating Node n1"]);
+    for hidden in [pending("64", "19m"), pending("500m", "10h")] {
+        assert_eq!(hidden, ["error unschedulable Deployment shop/web", "info node-updating Node n1"]);
+    }
+}
+
+#[test]
+fn with_no_capture_time_slow_work_is_aged_against_the_rest_of_the_dump() {
+    let verdict = |patch| {
+        let mut timeless = snapshot(&cluster(&["nodes", "draining"], patch));
+        timeless.facts.captured_at = None;
+        headlines(&diagnose(&timeless, &options()).report)
+    };
+    assert_eq!(verdict("Namespace new: {created: 1m ago}"), ["info node-updating Node n1"]);
+    assert_eq!(verdict("Namespace new: {created: '2026-01-01T15:00:00Z'}"), ["error node-updating Node n1"]);
+}
+
+#[test]
+fn an_operator_waits_only_for_the_node_that_it_names_in_full() {
+    let complaint = |node| {
+        let operator = format!(
+            "ClusterOperator dns: {{status: {{conditions: [{{type: Available, status: 'False', message: no pod on {node}.}}]}}}}"
+        );
+        headlines(&report(&cluster(&["nodes"], &format!("{{Node n1: {{spec: {{unschedulable: true}}}}, {operator}}}"))))
+    };
+    assert_eq!(complaint("n1"), ["error node-cordoned Node n1"]);
+    assert_eq!(
+        complaint("n10"),
+        ["error cluster-operator-unhealthy ClusterOperator dns", "warning node-cordoned Node n1"]
+    );
+}
+
+#[test]
+fn a_long_sync_that_has_just_reached_a_wave_is_on_its_way() {
+    let verdict = |wave_age: &str| {
+        let patch = format!(
+            "{{Deployment shop/web: {{created: {wave_age} ago}}, Pod shop/web-1-a: {{created: 5s ago}}, Namespace shop: {{created: 46m ago}},
+              Application argocd/shop: {{status: {{operationState: {{syncResult: {{resources: [
+                {{kind: Namespace, namespace: shop, name: shop, hookPhase: Succeeded}},
+                {{group: apps, kind: Deployment, namespace: shop, name: web, hookPhase: Running}}]}}}}}}}}}}"
+        );
+        headlines(&report(&cluster(&["app", "web", "web-down", "syncing"], &patch)))
+    };
+    assert_eq!(verdict("5s"), ["info not-ready Deployment shop/web"]);
+    assert_eq!(verdict("30m"), ["error not-ready Deployment shop/web"]);
+}

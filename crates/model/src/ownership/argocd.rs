@@ -53,12 +53,12 @@ fn tracked_by(object: &Object) -> Option<&str> {
 }
 
 fn owned_by(app: App<'_>, reason: impl Into<String>) -> Claim {
-    // A source with only a `ref` lends values files, and declares nothing.
+    // A chart's repository is someone else's: what can be changed is the values in the source with a `ref`.
     let sources = app.sources();
     let source = sources
         .iter()
         .find(|source| source.has("path"))
-        .or(sources.iter().find(|source| source.has("chart")))
+        .or(sources.iter().find(|source| source.has("ref")))
         .or(sources.first());
     Claim::by(Owner {
         source: source.and_then(|source| source.text("repoURL")).map(String::from),

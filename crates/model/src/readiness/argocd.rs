@@ -1,6 +1,11 @@
+use std::time::Duration;
+
+use jiff::Timestamp;
+
 use super::{Unready, unready};
 use crate::Severity::{Error, Info, Warning};
 use crate::kinds::SUBSCRIPTION;
+use crate::time::elapsed;
 use crate::views::{App, Row, Subscription};
 use crate::{Inventory, Object};
 
@@ -11,7 +16,7 @@ pub(super) fn application<'a>(inventory: &Inventory<'a>, app: App<'a>) -> Option
         return None;
     }
     if app.is_syncing() {
-        return unready(Error, describe_operation(app), app.operation_started());
+        return unready(Error, describe_operation(app), wave_started(inventory, app).or(app.operation_started()));
     }
     if app.has("operation") {
         return unready(Error, "sync requested", app.time("status.reconciledAt"));
@@ -27,13 +32,30 @@ pub(super) fn application<'a>(inventory: &Inventory<'a>, app: App<'a>) -> Option
     }
     let health_since = app.time("status.health.lastTransitionTime");
     match (app.health(), app.sync_status()) {
-        ("Progressing", _) if shows_only_a_pin(inventory, app) => None,
+        ("Progressing", _) if shows_only_a_pin(inventory, app) => {
+            // Where health is not stored in the app, the pin is only the likeliest reason.
+            let is_certain = app.resources().any(|row| row.bad_health().is_some());
+            if is_certain { None } else { unready(Warning, "Progressing", health_since) }
+        }
         (health @ ("Degraded" | "Progressing" | "Unknown"), _) => unready(Error, health, health_since),
         (_, "OutOfSync") if app.auto_syncs() => unready(Warning, "OutOfSync", None),
         (_, "OutOfSync") => unready(Info, "OutOfSync, manual sync", None),
         ("Missing", _) => unready(Error, "Missing", health_since),
         _ => None,
     }
+}
+
+/// When the present wave began, if the sync is seen to have worked its way there: it made an earlier object at
+/// its start, and all that it waits for since. A long first install is otherwise taken for a stuck one.
+fn wave_started<'a>(inventory: &Inventory<'a>, app: App<'a>) -> Option<Timestamp> {
+    const FIRST_WAVE: Duration = Duration::from_secs(120);
+    let start = app.operation_started().filter(|_| !app.is_retrying() && app.deploys_to(inventory))?;
+    let created = |row: Row<'a>| {
+        inventory.get(row.kind(), row.namespace_in(inventory), row.name())?.created().filter(|time| *time >= start)
+    };
+    let mut finished = app.results().filter(|row| row.0.str("hookPhase") == "Succeeded").filter_map(created);
+    finished.find(|time| elapsed(start, *time) < FIRST_WAVE)?;
+    app.awaited().map(created).min()?
 }
 
 fn describe_operation(app: App<'_>) -> String {

@@ -41,7 +41,7 @@ pub(super) fn data_science(object: &Object) -> Option<Unready> {
 /// A kind that refloat does not know, read by the conditions that most controllers write.
 pub(super) fn by_convention(object: &Object) -> Option<Unready> {
     const SWITCHED_OFF: [&str; 6] = ["Removed", "Disabled", "Suspended", "Paused", "Stopped", "Completed"];
-    let verdict = ["Ready", "Available", "Healthy"].iter().find_map(|name| object.condition(name));
+    let verdict = ["Ready", "Available", "Healthy", "Synced"].iter().find_map(|name| object.condition(name));
     if let Some(verdict) = verdict.filter(|verdict| !verdict.is_true()) {
         let deliberate = SWITCHED_OFF.contains(&verdict.reason());
         let state = format!("{}={}", verdict.name(), verdict.status());

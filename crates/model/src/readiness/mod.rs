@@ -31,7 +31,9 @@ fn unready(impact: Severity, state: impl Into<String>, since: Option<Timestamp>)
 /// `None` if the object is ready, or has nothing to be ready for.
 pub fn of<'a>(inventory: &Inventory<'a>, object: &'a Object) -> Option<Unready> {
     if object.is_terminating() {
-        return unready(Severity::Error, "Terminating", object.deleted());
+        // A pod's deletion time is the end of its own grace period, and may still lie ahead.
+        let is_on_time = inventory.facts.captured_at.is_some_and(|now| object.deleted() > Some(now));
+        return unready(if is_on_time { Severity::Info } else { Severity::Error }, "Terminating", object.deleted());
     }
     match object.kind() {
         APPLICATION => argocd::application(inventory, App(object)),

@@ -1,6 +1,5 @@
 use super::{Unready, unready};
 use crate::Severity::{Error, Warning};
-use crate::kinds::SIGNING_REQUEST;
 use crate::views::{Budget, Node, Pool, Webhook};
 use crate::{Inventory, Object};
 
@@ -9,7 +8,11 @@ pub(super) fn node(node: Node<'_>) -> Option<Unready> {
         return unready(Error, node.mco("state"), node.cordoned_since());
     }
     if let Some(ready) = node.down() {
-        return unready(Error, "NotReady", ready.since());
+        return unready(
+            Error,
+            if node.maintainer().is_some() { "NotReady, updating" } else { "NotReady" },
+            ready.since(),
+        );
     }
     if node.is_draining() {
         return unready(Error, "cordoned, draining", node.cordoned_since());
@@ -71,7 +74,7 @@ pub(super) fn cluster_version(version: &Object) -> Option<Unready> {
 }
 
 /// A kubelet asks again every few minutes, so a request counts only until a later one of its node is approved.
-pub(super) fn signing_request(inventory: &Inventory<'_>, request: &Object) -> Option<Unready> {
+pub(super) fn signing_request<'a>(inventory: &Inventory<'a>, request: &'a Object) -> Option<Unready> {
     let signer = request.str("spec.signerName");
     let from_kubelet =
         matches!(signer, "kubernetes.io/kubelet-serving" | "kubernetes.io/kube-apiserver-client-kubelet");
@@ -79,11 +82,10 @@ pub(super) fn signing_request(inventory: &Inventory<'_>, request: &Object) -> Op
         return None;
     }
     let names_its_node = request.str("spec.username").starts_with("system:node:");
-    let superseded = inventory.all(SIGNING_REQUEST).any(|later| {
-        later.get("spec") == request.get("spec")
-            && later.created() >= request.created()
-            && later.condition("Approved").is_some()
-    });
+    let superseded = inventory
+        .approvals(request.str("spec.username"))
+        .iter()
+        .any(|later| later.get("spec") == request.get("spec") && later.created() >= request.created());
     if superseded && names_its_node { None } else { unready(Warning, "Pending", request.created()) }
 }
 

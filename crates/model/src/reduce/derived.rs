@@ -24,7 +24,10 @@ pub(super) fn of(object: &Object) -> Value {
         }
         INSTALL_PLAN => note("definitions", planned_definitions(object)),
         POD => note("clues", termination_clues(object)),
-        _ => note("drift", drift(object)),
+        _ => {
+            note("drift", drift(object));
+            note("secrets", produced_secret(object).filter(|_| !object.has(KEY)).into_iter().collect());
+        }
     }
     facts
 }
@@ -59,6 +62,16 @@ fn ofed_example(csv: &Object) -> Value {
         examples.as_list().iter().map(|example| example.at("spec.ofedDriver")).find(|driver| !driver.is_null());
     let fields = ["repository", "image", "version"].into_iter();
     Value::map(fields.filter_map(|field| Some((field.into(), driver?.text(field)?.into()))).collect())
+}
+
+/// The name of the Secret that a well-known kind exists to make.
+fn produced_secret(object: &Object) -> Option<&str> {
+    match (object.kind().group, object.kind().name) {
+        ("cert-manager.io", "Certificate") => object.text("spec.secretName"),
+        ("external-secrets.io", "ExternalSecret") => object.text("spec.target.name").or(Some(object.name())),
+        ("bitnami.com", "SealedSecret") => Some(object.name()),
+        _ => None,
+    }
 }
 
 fn planned_definitions(plan: &Object) -> Value {

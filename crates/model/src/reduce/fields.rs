@@ -61,7 +61,7 @@ const BY_KIND: &[(Kind<'static>, &str)] = &[
     (
         NODE,
         "spec{unschedulable taints{key value effect timeAdded}} status{allocatable conditions{
-        type status reason message lastTransitionTime}}",
+        type status reason message lastTransitionTime lastHeartbeatTime}}",
     ),
     (
         POD,
@@ -147,7 +147,10 @@ const BY_KIND: &[(Kind<'static>, &str)] = &[
     ),
     (CLUSTER_CATALOG, "spec{availabilityMode source{image{ref}}} status{$CONDITIONS}"),
     (CLUSTER_OPERATOR, "status{$CONDITIONS relatedObjects{group resource namespace name}}"),
-    (CLUSTER_VERSION, "status{$CONDITIONS desired{version} history{state version startedTime}}"),
+    (
+        CLUSTER_VERSION,
+        "spec{desiredUpdate{version}} status{$CONDITIONS desired{version} history{state version startedTime}}",
+    ),
     (
         POOL,
         "spec{paused nodeSelector maxUnavailable configuration{name source{name}}} status{observedGeneration

@@ -13,7 +13,7 @@ use std::fmt;
 
 pub use scrub::scrub;
 
-use crate::kinds::{CONFIG_MAP, CSV, EVENT, POD};
+use crate::kinds::{APPLICATION, CONFIG_MAP, CSV, EVENT, POD};
 use crate::views::Csv;
 use crate::{Kind, Object, ObjectRef, Value};
 
@@ -49,7 +49,16 @@ pub fn reduce(mut raw: Value) -> Result<Option<Object>, Malformed> {
     let shape = match object.kind() {
         EVENT if object.str("type") == "Normal" => return Ok(None),
         CSV if Csv(&object).is_copy() => return Ok(None),
-        POD if is_serving(&object) => fields::serving_pod(),
+        POD if is_serving(&object) => {
+            object.body.retain("status.conditions", |condition| condition.str("type") == "Ready");
+            object.body.retain("spec.volumes", |volume| volume.has("persistentVolumeClaim"));
+            fields::serving_pod()
+        }
+        // The results of a sync that went well repeat the resource list, except for its hooks.
+        APPLICATION if object.str("status.operationState.phase") == "Succeeded" => {
+            object.body.retain("status.operationState.syncResult.resources", |row| row.has("hookType"));
+            fields::of(APPLICATION)
+        }
         CONFIG_MAP if object.name() == "argocd-cm" => fields::argocd_settings(),
         kind => fields::of(kind),
     };
@@ -87,7 +96,7 @@ mod tests {
             "apiVersion: v1, kind: ConfigMap, data: {k: MARKER}".to_owned(),
             format!("apiVersion: v1, kind: Pod, spec: {container}, status: {{containerStatuses: [{{state: {{terminated: {{message: MARKER}}}}}}]}}"),
             format!("apiVersion: apps/v1, kind: Deployment, spec: {{template: {{spec: {container}}}}}"),
-            "apiVersion: x.io/v1, kind: Thing, spec: {password: MARKER}, status: {token: MARKER}".to_owned(),
+            "apiVersion: x.io/v1, kind: Thing, spec: {password: MARKER}, status: {token: MARKER, state: {password: MARKER}}".to_owned(),
             "apiVersion: operators.coreos.com/v1alpha1, kind: Subscription, spec: {config: {env: [{value: MARKER}]}}".to_owned(),
             "apiVersion: argoproj.io/v1alpha1, kind: Application, spec: {source: {repoURL: 'https://u:MARKER@h/r', helm: {values: MARKER}}}".to_owned(),
         ] {

@@ -13,12 +13,17 @@ pub fn scrub(text: &str) -> Cow<'_, str> {
     if text.len() <= MAX_CHARACTERS && text.bytes().all(|byte| byte.is_ascii_alphanumeric()) {
         return text.into();
     }
-    let mut text = collapse_objects(text);
+    // A refused update of a pod quotes the difference between two specs, up to the end.
+    let before_diff = pattern!(r"\n(?:@@ |--- |  core\.PodSpec)").split(text).next().unwrap_or(text);
+    let mut text = collapse_objects(before_diff);
     let credentials = [
-        (pattern!(r"(://)[^/\s@]+@"), "$1"),
+        // A patch as Go prints it. Its values can hold brackets, so all up to the last one goes.
+        (pattern!(r"(?s)\bmap\[(?:.*\]|.*$)"), "map[…]"),
+        (pattern!(r"(://)(?:[^/\s@]+|[^/\s@:]+:[^\s@0-9][^\s@]*)@"), "$1"),
         (pattern!(r#"(://[^\s"'?]+\?)[^\s"']+"#), "$1…"),
-        (pattern!(r"(--set(?:-string|-file|-json|-literal)?[ =]\S+?=)\S+"), "$1…"),
-        (pattern!(r"(?i)\b(bearer\s+)[\w.~+/=-]{8,}"), "$1…"),
+        (pattern!(r"(--set(?:-string|-file|-json|-literal)?[ =]\S+?=)(?:[^\s`]+| [^\s`-])*"), "$1…"),
+        (pattern!(r#"((?:(?i:password|passwd)|[A-Z_]*(?:SECRET|TOKEN|_KEY)[A-Z_]*): )[^\s"',;]+"#), "$1…"),
+        (pattern!(r"(?i)\b(bearer\s+|authorization: basic\s+)[\w.~+/=-]{8,}"), "$1…"),
         (pattern!(r#"(?i)((?:password|passwd|token|secret|api_?key|access_?key)\w*=)[^\s"',;]+"#), "$1…"),
     ];
     for (pattern, replacement) in credentials {
@@ -34,12 +39,17 @@ fn collapse_objects(text: &str) -> String {
     let (mut kept, mut braced, mut depth) = (String::new(), String::new(), 0_usize);
     let (mut quoted, mut escaped) = (false, false);
     let close = |kept: &mut String, braced: &mut String| {
-        let is_object = braced.len() > MAX_BRACED || braced.contains('"');
+        let is_object = braced.len() > MAX_BRACED || braced.contains('"') || braced.contains("Value:");
         kept.push_str(if is_object { "{…}" } else { braced });
         braced.clear();
     };
-    for character in text.chars() {
-        if depth == 0 && character != '{' {
+    for (at, character) in text.char_indices() {
+        // Template errors quote a lone brace.
+        let is_quoted_brace = || {
+            kept.ends_with(['"', '\''])
+                && text.get(at + 1..).is_some_and(|rest| rest.starts_with("\" ") || rest.starts_with("' "))
+        };
+        if depth == 0 && (character != '{' || is_quoted_brace()) {
             kept.push(character);
             continue;
         }
@@ -69,7 +79,23 @@ mod tests {
         for (text, expected) in [
             ("clone https://bot:hunter2@git.example/a.git failed", "clone https://git.example/a.git failed"),
             (r#"Get "https://h/x?token=hunter2": EOF"#, r#"Get "https://h/x?…": EOF"#),
-            ("helm template . --set db.pass=hunter2 failed", "helm template . --set db.pass=… failed"),
+            (
+                "`helm template . --set db.pass=two words --wait` failed",
+                "`helm template . --set db.pass=… --wait` failed",
+            ),
+            (r#"Invalid value: "map[stringData:map[a:x]y b:hunter2]]": bad"#, r#"Invalid value: "map[…]": bad"#),
+            ("password: hunter2, AWS_SECRET_ACCESS_KEY: hunter2", "password: …, AWS_SECRET_ACCESS_KEY: …"),
+            (
+                "pod updates may not change fields\n@@ -1 +1 @@\n- \"Value\": \"hunter2\"",
+                "pod updates may not change fields",
+            ),
+            (
+                "expected string, got &value.valueUnstructured{Value:92837465}",
+                "expected string, got &value.valueUnstructured{…}",
+            ),
+            (r#"unexpected "{" in operand"#, r#"unexpected "{" in operand"#),
+            ("https://bot:hunter/2@host/a", "https://host/a"),
+            ("https://host:5000/a@sha256:12", "https://host:5000/a@sha256:12"),
             (
                 r#"Invalid value: {"env":[{"value":"a}b"}]}: field is immutable"#,
                 "Invalid value: {…}: field is immutable",

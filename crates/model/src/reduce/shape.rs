@@ -2,11 +2,15 @@
 //!
 //! Lists are transparent, and a name without braces keeps all that is below it.
 
+use compact_str::CompactString;
+
 use super::scrub;
 use crate::Value;
 
 /// Keys whose text is free, so that it may quote a credential or a whole manifest.
-const FREE_TEXT: [&str; 8] = [
+const FREE_TEXT: [&str; 10] = [
+    "phase",
+    "state",
     "message",
     "reason",
     "errorMessage",
@@ -46,17 +50,17 @@ impl Shape {
         match value {
             _ if self.0.is_empty() => value,
             Value::List(items) => Value::List(items.into_iter().map(|item| self.prune(item)).collect()),
-            Value::Map(entries) => Value::Map(
-                entries
-                    .into_iter()
-                    .filter(|(_, value)| !value.is_null())
-                    .filter_map(|(key, value)| {
-                        let shape = self.below(&key)?;
-                        let free = FREE_TEXT.contains(&key.as_str());
-                        Some((key, if free { scrub(value.as_str()).as_ref().into() } else { shape.prune(value) }))
-                    })
-                    .collect(),
-            ),
+            Value::Map(entries) => {
+                // Allocated at its final size: shrinking the parsed one would leave the heap full of holes.
+                let is_kept = |(key, value): &&(CompactString, Value)| !value.is_null() && self.below(key).is_some();
+                let mut kept = Vec::with_capacity(entries.iter().filter(is_kept).count());
+                for (key, value) in entries {
+                    let Some(shape) = self.below(&key).filter(|_| !value.is_null()) else { continue };
+                    let is_free = shape.0.is_empty() && FREE_TEXT.contains(&key.as_str());
+                    kept.push((key, if is_free { scrub(value.as_str()).as_ref().into() } else { shape.prune(value) }));
+                }
+                Value::Map(kept.into())
+            }
             // A scalar where fields were expected is none of them.
             _ => Value::Map(Box::default()),
         }

@@ -1,5 +1,7 @@
 //! Argo CD's Application.
 
+use std::collections::BTreeSet;
+
 use jiff::Timestamp;
 
 use super::view;
@@ -138,10 +140,12 @@ impl<'a> App<'a> {
 
     /// What the running operation waits for. Rows of a finished one stay `Running`, and mean nothing.
     pub fn awaited(self) -> impl Iterator<Item = Row<'a>> + Clone {
+        // Running with an end time is the pause before a retry.
+        let is_under_way = self.is_syncing() && !self.has("status.operationState.finishedAt");
         let waits_for_deletion = self.operation_message().contains("waiting for deletion of");
         self.results().filter(move |row| {
             let pruned = row.0.str("status") == "Pruned";
-            self.is_syncing() && if pruned { waits_for_deletion } else { row.0.str("hookPhase") == "Running" }
+            is_under_way && if pruned { waits_for_deletion } else { row.0.str("hookPhase") == "Running" }
         })
     }
 
@@ -157,9 +161,12 @@ impl<'a> App<'a> {
 
     /// The resources that are declared and have not been reached by the last operation.
     pub fn unapplied(self) -> impl Iterator<Item = Row<'a>> + Clone {
-        let applied =
-            move |row: Row<'_>| self.results().any(|result| result.is(row) && result.0.str("status") == "Synced");
-        self.resources().filter(move |row| row.is_out_of_sync() && !row.needs_pruning() && !applied(*row))
+        let done = self.results().filter(|row| row.0.str("status") == "Synced");
+        // Results give cluster-scoped objects a namespace, and the resource list does not.
+        let applied: BTreeSet<_> =
+            done.flat_map(|row| [row.namespace(), ""].map(|namespace| (row.kind(), namespace, row.name()))).collect();
+        let is_applied = move |row: &Row<'a>| applied.contains(&(row.kind(), row.namespace(), row.name()));
+        self.resources().filter(move |row| row.is_out_of_sync() && !row.needs_pruning() && !is_applied(row))
     }
 
     /// The live object behind a row. For an app that deploys elsewhere it is unknown.

@@ -70,6 +70,10 @@ impl<'a> Node<'a> {
         states.find(|state| !matches!(*state, "" | "upgrade-done" | "upgrade-required")).unwrap_or_default()
     }
 
+    pub fn driver_upgrade_has_failed(self) -> bool {
+        self.driver_upgrade_state() == "upgrade-failed"
+    }
+
     fn is_being_removed(self) -> bool {
         let removers = ["ToBeDeletedByClusterAutoscaler", "karpenter.sh/disrupted"];
         self.list("spec.taints").iter().any(|taint| removers.contains(&taint.str("key")))
@@ -97,6 +101,8 @@ impl<'a> Node<'a> {
     pub fn is_draining(self) -> bool {
         self.mco_is_draining()
             || self.sriov_state().starts_with("Draining")
+// Newer releases mark the drain itself on the SriovNetworkNodeState.
+|| (self.is_cordoned() && self.sriov_state().ends_with("_Required"))
             || self.driver_upgrade_state() == "drain-required"
             || self.is_being_removed()
     }
@@ -106,7 +112,7 @@ impl<'a> Node<'a> {
         let mut refusals: Vec<(Budget<'a>, &'a Object)> = Vec::new();
         for &pod in inventory.pods_on(self.0.name()) {
             for budget in inventory.within(BUDGET, pod.namespace()).map(Budget) {
-                if budget.refuses(Pod(pod)) && !refusals.iter().any(|(known, _)| known.id() == budget.id()) {
+                if budget.refuses(inventory, Pod(pod)) && !refusals.iter().any(|(known, _)| known.id() == budget.id()) {
                     refusals.push((budget, pod));
                 }
             }
@@ -157,26 +163,28 @@ impl<'a> Budget<'a> {
         selector::matches(self.at("spec.selector"), pod.labels())
     }
 
+    /// The other budgets that select the pod too. The API server evicts no pod that has two.
+    pub fn rivals(self, snapshot: &'a Snapshot, pod: Pod<'a>) -> impl Iterator<Item = Budget<'a>> {
+        let neighbours = snapshot.within(BUDGET, self.0.namespace()).map(Budget);
+        neighbours.filter(move |other| other.name() != self.name() && other.selects(pod))
+    }
+
     /// Whether a drain would try to evict the pod and be turned down.
-    fn refuses(self, pod: Pod<'_>) -> bool {
-        let is_checked = pod.phase() == "Running" && !pod.is_terminating() && !pod.stays_on_its_node();
-        let may_go_unready = self.str("spec.unhealthyPodEvictionPolicy") == "AlwaysAllow"
-            || (self.count("status.desiredHealthy") > 0
-                && self.count("status.currentHealthy") >= self.count("status.desiredHealthy"));
-        self.has("status")
-            && self.count("status.disruptionsAllowed") <= 0
-            && is_checked
-            && self.selects(pod)
-            && (pod.is_ready() || !may_go_unready)
+    fn refuses(self, snapshot: &'a Snapshot, pod: Pod<'a>) -> bool {
+        if pod.phase() != "Running" || pod.is_terminating() || pod.stays_on_its_node() || !self.selects(pod) {
+            return false;
+        }
+        let (healthy, desired) = (self.count("status.currentHealthy"), self.count("status.desiredHealthy"));
+        let may_go_unready =
+            self.str("spec.unhealthyPodEvictionPolicy") == "AlwaysAllow" || (desired > 0 && healthy >= desired);
+        let is_spent = self.has("status") && self.count("status.disruptionsAllowed") <= 0;
+        (is_spent && (pod.is_ready() || !may_go_unready)) || self.rivals(snapshot, pod).next().is_some()
     }
 
     /// The draining nodes that the budget holds, each with a pod that it will not let go.
     pub fn held_drains(self, snapshot: &'a Snapshot) -> Vec<(Node<'a>, Pod<'a>)> {
-        if self.count("status.disruptionsAllowed") > 0 {
-            return Vec::new();
-        }
         let node_of = |pod: Pod<'a>| snapshot.get(NODE, "", pod.str("spec.nodeName")).map(Node);
-        let refused = self.pods(snapshot).filter(|pod| self.refuses(*pod));
+        let refused = self.pods(snapshot).filter(|pod| self.refuses(snapshot, *pod));
         refused.filter_map(|pod| Some((node_of(pod).filter(|node| node.is_draining())?, pod))).collect()
     }
 }

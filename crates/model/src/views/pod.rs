@@ -3,7 +3,7 @@
 use jiff::Timestamp;
 
 use super::view;
-use crate::kinds::{CATALOG_SOURCE, CRON_JOB, JOB, POD};
+use crate::kinds::{CATALOG_SOURCE, CRON_JOB, JOB, POD, REPLICA_SET};
 use crate::{Condition, Inventory, Object, Value};
 
 view!(Pod);
@@ -38,6 +38,12 @@ impl<'a> Pod<'a> {
     pub fn stays_on_its_node(self) -> bool {
         self.annotation("kubernetes.io/config.mirror").is_some()
             || self.owner_references().iter().any(|owner| matches!(owner.str("kind"), "DaemonSet" | "Node"))
+    }
+
+    /// Its Deployment, going by its ReplicaSet's name, which is the Deployment's plus the template hash.
+    pub fn deployment_name(self) -> Option<&'a str> {
+        let set = self.0.main_owner_reference().filter(|owner| owner.str("kind") == REPLICA_SET.name)?;
+        set.str("name").strip_suffix(self.label("pod-template-hash")?)?.strip_suffix('-')
     }
 
     pub fn unschedulable(self) -> Option<Condition<'a>> {

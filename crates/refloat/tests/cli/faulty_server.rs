@@ -41,6 +41,7 @@ fn diagnose(script: Vec<(u16, Value)>) -> (Outcome, Vec<String>) {
                     200,
                     json!({"resources": [resource("pods", "Pod", true), resource("nodes", "Node", false), resource("secrets", "Secret", true)]}),
                 ),
+                path if path.ends_with("/log") => (200, json!("password MARKER; exec /app: exec format error")),
                 "/api/v1/pods" => {
                     turn += 1;
                     script[turn.min(script.len()) - 1].clone()
@@ -120,4 +121,20 @@ fn a_cluster_whose_pods_could_not_be_read_is_never_called_healthy() {
         assert_eq!((outcome.code, &gap["what"]), (2, &json!("pods")), "{outcome:#?}");
         assert!(gap["why"].as_str().unwrap().contains(why), "{gap}");
     }
+}
+
+#[test]
+fn one_log_is_read_for_many_replicas_and_only_its_known_phrase_is_kept() {
+    let status = json!({"containerStatuses": [{"name": "c", "restartCount": 5, "state": {"waiting": {"reason": "CrashLoopBackOff"}},
+        "lastState": {"terminated": {"exitCode": 1}}}]});
+    let owner = json!({"apiVersion": "apps/v1", "kind": "ReplicaSet", "name": "web-5f", "controller": true});
+    let pod = |index| json!({"status": status, "metadata": {"name": format!("web-5f-{index}"), "namespace": "a", "ownerReferences": [owner]}});
+    let items: Vec<_> = (0..30).map(pod).collect();
+    let (outcome, heads) = diagnose(vec![(200, json!({"apiVersion": "v1", "kind": "PodList", "items": items}))]);
+    assert_eq!(outcome.headlines(), ["warning crash-loop Pod web-5f-0"]);
+    assert!(
+        outcome.stdout.contains("exit code 1: exec format error") && !outcome.stdout.contains("MARKER"),
+        "{outcome:#?}"
+    );
+    assert_eq!(heads.iter().filter(|head| head.contains("/log?container=c&previous=true")).count(), 1);
 }

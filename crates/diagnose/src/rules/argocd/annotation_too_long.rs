@@ -1,6 +1,5 @@
 use crate::rules::prelude::*;
 
-
 pub(super) const RULE: Rule = Rule {
     id: "annotation-too-long",
     title: "An object is too large for a client-side apply",
@@ -13,9 +12,8 @@ pub(super) const RULE: Rule = Rule {
 };
 
 fn check<'a>(_: &Context<'a>, object: &'a Object) -> Option<Finding<'a>> {
-let app = App(object);
-let row = super::refusals(app).find(|row| mentions(row.message(), &["annotations: too long"]))?;
-let cure = format!("annotate {} with argocd.argoproj.io/sync-options: ServerSideApply=true", row.title());
-Some(super::refused(app, row, format!("{} is too large for a client-side apply", row.title()), cure))
+    let app = App(object);
+    let row = super::refusals(app).find(|row| mentions(row.message(), &["annotations: too long"]))?;
+    let cure = format!("annotate {} with argocd.argoproj.io/sync-options: ServerSideApply=true", row.title());
+    Some(super::refused(app, row, format!("{} is too large for a client-side apply", row.title()), cure))
 }
-

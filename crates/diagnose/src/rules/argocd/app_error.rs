@@ -1,6 +1,5 @@
 use crate::rules::prelude::*;
 
-
 pub(super) const RULE: Rule = Rule {
     id: "app-error",
     title: "Argo CD reports an error on the app",
@@ -13,11 +12,22 @@ pub(super) const RULE: Rule = Rule {
 };
 
 fn check<'a>(_: &Context<'a>, object: &'a Object) -> Option<Finding<'a>> {
-let app = App(object);
-let error = app.errors().next()?;
-Some(Finding::on(object, format!("Application {}: {}", app.name(), gist(error.message())))
-    .when(error.name() != "InvalidSpecError", |finding| finding.residual().settling())
-    .condition(object, error)
-    .change("correct the app's source or destination, or register what it names with Argo CD"))
+    let app = App(object);
+    let error = app.errors().next()?;
+    let is_unreachable = ["failed to get cluster", "failed to load live state", "error synchronizing cache"];
+    if mentions(error.message(), &is_unreachable) {
+        let why = error.message().rsplit(": ").next().unwrap_or_default();
+        return Some(Finding::on(object, format!("Argo CD cannot read cluster {}: {why}", app.destination()))
+        .residual()
+        .settling()
+        .one_per(format!("{}/{}", app.control_plane(), app.destination()))
+        .condition(object, error)
+        .say("Check that the cluster is up, and that its address and credentials in Argo CD's cluster Secret still hold"));
+    }
+    Some(
+        Finding::on(object, format!("Application {}: {}", app.name(), gist(error.message())))
+            .when(error.name() != "InvalidSpecError", |finding| finding.residual().settling())
+            .condition(object, error)
+            .change("correct the app's source or destination, or register what it names with Argo CD"),
+    )
 }
-

@@ -1,6 +1,5 @@
 use crate::rules::prelude::*;
 
-
 pub(super) const RULE: Rule = Rule {
     id: "app-not-reconciled",
     title: "No controller has picked up the app or its sync",
@@ -13,9 +12,9 @@ pub(super) const RULE: Rule = Rule {
 };
 
 fn check<'a>(_: &Context<'a>, object: &'a Object) -> Option<Finding<'a>> {
-let app = App(object);
-let is_unseen = app.sync_status().is_empty() && app.health().is_empty() && !app.is_syncing();
-(is_unseen || (app.has("operation") && !app.is_syncing())).then(|| {
+    let app = App(object);
+    let is_unseen = app.sync_status().is_empty() && app.health().is_empty() && !app.is_syncing();
+    (is_unseen || (app.has("operation") && !app.is_syncing())).then(|| {
     let what = if is_unseen { "looked at" } else { "started the requested sync of" };
     Finding::on(object, format!("no Argo CD controller has {what} Application {}", app.name()))
         .residual()
@@ -25,4 +24,3 @@ let is_unseen = app.sync_status().is_empty() && app.health().is_empty() && !app.
         .say(format!("Check that Argo CD's application controller runs, and that {} is its namespace or one of its sourceNamespaces", app.namespace()))
 })
 }
-

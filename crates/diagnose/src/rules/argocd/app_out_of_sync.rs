@@ -1,6 +1,5 @@
 use crate::rules::prelude::*;
 
-
 pub(super) const RULE: Rule = Rule {
     id: "app-out-of-sync",
     title: "The cluster differs from Git, and no sync is under way",
@@ -14,23 +13,28 @@ pub(super) const RULE: Rule = Rule {
 };
 
 fn check<'a>(cx: &Context<'a>, object: &'a Object) -> Option<Finding<'a>> {
-let app = App(object);
-let differing: Vec<_> = app.resources().filter(|row| row.is_out_of_sync()).collect();
-let only_extras = !differing.is_empty() && differing.iter().all(|row| row.needs_pruning());
-let why = match () {
-    () if !app.auto_syncs() => "is synced by hand",
-    () if only_extras && !app.flag("spec.syncPolicy.automated.prune") => "its auto-sync does not prune",
-    () => "auto-sync has not changed that",
-};
-Some(Finding::on(object, format!("Application {} is OutOfSync and {why}", app.name()))
-    .severity(cx.unready(object)?.impact)
-    .residual()
-    .settling()
-    .since(app.time("status.operationState.finishedAt").filter(|_| app.auto_syncs() && !app.has_newer_commit()).or(app.time("status.reconciledAt")))
-    .field(object, "status.sync.status")
-.evidence(object, "status.resources[OutOfSync]", enumerate(differing.iter().map(|row| row.title())))
-    .by(Route::Through(Method::Argocd), if only_extras { Risk::Destructive } else { Risk::Safe })
-    .run("See the difference", cx.argocd("diff", app))
-    .run("Apply it", format!("{}{}", cx.argocd("sync", app), if only_extras { " --prune" } else { "" })))
+    let app = App(object);
+    let differing: Vec<_> = app.resources().filter(|row| row.is_out_of_sync()).collect();
+    let only_extras = !differing.is_empty() && differing.iter().all(|row| row.needs_pruning());
+    let why = match () {
+        () if !app.auto_syncs() => "is synced by hand",
+        () if only_extras && !app.flag("spec.syncPolicy.automated.prune") => "its auto-sync does not prune",
+        () => "auto-sync has not changed that",
+    };
+    Some(
+        Finding::on(object, format!("Application {} is OutOfSync and {why}", app.name()))
+            .severity(cx.unready(object)?.impact)
+            .residual()
+            .settling()
+            .since(
+                app.time("status.operationState.finishedAt")
+                    .filter(|_| app.auto_syncs() && !app.has_newer_commit())
+                    .or(app.time("status.reconciledAt")),
+            )
+            .field(object, "status.sync.status")
+            .evidence(object, "status.resources[OutOfSync]", enumerate(differing.iter().map(|row| row.title())))
+            .by(Route::Through(Method::Argocd), if only_extras { Risk::Destructive } else { Risk::Safe })
+            .run("See the difference", cx.argocd("diff", app))
+            .run("Apply it", format!("{}{}", cx.argocd("sync", app), if only_extras { " --prune" } else { "" })),
+    )
 }
-

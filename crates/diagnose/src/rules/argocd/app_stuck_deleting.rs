@@ -1,5 +1,5 @@
-use crate::rules::prelude::*;
 use super::confirmation_pending::unconfirmed_deletion;
+use crate::rules::prelude::*;
 
 pub(super) const RULE: Rule = Rule {
     id: "app-stuck-deleting",
@@ -15,25 +15,46 @@ pub(super) const RULE: Rule = Rule {
 };
 
 fn check<'a>(cx: &Context<'a>, object: &'a Object) -> Option<Finding<'a>> {
-let app = App(object);
-if unconfirmed_deletion(cx, app).is_some() || !waits::argocd::own_parts(cx, app).is_empty() {
-    return None;
+    let app = App(object);
+    if unconfirmed_deletion(cx, app).is_some() || !waits::argocd::own_parts(cx, app).is_empty() {
+        return None;
+    }
+    let finding = |why: &str| {
+        Finding::on(object, format!("Application {} is not being deleted: {why}", app.name()))
+            .field(object, "metadata.finalizers")
+    };
+    if app.has("operation") {
+        return Some(
+            finding("a sync is still running")
+                .settling()
+                .field(object, "status.operationState.message")
+                .by(Route::Through(Method::Argocd), Risk::Disruptive)
+                .run("End the sync; the deletion then starts by itself", cx.argocd("terminate-op", app)),
+        );
+    }
+    if let Some(error) = app.condition("DeletionError") {
+        return Some(
+            finding(gist(error.message()))
+                .residual()
+                .condition(object, error)
+                .say("Repair what the error names; Argo CD tries again by itself"),
+        );
+    }
+    let finalizer = app.finalizers().find(|name| name.contains("argocd.argoproj.io"))?;
+    let why = if app.is_skipped() {
+        "it is annotated skip-reconcile".to_owned()
+    } else {
+        format!("finalizer {finalizer} is still there")
+    };
+    Some(
+        finding(&why)
+            .residual()
+            .settling()
+            .by(Route::Person, Risk::Destructive)
+            .run("See what is left, and check that Argo CD's controller runs", cx.argocd("resources", app))
+            .run(
+                "Only if Argo CD is gone for good, let the app go and leave its objects behind",
+                cx.remove_finalizer(object, finalizer),
+            ),
+    )
 }
-let finding = |why: &str| Finding::on(object, format!("Application {} is not being deleted: {why}", app.name())).field(object, "metadata.finalizers");
-if app.has("operation") {
-    return Some(finding("a sync is still running").settling()
-        .field(object, "status.operationState.message")
-        .by(Route::Through(Method::Argocd), Risk::Disruptive)
-        .run("End the sync; the deletion then starts by itself", cx.argocd("terminate-op", app)));
-}
-if let Some(error) = app.condition("DeletionError") {
-    return Some(finding(gist(error.message())).residual().condition(object, error).say("Repair what the error names; Argo CD tries again by itself"));
-}
-let finalizer = app.finalizers().find(|name| name.contains("argocd.argoproj.io"))?;
-let why = if app.is_skipped() { "it is annotated skip-reconcile".to_owned() } else { format!("finalizer {finalizer} is still there") };
-Some(finding(&why).residual().settling()
-    .by(Route::Person, Risk::Destructive)
-    .run("See what is left, and check that Argo CD's controller runs", cx.argocd("resources", app))
-    .run("Only if Argo CD is gone for good, let the app go and leave its objects behind", cx.remove_finalizer(object, finalizer)))
-}
-

@@ -1,6 +1,5 @@
 use crate::rules::prelude::*;
 
-
 pub(super) const RULE: Rule = Rule {
     id: "app-unhealthy",
     title: "Argo CD calls the app unhealthy",
@@ -13,17 +12,28 @@ pub(super) const RULE: Rule = Rule {
 };
 
 fn check<'a>(cx: &Context<'a>, object: &'a Object) -> Option<Finding<'a>> {
-let app = App(object);
-cx.unready(object).filter(|state| state.impact == Severity::Error)?;
-let row = app.resources().find(|row| row.bad_health().is_some_and(|health| health != "Missing"));
-let culprit = row.map(|row| format!(": {} is {}", row.title(), row.bad_health().unwrap_or_default())).unwrap_or_default();
-let place = if app.deploys_to(cx) { String::new() } else { format!(" on cluster {}", app.destination()) };
-Some(Finding::on(object, format!("Application {} is {}{place}{culprit}", app.name(), app.health()))
-    .residual()
-    .settling()
-    .field(object, "status.health.status")
-    .with(row, |finding, row| finding.evidence(object, format!("status.resources[{}].health", row.name()), row.0.str("health.message")))
-    .run("See which object Argo CD means", format!("{} --output tree=detailed", cx.argocd("get", app)))
-    .when(!app.deploys_to(cx), |finding| finding.say("Run refloat diagnose with the --context of that cluster")))
+    let app = App(object);
+    let state = cx.unready(object).filter(|state| !state.state.starts_with("OutOfSync"))?;
+    let row = app.resources().find(|row| row.bad_health().is_some_and(|health| health != "Missing"));
+    let culprit =
+        row.map(|row| format!(": {} is {}", row.title(), row.bad_health().unwrap_or_default())).unwrap_or_default();
+    let place = if app.deploys_to(cx) { String::new() } else { format!(" on cluster {}", app.destination()) };
+    Some(
+        Finding::on(object, format!("Application {} is {}{place}{culprit}", app.name(), app.health()))
+            .severity(state.impact)
+            .residual()
+            .settling()
+            .field(object, "status.health.status")
+            .with(row, |finding, row| {
+                finding.evidence(
+                    object,
+                    format!("status.resources[{}].health", row.name()),
+                    row.0.str("health.message"),
+                )
+            })
+            .run("See which object Argo CD means", format!("{} --output tree=detailed", cx.argocd("get", app)))
+            .when(!app.deploys_to(cx), |finding| {
+                finding.say("Run refloat diagnose with the --context of that cluster")
+            }),
+    )
 }
-

@@ -1,6 +1,5 @@
 use crate::rules::prelude::*;
 
-
 pub(super) const RULE: Rule = Rule {
     id: "applicationset-error",
     title: "An ApplicationSet cannot generate its apps",
@@ -12,9 +11,13 @@ pub(super) const RULE: Rule = Rule {
 };
 
 fn check<'a>(_: &Context<'a>, set: &'a Object) -> Option<Finding<'a>> {
-let error = set.when("ErrorOccurred").or(set.when_not("ParametersGenerated"))?;
-Some(Finding::on(set, format!("ApplicationSet {} cannot generate its apps: {}", set.name(), gist(error.explanation())))
-    .condition(set, error)
-    .change("repair the generator or template that the message names"))
+    let error = set.when("ErrorOccurred").or(set.when_not("ParametersGenerated"))?;
+    Some(
+        Finding::on(
+            set,
+            format!("ApplicationSet {} cannot generate its apps: {}", set.name(), gist(error.explanation())),
+        )
+        .condition(set, error)
+        .change("repair the generator or template that the message names"),
+    )
 }
-

@@ -15,34 +15,49 @@ pub(super) const RULE: Rule = Rule {
 };
 
 fn check<'a>(cx: &Context<'a>, object: &'a Object) -> Option<Finding<'a>> {
-let app = App(object);
-let stopped = waits::argocd::needed_parts(app).find_map(|part| {
-    let mut workloads = waits::argocd::component(cx, app, part).peekable();
-    let first = workloads.peek().copied()?;
-    workloads.all(|workload| workload.int("spec.replicas") == Some(0)).then_some(first)
-});
-let Some(workload) = stopped else { return stale(cx, app) };
-Some(Finding::on(workload, format!("Argo CD is down: {} is scaled to zero", workload.title()))
-    .field(workload, "spec.replicas")
-    .change("set its replicas to 1 or more"))
+    let app = App(object);
+    let stopped = waits::argocd::needed_parts(app).find_map(|part| {
+        let mut workloads = waits::argocd::component(cx, app, part).peekable();
+        let first = workloads.peek().copied()?;
+        workloads.all(|workload| workload.int("spec.replicas") == Some(0)).then_some(first)
+    });
+    let Some(workload) = stopped else { return stale(cx, app) };
+    Some(
+        Finding::on(workload, format!("Argo CD is down: {} is scaled to zero", workload.title()))
+            .field(workload, "spec.replicas")
+            .change("set its replicas to 1 or more"),
+    )
 }
 
-
 fn stale<'a>(cx: &Context<'a>, app: App<'a>) -> Option<Finding<'a>> {
-    let interval = cx.get(CONFIG_MAP, app.control_plane(), "argocd-cm").map(|settings| settings.get("data").get("timeout.reconciliation"));
+    let interval = cx
+        .get(CONFIG_MAP, app.control_plane(), "argocd-cm")
+        .map(|settings| settings.get("data").get("timeout.reconciliation"));
     let interval = interval.and_then(|interval| model::time::parse_duration(interval.as_str()).ok());
     // An interval of zero turns polling off.
-    let limit = interval.map_or(Some(Duration::ZERO), |interval| (!interval.is_zero()).then(|| interval.saturating_mul(3)))?.max(Duration::from_secs(3600));
+    let limit = interval
+        .map_or(Some(Duration::ZERO), |interval| (!interval.is_zero()).then(|| interval.saturating_mul(3)))?
+        .max(Duration::from_secs(3600));
     let is_stale = |app: App<'_>| cx.age(app.time("status.reconciledAt")).is_none_or(|age| age > limit);
-    cx.age(app.time("status.reconciledAt")).filter(|_| is_stale(app) && !app.is_skipped() && waits::argocd::own_parts(cx, app).is_empty())?;
-    if !cx.all(APPLICATION).map(App).filter(|other| other.control_plane() == app.control_plane()).all(is_stale) {
+    cx.age(app.time("status.reconciledAt"))
+        .filter(|_| is_stale(app) && !app.is_skipped() && waits::argocd::own_parts(cx, app).is_empty())?;
+    // The first app of an instance asks for all of them.
+    let mut peers = cx.all(APPLICATION).map(App).filter(|other| {
+        other.control_plane() == app.control_plane() && other.has("status.reconciledAt") && !other.is_skipped()
+    });
+    if peers.next()?.id() != app.id() || !peers.all(is_stale) {
         return None;
     }
     let controller = waits::argocd::component(cx, app, "application-controller").next();
-    Some(Finding::on(controller.unwrap_or(app.0), format!("Argo CD in {} has reconciled no app for over an hour", app.control_plane()))
+    Some(
+        Finding::on(
+            controller.unwrap_or(app.0),
+            format!("Argo CD in {} has reconciled no app for over an hour", app.control_plane()),
+        )
         .warning()
         .aside()
         .one_per(format!("stale/{}", app.control_plane()))
         .field(app.0, "status.reconciledAt")
-        .run("Look at the application controller and its log", cx.client(&["get", "pods", "-n", app.control_plane()])))
+        .run("Look at the application controller and its log", cx.client(&["get", "pods", "-n", app.control_plane()])),
+    )
 }

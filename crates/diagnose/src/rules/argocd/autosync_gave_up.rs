@@ -1,6 +1,5 @@
 use crate::rules::prelude::*;
 
-
 pub(super) const RULE: Rule = Rule {
     id: "autosync-gave-up",
     title: "Auto-sync has given up on this commit",
@@ -14,11 +13,10 @@ pub(super) const RULE: Rule = Rule {
 };
 
 fn check<'a>(cx: &Context<'a>, object: &'a Object) -> Option<Finding<'a>> {
-let app = App(object);
-let is_new_commit_due = app.has_newer_commit() && app.condition("SyncError").is_none();
-(app.auto_syncs() && app.has_failed()).then(|| {
-    super::failed(cx, app, format!("auto-sync of Application {} has given up", app.name()))
-        .when(is_new_commit_due, Finding::settling)
-})
+    let app = App(object);
+    let is_new_commit_due = app.has_newer_commit() && app.condition("SyncError").is_none();
+    (app.auto_syncs() && app.has_failed()).then(|| {
+        super::failed(cx, app, format!("auto-sync of Application {} has given up", app.name()))
+            .when(is_new_commit_due, Finding::settling)
+    })
 }
-

@@ -1,6 +1,5 @@
 use crate::rules::prelude::*;
 
-
 pub(super) const RULE: Rule = Rule {
     id: "confirmation-pending",
     title: "A prune or deletion waits for a person",
@@ -13,19 +12,21 @@ pub(super) const RULE: Rule = Rule {
 };
 
 fn check<'a>(cx: &Context<'a>, object: &'a Object) -> Option<Finding<'a>> {
-let app = App(object);
-let pruned = || word_after(app.operation_message(), "waiting for pruning confirmation of").filter(|_| app.is_syncing());
-let (action, what) = match unconfirmed_deletion(cx, app) {
-    Some(row) => ("delete", row.title()),
-    None => ("prune", pruned()?.split('/').skip(1).collect::<Vec<_>>().join(" ")),
-};
-Some(Finding::on(object, format!("Application {} waits for confirmation to {action} {what}", app.name()))
-    .when(app.is_syncing(), |finding| finding.field(object, "status.operationState.message"))
-    .field(object, "metadata.deletionTimestamp")
-    .by(Route::Person, Risk::Destructive)
-    .run(format!("If {what} may go, confirm"), cx.argocd("confirm-deletion", app)))
+    let app = App(object);
+    let pruned =
+        || word_after(app.operation_message(), "waiting for pruning confirmation of").filter(|_| app.is_syncing());
+    let (action, what) = match unconfirmed_deletion(cx, app) {
+        Some(row) => ("delete", row.title()),
+        None => ("prune", pruned()?.split('/').skip(1).collect::<Vec<_>>().join(" ")),
+    };
+    Some(
+        Finding::on(object, format!("Application {} waits for confirmation to {action} {what}", app.name()))
+            .when(app.is_syncing(), |finding| finding.field(object, "status.operationState.message"))
+            .field(object, "metadata.deletionTimestamp")
+            .by(Route::Person, Risk::Destructive)
+            .run(format!("If {what} may go, confirm"), cx.argocd("confirm-deletion", app)),
+    )
 }
-
 
 /// The resource that keeps a deleted app waiting for approval.
 pub(super) fn unconfirmed_deletion<'a>(cx: &Context<'a>, app: App<'a>) -> Option<Row<'a>> {
@@ -36,6 +37,6 @@ pub(super) fn unconfirmed_deletion<'a>(cx: &Context<'a>, app: App<'a>) -> Option
     app.resources().find(|&row| {
         let live = app.live(cx, row).found().filter(|live| !live.is_terminating());
         let options = live.and_then(|live| live.annotation("argocd.argoproj.io/sync-options"));
-        options.map_or(row.0.flag("requiresDeletionConfirmation"), |options| options.contains("Delete=confirm"))
+        row.0.flag("requiresDeletionConfirmation") || options.is_some_and(|options| options.contains("Delete=confirm"))
     })
 }

@@ -13,22 +13,46 @@ pub(super) const RULE: Rule = Rule {
 };
 
 fn check<'a>(cx: &Context<'a>, object: &'a Object) -> Option<Finding<'a>> {
-let app = App(object);
-let unmanaged = ["can not be managed when in namespaced mode", "is not managed"];
-let failure = failures(cx, object).into_iter().find(|failure| Denial::parse(failure.text).is_some() || mentions(failure.text, &unmanaged))?;
-let label = |namespace: &str| format!("label namespace {namespace} with argocd.argoproj.io/managed-by={}", app.control_plane());
-let (summary, cure) = match Denial::parse(failure.text) {
-    Some(denial) => {
-        let place = denial.namespace.map_or("at the cluster scope".to_owned(), |namespace| format!("in namespace {namespace}"));
-        let binding = format!("bind {} to a role with the rule {}, and the verbs patch, update and delete", denial.user, denial.rule());
-        let by_operator = denial.namespace.filter(|_| cx.has_any(ARGO_CD) || cx.is_openshift());
-        (format!("Argo CD may not {} {place}", denial.action()), by_operator.map_or(binding.clone(), |namespace| format!("{}, or {binding}", label(namespace))))
-    }
-    None => (
-        format!("the Argo CD in {} does not manage what Application {} deploys", app.control_plane(), app.name()),
-        format!("{}; cluster-scoped objects need a cluster-scoped instance", label(app.str("spec.destination.namespace"))),
-    ),
-};
-Some(Finding::on(object, summary).evidence(object, failure.field, failure.text).by(Route::Git, Risk::Safe).say(format!("In Git, {cure}")).resync(app))
+    let app = App(object);
+    let unmanaged = ["can not be managed when in namespaced mode", "is not managed"];
+    let failure = failures(cx, object)
+        .into_iter()
+        .find(|failure| Denial::parse(failure.text).is_some() || mentions(failure.text, &unmanaged))?;
+    let label = |namespace: &str| {
+        format!("label namespace {namespace} with argocd.argoproj.io/managed-by={}", app.control_plane())
+    };
+    let (summary, cure) = match Denial::parse(failure.text) {
+        Some(denial) => {
+            let place = denial
+                .namespace
+                .map_or("at the cluster scope".to_owned(), |namespace| format!("in namespace {namespace}"));
+            let binding = format!(
+                "bind {} to a role with the rule {}, and the verbs patch, update and delete",
+                denial.user,
+                denial.rule()
+            );
+            let by_operator = denial
+                .namespace
+                .filter(|_| cx.has_any(ARGO_CD) || cx.is_openshift() || denial.user.contains("openshift-gitops"));
+            (
+                format!("Argo CD may not {} {place}", denial.action()),
+                by_operator.map_or(binding.clone(), |namespace| format!("{}, or {binding}", label(namespace))),
+            )
+        }
+        None => (
+            format!("the Argo CD in {} does not manage what Application {} deploys", app.control_plane(), app.name()),
+            format!(
+                "{}; cluster-scoped objects need a cluster-scoped instance",
+                label(app.str("spec.destination.namespace"))
+            ),
+        ),
+    };
+    Some(
+        Finding::on(object, &summary)
+            .one_per(format!("{}/{summary}", app.destination()))
+            .evidence(object, failure.field, failure.text)
+            .by(Route::Git, Risk::Safe)
+            .say(format!("In Git, {cure}"))
+            .resync(app),
+    )
 }
-

@@ -1,6 +1,5 @@
 use crate::rules::prelude::*;
 
-
 pub(super) const RULE: Rule = Rule {
     id: "hook-cannot-start",
     title: "A hook needs something that does not exist yet",
@@ -14,18 +13,26 @@ pub(super) const RULE: Rule = Rule {
 };
 
 fn check<'a>(cx: &Context<'a>, object: &'a Object) -> Option<Finding<'a>> {
-let hook = workload_of(cx, object);
-let app = super::running_hook(cx, hook)?;
-let missing = if object.kind() == JOB { missing_account(cx, object) } else { missing_config(cx, object) }?;
-let needed = format!("{} {}", missing.kind.name, missing.name);
-let is_declared = app.resources().any(|row| row.kind() == missing.kind && row.name() == missing.name && !row.is_hook());
-let phase = hook.annotation("argocd.argoproj.io/hook").unwrap_or("PreSync");
-let finding = |why| Finding::on(hook, format!("hook {} cannot start: {needed} {why}", hook.title())).evidence(object, &missing.message.field, missing.message.text);
-Some(if is_declared {
-    finding("is in the same app, and is applied only after the hook")
+    let hook = workload_of(cx, object);
+    let app = super::running_hook(cx, hook)?;
+    let missing = if object.kind() == JOB { missing_account(cx, object) } else { missing_config(cx, object) }?;
+    let needed = format!("{} {}", missing.kind.name, missing.name);
+    let is_declared =
+        app.resources().any(|row| row.kind() == missing.kind && row.name() == missing.name && !row.is_hook());
+    let phase = hook.annotation("argocd.argoproj.io/hook").unwrap_or("PreSync");
+    let finding = |why| {
+        Finding::on(hook, format!("hook {} cannot start: {needed} {why}", hook.title())).evidence(
+            object,
+            &missing.message.field,
+            missing.message.text,
+        )
+    };
+    Some(if is_declared {
+        finding("is in the same app, and is applied only after the hook")
         .change(format!("annotate {needed}, and any Role and binding it needs, with argocd.argoproj.io/hook: {phase} and an earlier sync-wave than the Job"))
-} else {
-    finding("does not exist").settling().change(format!("declare {needed} as a {phase} hook in an earlier wave, or correct the name in the Job"))
-})
+    } else {
+        finding("does not exist")
+            .settling()
+            .change(format!("declare {needed} as a {phase} hook in an earlier wave, or correct the name in the Job"))
+    })
 }
-

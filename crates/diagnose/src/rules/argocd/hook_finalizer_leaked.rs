@@ -1,6 +1,5 @@
 use crate::rules::prelude::*;
 
-
 pub(super) const RULE: Rule = Rule {
     id: "hook-finalizer-leaked",
     title: "Argo CD's hook finalizer was left behind",
@@ -14,32 +13,40 @@ pub(super) const RULE: Rule = Rule {
 };
 
 fn check<'a>(cx: &Context<'a>, object: &'a Object) -> Option<Finding<'a>> {
-object.finalizers().find(|name| *name == App::HOOK_FINALIZER)?;
-let app = managing_app(cx, object);
-let waiting = super::running_hook(cx, object).filter(|app| app.has("operation") && !app.operation_message().contains("waiting for deletion of"));
-let has_ended = Job(object).ending().is_some();
-if !object.is_terminating() {
-    // A sync that is running or failing speaks for its own hooks, and so may one that could not be read.
-    let is_spoken_for = app.map_or(!cx.is_complete_everywhere(APPLICATION), |app| {
-        app.is_syncing() || app.has("operation") || app.failed_results().any(|row| row.is_hook() && row.name() == object.name())
-    });
-    if is_spoken_for {
+    object.finalizers().find(|name| *name == App::HOOK_FINALIZER)?;
+    let app = managing_app(cx, object);
+    let waiting = super::running_hook(cx, object)
+        .filter(|app| app.has("operation") && !app.operation_message().contains("waiting for deletion of"));
+    let has_ended = Job(object).ending().is_some();
+    if !object.is_terminating() {
+        // A sync that is running or failing speaks for its own hooks, and so may one that could not be read.
+        let is_spoken_for = app.map_or(!cx.is_complete_everywhere(APPLICATION), |app| {
+            app.is_syncing()
+                || app.has("operation")
+                || app.failed_results().any(|row| row.is_hook() && row.name() == object.name())
+        });
+        if is_spoken_for {
+            return None;
+        }
+    } else if waiting.is_some() && has_ended {
         return None;
     }
-} else if waiting.is_some() && has_ended {
-    return None;
+    let summary = match waiting {
+        Some(app) => format!(
+            "hook {} was deleted while it ran, and the sync of {} still waits for it",
+            object.title(),
+            app.name()
+        ),
+        None => format!("{} is held by a hook finalizer that Argo CD left behind", object.title()),
+    };
+    let finding = Finding::on(object, summary)
+        .when(object.is_terminating(), Finding::settling)
+        .when(!object.is_terminating(), |finding| finding.warning().aside())
+        .field(object, "metadata.finalizers")
+        .by(Route::Direct, if waiting.is_some() { Risk::Disruptive } else { Risk::Safe })
+        .with(waiting, |finding, app| {
+            finding.run("End the sync, and wait until its operation is gone", cx.argocd("terminate-op", app))
+        })
+        .run("Remove that finalizer and no other", cx.remove_finalizer(object, App::HOOK_FINALIZER));
+    Some(finding.with(waiting, |finding, app| finding.run("Start a full sync", cx.argocd("sync", app))))
 }
-let summary = match waiting {
-    Some(app) => format!("hook {} was deleted while it ran, and the sync of {} still waits for it", object.title(), app.name()),
-    None => format!("{} is held by a hook finalizer that Argo CD left behind", object.title()),
-};
-let finding = Finding::on(object, summary)
-    .when(object.is_terminating(), Finding::settling)
-    .when(!object.is_terminating(), |finding| finding.warning().aside())
-    .field(object, "metadata.finalizers")
-    .by(Route::Direct, if waiting.is_some() { Risk::Disruptive } else { Risk::Safe })
-    .with(waiting, |finding, app| finding.run("End the sync, and wait until its operation is gone", cx.argocd("terminate-op", app)))
-    .run("Remove that finalizer and no other", cx.remove_finalizer(object, App::HOOK_FINALIZER));
-Some(finding.with(waiting, |finding, app| finding.run("Start a full sync", cx.argocd("sync", app))))
-}
-

@@ -12,18 +12,25 @@ pub(super) const RULE: Rule = Rule {
 };
 
 fn check<'a>(cx: &Context<'a>, object: &'a Object) -> Option<Finding<'a>> {
-let job = Some(workload_of(cx, object)).filter(|job| job.kind() == JOB)?;
-let app = managing_app(cx, job)?;
-let pod = *Job(job).pods(cx).first()?;
-let (clue, denial) = pod.clues(cx).into_iter().find_map(|clue| Some((clue, Denial::parse(clue)?)))?;
-let account = denial.service_account().map_or(denial.user.to_owned(), |(namespace, name)| format!("ServiceAccount {namespace}/{name}"));
-let role = denial.namespace.map_or("a ClusterRole".to_owned(), |namespace| format!("a Role in {namespace}"));
-let noun = if super::running_hook(cx, job).is_some() || job.annotation("argocd.argoproj.io/hook").is_some() { "hook Job" } else { "Job" };
-Some(Finding::on(job, format!("{noun} {} may not {}", job.name(), denial.action()))
-    // Its rights may be a wave behind it.
-    .when(Job(job).failure().is_none(), Finding::settling)
-    .evidence(pod.0, "log", clue)
-    .change(format!("give {account} {role} with the rule {}", denial.rule()))
-    .resync(app))
+    let job = Some(workload_of(cx, object)).filter(|job| job.kind() == JOB)?;
+    let app = managing_app(cx, job)?;
+    let pod = *Job(job).pods(cx).first()?;
+    let (clue, denial) = pod.clues(cx).into_iter().find_map(|clue| Some((clue, Denial::parse(clue)?)))?;
+    let account = denial
+        .service_account()
+        .map_or(denial.user.to_owned(), |(namespace, name)| format!("ServiceAccount {namespace}/{name}"));
+    let role = denial.namespace.map_or("a ClusterRole".to_owned(), |namespace| format!("a Role in {namespace}"));
+    let noun = if super::running_hook(cx, job).is_some() || job.annotation("argocd.argoproj.io/hook").is_some() {
+        "hook Job"
+    } else {
+        "Job"
+    };
+    Some(
+        Finding::on(job, format!("{noun} {} may not {}", job.name(), denial.action()))
+            // Its rights may be a wave behind it.
+            .when(Job(job).failure().is_none(), Finding::settling)
+            .evidence(pod.0, "log", clue)
+            .change(format!("give {account} {role} with the rule {}", denial.rule()))
+            .resync(app),
+    )
 }
-

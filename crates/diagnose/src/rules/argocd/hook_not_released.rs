@@ -15,26 +15,40 @@ pub(super) const RULE: Rule = Rule {
 };
 
 fn check<'a>(cx: &Context<'a>, object: &'a Object) -> Option<Finding<'a>> {
-let app = App(object);
-let is_refused = |row: &Row<'_>| app.is_failing() && mentions(row.message(), &["hook finalizer", "remove finalizer"]);
-let has_ended = |row: &Row<'a>| app.live(cx, *row).found().is_some_and(|hook| Job(hook).ending().is_some() || (hook.kind() == POD && Pod(hook).is_finished()));
-let is_frozen = !waits::argocd::own_parts(cx, app).is_empty();
-let refused = app.results().filter(|row| row.is_hook()).find(is_refused);
-let row = refused.or_else(|| app.awaited().filter(|row| row.is_hook() && !is_frozen).find(has_ended))?;
-let hook = app.live(cx, row).found();
-let why = match refused.map(|row| (admission_denial(row.message()), Denial::parse(row.message()))) {
-    Some((Some((who, _)), _)) => format!("{who} refuses to let Argo CD remove its finalizer"),
-    Some((_, Some(denial))) => format!("Argo CD may not {} to remove its finalizer", denial.action()),
-    Some(_) => "Argo CD cannot remove its finalizer".to_owned(),
-    None => format!("the sync of {} still waits for it", app.name()),
-};
-Some(Finding::on(hook.unwrap_or(object), format!("hook {} has finished, but {why}", row.title()))
-    .when(refused.is_none(), |finding| finding.settling().field(object, "status.operationState.message"))
-    .when(refused.is_some(), |finding| finding.evidence(object, result_field(row), row.message()).say("Let Argo CD's controller update the hook, or every sync will end here"))
-    .with(hook.and_then(|hook| Some((hook, Job(hook).ending()?))), |finding, (hook, ending)| finding.condition(hook, ending))
-    .by(Route::Direct, Risk::Safe)
-    .when(app.is_syncing(), |finding| finding.run("End the sync, and wait until its operation is gone", cx.argocd("terminate-op", app)))
-    .with(hook, |finding, hook| super::release(cx, finding, hook))
-    .run("Start a full sync", cx.argocd("sync", app)))
+    let app = App(object);
+    let is_refused =
+        |row: &Row<'_>| app.is_failing() && mentions(row.message(), &["hook finalizer", "remove finalizer"]);
+    let has_ended = |row: &Row<'a>| {
+        app.live(cx, *row)
+            .found()
+            .is_some_and(|hook| Job(hook).ending().is_some() || (hook.kind() == POD && Pod(hook).is_finished()))
+    };
+    let is_frozen = !waits::argocd::own_parts(cx, app).is_empty();
+    let refused = app.results().filter(|row| row.is_hook()).find(is_refused);
+    let row = refused.or_else(|| app.awaited().filter(|row| row.is_hook() && !is_frozen).find(has_ended))?;
+    let hook = app.live(cx, row).found();
+    let why = match refused.map(|row| (admission_denial(row.message()), Denial::parse(row.message()))) {
+        Some((Some((who, _)), _)) => format!("{who} refuses to let Argo CD remove its finalizer"),
+        Some((_, Some(denial))) => format!("Argo CD may not {} to remove its finalizer", denial.action()),
+        Some(_) => "Argo CD cannot remove its finalizer".to_owned(),
+        None => format!("the sync of {} still waits for it", app.name()),
+    };
+    Some(
+        Finding::on(hook.unwrap_or(object), format!("hook {} has finished, but {why}", row.title()))
+            .when(refused.is_none(), |finding| finding.settling().field(object, "status.operationState.message"))
+            .when(refused.is_some(), |finding| {
+                finding
+                    .evidence(object, result_field(row), row.message())
+                    .say("Let Argo CD's controller update the hook, or every sync will end here")
+            })
+            .with(hook.and_then(|hook| Some((hook, Job(hook).ending()?))), |finding, (hook, ending)| {
+                finding.condition(hook, ending)
+            })
+            .by(Route::Direct, Risk::Safe)
+            .when(app.is_syncing(), |finding| {
+                finding.run("End the sync, and wait until its operation is gone", cx.argocd("terminate-op", app))
+            })
+            .with(hook, |finding, hook| super::release(cx, finding, hook))
+            .run("Start a full sync", cx.argocd("sync", app)),
+    )
 }
-

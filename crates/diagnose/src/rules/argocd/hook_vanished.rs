@@ -16,20 +16,34 @@ pub(super) const RULE: Rule = Rule {
 };
 
 fn check<'a>(cx: &Context<'a>, object: &'a Object) -> Option<Finding<'a>> {
-let app = App(object);
-let reported = app.failed_results().find(|row| app.is_failing() && row.is_hook() && row.message().contains("is missing, it might have been deleted"));
-let looks_gone = |row: &Row<'a>| match app.live(cx, *row) {
-    Lookup::Found(_) => false,
-    Lookup::Absent => true,
-    Lookup::Unknown => app.deploys_to(cx) && cx.facts.origin == Origin::Dump && cx.contents(row.namespace()).any(|other| other.kind().group != APPLICATION.group),
-};
-let row = reported.or_else(|| app.awaited().filter(|row| row.is_hook()).find(looks_gone))?;
-let is_certain = reported.is_some() || app.live(cx, row).is_absent();
-let verdict = if is_certain { "no longer exists".to_owned() } else { format!("seems to be gone (no {} was read there, so this could not be checked)", row.kind().name) };
-Some(Finding::on(object, format!("the sync of Application {} needs hook {}, which {verdict}", app.name(), row.title()))
-    .when(reported.is_none(), Finding::settling)
-    .field(object, "status.operationState.message")
-    .by(Route::Through(Method::Argocd), Risk::Disruptive)
-    .resync(app))
+    let app = App(object);
+    let reported = app.failed_results().find(|row| {
+        app.is_failing() && row.is_hook() && row.message().contains("is missing, it might have been deleted")
+    });
+    let looks_gone = |row: &Row<'a>| match app.live(cx, *row) {
+        Lookup::Found(_) => false,
+        Lookup::Absent => true,
+        Lookup::Unknown => {
+            app.deploys_to(cx)
+                && cx.facts.origin == Origin::Dump
+                && cx.contents(row.namespace()).any(|other| other.kind().group != APPLICATION.group)
+        }
+    };
+    let row = reported.or_else(|| app.awaited().filter(|row| row.is_hook()).find(looks_gone))?;
+    let is_certain = reported.is_some() || app.live(cx, row).is_absent();
+    let verdict = if is_certain {
+        "no longer exists".to_owned()
+    } else {
+        format!("seems to be gone (no {} was read there, so this could not be checked)", row.kind().name)
+    };
+    Some(
+        Finding::on(
+            object,
+            format!("the sync of Application {} needs hook {}, which {verdict}", app.name(), row.title()),
+        )
+        .when(reported.is_none(), Finding::settling)
+        .field(object, "status.operationState.message")
+        .by(Route::Through(Method::Argocd), Risk::Disruptive)
+        .resync(app),
+    )
 }
-

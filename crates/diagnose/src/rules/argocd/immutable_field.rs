@@ -1,6 +1,5 @@
 use crate::rules::prelude::*;
 
-
 pub(super) const RULE: Rule = Rule {
     id: "immutable-field",
     title: "Git changes a field that cannot be changed",
@@ -14,14 +13,30 @@ pub(super) const RULE: Rule = Rule {
 };
 
 fn check<'a>(_: &Context<'a>, object: &'a Object) -> Option<Finding<'a>> {
-let app = App(object);
-let fragments = ["is immutable", "updates to statefulset spec for fields other than", "cannot change roleref", "may not change once set"];
-let row = super::refusals(app).find(|row| mentions(row.message(), &fragments))?;
-let field = between(row.message(), "is invalid: ", ":").map_or("a field", |field| field.trim_start_matches('['));
-let cure = match row.is_hook() {
-    true => format!("give {} the hook-delete-policy BeforeHookCreation", row.title()),
-    false => format!("undo the change, or annotate {} with argocd.argoproj.io/sync-options: Force=true,Replace=true to delete and recreate it", row.title()),
-};
-Some(super::refused(app, row, format!("Git changes {field} of {}, which is immutable", row.title()), cure).risk(Risk::Disruptive))
+    let app = App(object);
+    let fragments = [
+        "is immutable",
+        "updates to statefulset spec for fields other than",
+        "cannot change roleref",
+        "may not change once set",
+    ];
+    let row = super::refusals(app).find(|row| mentions(row.message(), &fragments))?;
+    let field = between(row.message(), "is invalid: ", ":").map_or("a field", |field| field.trim_start_matches('['));
+    let cure = match row.is_hook() {
+        false if matches!(row.kind(), CLAIM | VOLUME | NAMESPACE | CRD | SECRET) => {
+            format!(
+                "undo the change, or declare a new {} under another name: replacing this one would lose its data",
+                row.kind().name
+            )
+        }
+        true => format!("give {} the hook-delete-policy BeforeHookCreation", row.title()),
+        false => format!(
+            "undo the change, or annotate {} with argocd.argoproj.io/sync-options: Force=true,Replace=true for one sync, which deletes and recreates it",
+            row.title()
+        ),
+    };
+    Some(
+        super::refused(app, row, format!("Git changes {field} of {}, which is immutable", row.title()), cure)
+            .risk(Risk::Disruptive),
+    )
 }
-

@@ -1,42 +1,77 @@
 //! Argo CD: apps, syncs and hooks.
 
-super::rules! {
-    argocd_down,
-    unlistable_kind,
-    project_missing,
-    app_stuck_deleting,
-    confirmation_pending,
-    operation_orphaned,
-    project_refusal,
-    repository_unreachable,
-    render_error,
-    sync_window_closed,
-    retrying_old_commit,
-    hook_cannot_start,
-    hook_forbidden,
-    hook_not_released,
-    hook_vanished,
-    hook_finalizer_leaked,
-    hook_running,
-    claim_before_consumer,
-    unknown_kind,
-    webhook_refusal,
-    controller_forbidden,
-    annotation_too_long,
-    immutable_field,
-    autosync_gave_up,
-    sync_failed,
-    sync_waiting,
-    shared_resource,
-    self_heal_loop,
-    app_error,
-    app_not_reconciled,
-    app_unhealthy,
-    app_out_of_sync,
-    applicationset_error,
-}
+mod annotation_too_long;
+mod app_error;
+mod app_not_reconciled;
+mod app_out_of_sync;
+mod app_stuck_deleting;
+mod app_unhealthy;
+mod applicationset_error;
+mod argocd_down;
+mod autosync_gave_up;
+mod claim_before_consumer;
+mod confirmation_pending;
+mod controller_forbidden;
+mod hook_cannot_start;
+mod hook_finalizer_leaked;
+mod hook_forbidden;
+mod hook_not_released;
+mod hook_running;
+mod hook_vanished;
+mod immutable_field;
+mod operation_orphaned;
+mod project_missing;
+mod project_refusal;
+mod render_error;
+mod repository_unreachable;
+mod retrying_old_commit;
+mod self_heal_loop;
+mod shared_resource;
+mod sync_failed;
+mod sync_waiting;
+mod sync_window_closed;
+mod unknown_kind;
+mod unlistable_kind;
+mod webhook_refusal;
 
 use crate::rules::prelude::*;
+
+/// In order of precedence.
+pub(super) const RULES: &[&Rule] = &[
+    &argocd_down::RULE,
+    &unlistable_kind::RULE,
+    &project_missing::RULE,
+    &app_stuck_deleting::RULE,
+    &confirmation_pending::RULE,
+    &operation_orphaned::RULE,
+    &project_refusal::RULE,
+    &repository_unreachable::RULE,
+    &render_error::RULE,
+    &sync_window_closed::RULE,
+    &retrying_old_commit::RULE,
+    &hook_cannot_start::RULE,
+    &hook_forbidden::RULE,
+    &hook_not_released::RULE,
+    &hook_vanished::RULE,
+    &hook_finalizer_leaked::RULE,
+    &hook_running::RULE,
+    &claim_before_consumer::RULE,
+    &unknown_kind::RULE,
+    &webhook_refusal::RULE,
+    &controller_forbidden::RULE,
+    &annotation_too_long::RULE,
+    &immutable_field::RULE,
+    &autosync_gave_up::RULE,
+    &sync_failed::RULE,
+    &sync_waiting::RULE,
+    &shared_resource::RULE,
+    &self_heal_loop::RULE,
+    &app_error::RULE,
+    &app_not_reconciled::RULE,
+    &app_unhealthy::RULE,
+    &app_out_of_sync::RULE,
+    &applicationset_error::RULE,
+];
 
 /// The app whose running sync waits for this hook.
 fn running_hook<'a>(cx: &Context<'a>, hook: &'a Object) -> Option<App<'a>> {

@@ -1,6 +1,5 @@
 use crate::rules::prelude::*;
 
-
 pub(super) const RULE: Rule = Rule {
     id: "operation-orphaned",
     title: "A sync shows Running, and no operation exists",
@@ -13,13 +12,12 @@ pub(super) const RULE: Rule = Rule {
 };
 
 fn check<'a>(_: &Context<'a>, object: &'a Object) -> Option<Finding<'a>> {
-let app = App(object);
-(app.is_syncing() && !app.has("operation")).then(|| {
-    Finding::on(object, format!("Application {} shows a running sync that no longer exists", app.name()))
-        .field(object, "status.operationState.phase")
-        .evidence(object, "operation", "absent")
-        .by(Route::Through(Method::Argocd), Risk::Safe)
-        .resync(app)
-})
+    let app = App(object);
+    (app.is_syncing() && !app.has("operation")).then(|| {
+        Finding::on(object, format!("Application {} shows a running sync that no longer exists", app.name()))
+            .field(object, "status.operationState.phase")
+            .evidence(object, "operation", "absent")
+            .by(Route::Through(Method::Argocd), Risk::Safe)
+            .resync(app)
+    })
 }
-

@@ -1,6 +1,5 @@
 use crate::rules::prelude::*;
 
-
 pub(super) const RULE: Rule = Rule {
     id: "project-missing",
     title: "An app's project does not exist",
@@ -14,15 +13,22 @@ pub(super) const RULE: Rule = Rule {
 };
 
 fn check<'a>(cx: &Context<'a>, object: &'a Object) -> Option<Finding<'a>> {
-let app = App(object);
-let is_about_project = |text: &str| mentions(text, &["project"]) && mentions(text, &["which does not exist", "appproject.argoproj.io"]);
-let error = app.errors().find(|error| is_about_project(error.message()))?;
-let others = cx.within(APP_PROJECT, app.control_plane()).map(|project| project.name());
-let hint = did_you_mean(app.project(), others.filter(|name| *name != app.project()));
-Some(Finding::on(object, format!("AppProject {} of Application {} does not exist{hint}", app.project(), app.name()))
-    .settling()
-    .one_per(format!("{}/{}", app.control_plane(), app.project()))
-    .condition(object, error)
-    .change(format!("declare AppProject {} in namespace {}, or set spec.project to one that exists", app.project(), app.control_plane())))
+    let app = App(object);
+    let is_about_project = |text: &str| {
+        mentions(text, &["project"]) && mentions(text, &["which does not exist", "appproject.argoproj.io"])
+    };
+    let error = app.errors().find(|error| is_about_project(error.message()))?;
+    let others = cx.within(APP_PROJECT, app.control_plane()).map(|project| project.name());
+    let hint = did_you_mean(app.project(), others.filter(|name| *name != app.project()));
+    Some(
+        Finding::on(object, format!("AppProject {} of Application {} does not exist{hint}", app.project(), app.name()))
+            .settling()
+            .one_per(format!("{}/{}", app.control_plane(), app.project()))
+            .condition(object, error)
+            .change(format!(
+                "declare AppProject {} in namespace {}, or set spec.project to one that exists",
+                app.project(),
+                app.control_plane()
+            )),
+    )
 }
-

@@ -1,6 +1,5 @@
 use crate::rules::prelude::*;
 
-
 pub(super) const RULE: Rule = Rule {
     id: "project-refusal",
     title: "The project forbids what the app needs",
@@ -14,21 +13,36 @@ pub(super) const RULE: Rule = Rule {
 };
 
 fn check<'a>(cx: &Context<'a>, object: &'a Object) -> Option<Finding<'a>> {
-let app = App(object);
-let fragments = ["is not permitted in project", "do not match any of the allowed destinations", "is not permitted to use project"];
-let refusal = failures(cx, object).into_iter().find(|failure| mentions(failure.text, &fragments))?;
-let text = refusal.text;
-let (what, field) = match () {
-    () if text.contains("to use project") => (format!("apps in namespace {}", app.namespace()), "sourceNamespaces"),
-    () if text.contains("application repo") => (format!("repository {}", word_after(text, "application repo")?), "sourceRepos"),
-    () if text.contains("resource ") => (format!("kind {}", word_after(text, "resource ")?.trim_start_matches(':')), "clusterResourceWhitelist or namespaceResourceWhitelist"),
-    () if text.contains("destination") => (format!("namespace {} of {}", app.str("spec.destination.namespace"), app.destination()), "destinations"),
-    () => (format!("namespace {}", word_after(text, "namespace ")?), "destinations"),
-};
-let project = cx.get(APP_PROJECT, app.control_plane(), app.project());
-Some(Finding::on(object, format!("AppProject {} does not permit {what} for Application {}", app.project(), app.name()))
-    .evidence(object, refusal.field, text)
-    .change_of(project.unwrap_or(object), format!("add it to {field} of AppProject {}", app.project()))
-    .when(app.has_failed(), |finding| finding.resync(app)))
+    let app = App(object);
+    let fragments = [
+        "is not permitted in project",
+        "do not match any of the allowed destinations",
+        "is not permitted to use project",
+    ];
+    let refusal = failures(cx, object).into_iter().find(|failure| mentions(failure.text, &fragments))?;
+    let text = refusal.text;
+    let (what, field) = match () {
+        () if text.contains("to use project") => (format!("apps in namespace {}", app.namespace()), "sourceNamespaces"),
+        () if text.contains("application repo") => {
+            (format!("repository {}", word_after(text, "application repo")?), "sourceRepos")
+        }
+        () if text.contains("resource ") => (
+            format!("kind {}", word_after(text, "resource ")?.trim_start_matches(':')),
+            "clusterResourceWhitelist or namespaceResourceWhitelist",
+        ),
+        () if text.contains("destination") => {
+            (format!("namespace {} of {}", app.str("spec.destination.namespace"), app.destination()), "destinations")
+        }
+        () => (format!("namespace {}", word_after(text, "namespace ")?), "destinations"),
+    };
+    let project = cx.get(APP_PROJECT, app.control_plane(), app.project());
+    Some(
+        Finding::on(
+            object,
+            format!("AppProject {} does not permit {what} for Application {}", app.project(), app.name()),
+        )
+        .evidence(object, refusal.field, text)
+        .change_of(project.unwrap_or(object), format!("add it to {field} of AppProject {}", app.project()))
+        .when(app.has_failed(), |finding| finding.resync(app)),
+    )
 }
-

@@ -1,6 +1,5 @@
 use crate::rules::prelude::*;
 
-
 pub(super) const RULE: Rule = Rule {
     id: "render-error",
     title: "An app's manifests cannot be rendered",
@@ -14,18 +13,31 @@ pub(super) const RULE: Rule = Rule {
 };
 
 fn check<'a>(cx: &Context<'a>, object: &'a Object) -> Option<Finding<'a>> {
-let app = App(object);
-let fragments = ["failed to load target state", "manifest generation error", "app path does not exist", "unable to generate manifests", "will wipe out all resources"];
-// Rendering starts by asking the destination for its version, so a broken cluster cache reads the same.
+    let app = App(object);
+    let fragments = [
+        "failed to load target state",
+        "manifest generation error",
+        "app path does not exist",
+        "unable to generate manifests",
+        "will wipe out all resources",
+    ];
+    // Rendering starts by asking the destination for its version, so a broken cluster cache reads the same.
     let is_about_source = |text: &str| mentions(text, &fragments) && !text.contains("failed to get cluster");
     let error = app.errors().find(|error| is_about_source(error.message()))?;
-let places = app.sources().iter().filter_map(|source| Some(format!("{} at {}", source.text("path").or(source.text("chart"))?, source.text("targetRevision").unwrap_or("HEAD"))));
-Some(Finding::on(object, format!("Application {} cannot be rendered: {}", app.name(), gist(error.message())))
-    // A repo server that is down fails every render.
-    .when(!waits::argocd::own_parts(cx, app).is_empty(), Finding::residual)
-    .condition(object, error)
-    .by(Route::Git, Risk::Safe)
-    .say(format!("In Git, repair {}, or the app's source if that points at the wrong place", enumerate(places)))
-    .run("Drop the cached error", format!("{} --hard-refresh", cx.argocd("get", app))))
+    let places = app.sources().iter().filter_map(|source| {
+        Some(format!(
+            "{} at {}",
+            source.text("path").or(source.text("chart"))?,
+            source.text("targetRevision").unwrap_or("HEAD")
+        ))
+    });
+    Some(
+        Finding::on(object, format!("Application {} cannot be rendered: {}", app.name(), gist(error.message())))
+            // A repo server that is down fails every render.
+            .when(!waits::argocd::own_parts(cx, app).is_empty(), Finding::residual)
+            .condition(object, error)
+            .by(Route::Git, Risk::Safe)
+            .say(format!("In Git, repair {}, or the app's source if that points at the wrong place", enumerate(places)))
+            .run("Drop the cached error", format!("{} --hard-refresh", cx.argocd("get", app))),
+    )
 }
-

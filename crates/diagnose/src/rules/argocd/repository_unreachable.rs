@@ -1,6 +1,5 @@
 use crate::rules::prelude::*;
 
-
 pub(super) const RULE: Rule = Rule {
     id: "repository-unreachable",
     title: "Argo CD cannot fetch the repository",
@@ -13,17 +12,35 @@ pub(super) const RULE: Rule = Rule {
 };
 
 fn check<'a>(cx: &Context<'a>, object: &'a Object) -> Option<Finding<'a>> {
-let app = App(object);
-let fragments = ["failed to list refs", "authentication required", "authentication failed", "repository not found", "repository not accessible", "could not read username", "ssh: handshake failed", "permission denied (publickey", "failed to fetch", "unable to access", "failed to get git client"];
-let error = app.errors().find(|error| mentions(error.message(), &fragments) && !error.message().contains("kustomize build"))?;
-let position = between(error.message(), "for source ", " of ").and_then(|number| number.parse::<usize>().ok());
-let url = app.sources().get(position.unwrap_or(1).saturating_sub(1)).map_or("", |source| source.str("repoURL"));
-let text = gist(error.message());
-Some(Finding::on(object, format!("Argo CD cannot fetch {url}: {}", text.rsplit(": ").next().unwrap_or(text)))
-    .settling()
-    .one_per(format!("{}/{url}", app.control_plane()))
-    .condition(object, error)
-    .say(format!("Check the URL, its repository Secret in {} and the way to it from the repo server", app.control_plane()))
-    .run("Fetch again", format!("{} --hard-refresh", cx.argocd("get", app))))
+    let app = App(object);
+    let fragments = [
+        "failed to list refs",
+        "authentication required",
+        "authentication failed",
+        "repository not found",
+        "repository not accessible",
+        "could not read username",
+        "ssh: handshake failed",
+        "permission denied (publickey",
+        "failed to fetch",
+        "unable to access",
+        "failed to get git client",
+    ];
+    let error = app
+        .errors()
+        .find(|error| mentions(error.message(), &fragments) && !error.message().contains("kustomize build"))?;
+    let position = between(error.message(), "for source ", " of ").and_then(|number| number.parse::<usize>().ok());
+    let url = app.sources().get(position.unwrap_or(1).saturating_sub(1)).map_or("", |source| source.str("repoURL"));
+    let text = gist(error.message());
+    Some(
+        Finding::on(object, format!("Argo CD cannot fetch {url}: {}", text.rsplit(": ").next().unwrap_or(text)))
+            .settling()
+            .one_per(format!("{}/{url}", app.control_plane()))
+            .condition(object, error)
+            .say(format!(
+                "Check the URL, its repository Secret in {} and the way to it from the repo server",
+                app.control_plane()
+            ))
+            .run("Fetch again", format!("{} --hard-refresh", cx.argocd("get", app))),
+    )
 }
-

@@ -1,6 +1,5 @@
 use crate::rules::prelude::*;
 
-
 pub(super) const RULE: Rule = Rule {
     id: "retrying-old-commit",
     title: "A sync keeps retrying a commit that has been replaced",
@@ -13,15 +12,22 @@ pub(super) const RULE: Rule = Rule {
 };
 
 fn check<'a>(_: &Context<'a>, object: &'a Object) -> Option<Finding<'a>> {
-let app = App(object);
-let refreshes = app.flag("status.operationState.operation.retry.refresh");
-let short = |commits: Vec<&str>| enumerate(commits.iter().map(|commit| commit.chars().take(8).collect::<String>()));
-(app.is_retrying() && app.has_newer_commit() && !refreshes).then(|| {
-    Finding::on(object, format!("Application {} keeps retrying commit {}, although Git has moved on to {}", app.name(), short(app.operation_revisions()), short(app.revisions())))
+    let app = App(object);
+    let refreshes = app.flag("status.operationState.operation.retry.refresh");
+    let short = |commits: Vec<&str>| enumerate(commits.iter().map(|commit| commit.chars().take(8).collect::<String>()));
+    (app.is_retrying() && app.has_newer_commit() && !refreshes).then(|| {
+        Finding::on(
+            object,
+            format!(
+                "Application {} keeps retrying commit {}, although Git has moved on to {}",
+                app.name(),
+                short(app.operation_revisions()),
+                short(app.revisions())
+            ),
+        )
         .field(object, "status.operationState.message")
         .field(object, "status.operationState.retryCount")
         .by(Route::Through(Method::Argocd), Risk::Safe)
         .resync(app)
-})
+    })
 }
-

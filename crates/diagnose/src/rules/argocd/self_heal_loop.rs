@@ -1,6 +1,5 @@
 use crate::rules::prelude::*;
 
-
 pub(super) const RULE: Rule = Rule {
     id: "self-heal-loop",
     title: "Self-heal applies the same object again and again",
@@ -15,25 +14,34 @@ pub(super) const RULE: Rule = Rule {
 };
 
 fn check<'a>(cx: &Context<'a>, object: &'a Object) -> Option<Finding<'a>> {
-let app = App(object);
-if app.heal_attempts() < 2 || app.operation_phase() != "Succeeded" || app.has_newer_commit() || app.sync_status() != "OutOfSync" || !app.flag("spec.syncPolicy.automated.selfHeal") {
-    return None;
+    let app = App(object);
+    if app.heal_attempts() < 2
+        || app.operation_phase() != "Succeeded"
+        || app.has_newer_commit()
+        || app.sync_status() != "OutOfSync"
+        || !app.flag("spec.syncPolicy.automated.selfHeal")
+    {
+        return None;
+    }
+    let row = app.resources().find(|row| row.is_out_of_sync() && !row.needs_pruning())?;
+    let live = app.live(cx, row).found();
+    let ignore = "add ignoreDifferences for it to the app, with RespectIgnoreDifferences=true";
+    let (why, cure) = match live.and_then(|live| explain(cx, live)) {
+        Some((why, cure)) => (format!(": {why}"), format!("{cure}, or {ignore}")),
+        None => (String::new(), format!("match the field that differs, or {ignore}")),
+    };
+    Some(
+        Finding::on(
+            live.unwrap_or(object),
+            format!("Application {} applies {} again and again{why}", app.name(), row.title()),
+        )
+        .warning()
+        .field(object, "status.operationState.operation.sync.autoHealAttemptsCount")
+        .by(Route::Git, Risk::Safe)
+        .run("See the difference", cx.argocd("diff", app))
+        .say(format!("In Git, {cure}")),
+    )
 }
-let row = app.resources().find(|row| row.is_out_of_sync() && !row.needs_pruning())?;
-let live = app.live(cx, row).found();
-let ignore = "add ignoreDifferences for it to the app, with RespectIgnoreDifferences=true";
-let (why, cure) = match live.and_then(|live| explain(cx, live)) {
-    Some((why, cure)) => (format!(": {why}"), format!("{cure}, or {ignore}")),
-    None => (String::new(), format!("match the field that differs, or {ignore}")),
-};
-Some(Finding::on(live.unwrap_or(object), format!("Application {} applies {} again and again{why}", app.name(), row.title()))
-    .warning()
-    .field(object, "status.operationState.operation.sync.autoHealAttemptsCount")
-    .by(Route::Git, Risk::Safe)
-    .run("See the difference", cx.argocd("diff", app))
-    .say(format!("In Git, {cure}")))
-}
-
 
 /// The reason and its cure.
 fn explain<'a>(cx: &Context<'a>, live: &'a Object) -> Option<(String, &'static str)> {
@@ -45,9 +53,15 @@ fn explain<'a>(cx: &Context<'a>, live: &'a Object) -> Option<(String, &'static s
     if let Some(dropped) = fields("dropped") {
         return Some((format!("the CRD drops {dropped}"), "remove or respell the field"));
     }
-    let crd = cx.lookup(CRD, "", &cx.resource(live.kind()).qualified_name()).found().filter(|_| !live.kind().is_built_in())?;
+    let crd = cx
+        .lookup(CRD, "", &cx.resource(live.kind()).qualified_name())
+        .found()
+        .filter(|_| !live.kind().is_built_in())?;
     cx.want_definition(crd);
-    let defaulted: Vec<_> = drift.strings("added").filter(|field| crd.strings("refloat.defaults").any(|default| default == *field)).collect();
+    let defaulted: Vec<_> = drift
+        .strings("added")
+        .filter(|field| crd.strings("refloat.defaults").any(|default| default == *field))
+        .collect();
     // Outside lists a field that only the live object has is no difference.
     let in_lists: Vec<_> = defaulted.iter().copied().filter(|field| field.contains("[]")).collect();
     let suspects = if in_lists.is_empty() { defaulted } else { in_lists };

@@ -1,6 +1,5 @@
 use crate::rules::prelude::*;
 
-
 pub(super) const RULE: Rule = Rule {
     id: "shared-resource",
     title: "Two apps claim one object",
@@ -14,20 +13,24 @@ pub(super) const RULE: Rule = Rule {
 };
 
 fn check<'a>(cx: &Context<'a>, object: &'a Object) -> Option<Finding<'a>> {
-let app = App(object);
-let warning = app.condition("SharedResourceWarning").filter(|_| !app.is_terminating())?;
-let (what, apps) = warning.message().split_once(" is part of applications ")?;
-let (kind, name) = what.split_once('/')?;
-let row = app.resources().find(|row| row.kind().name == kind && row.name() == name);
-let shared = row.and_then(|row| app.live(cx, row).found());
-let mut names: Vec<_> = apps.split(" and ").map(|path| path.rsplit(['/', '_']).next().unwrap_or(path)).collect();
-names.sort_unstable();
-Some(Finding::on(shared.unwrap_or(object), format!("{kind} {name} is claimed by Applications {}", enumerate(&names)))
-    .when(app.heal_attempts() < 2, Finding::warning)
-    .when(cx.unready(object).is_none_or(|state| state.impact == Severity::Error), Finding::aside)
-    .one_per(format!("{}/{}", app.control_plane(), names.join("+")))
-    .condition(object, warning)
-    .by(Route::Git, Risk::Safe)
-    .say(format!("In Git, keep {kind} {name} in one app. Take it out of the other without pruning it")))
+    let app = App(object);
+    let warning = app.condition("SharedResourceWarning").filter(|_| !app.is_terminating())?;
+    let (what, apps) = warning.message().split_once(" is part of applications ")?;
+    let (kind, name) = what.split_once('/')?;
+    let row = app.resources().find(|row| row.kind().name == kind && row.name() == name);
+    let shared = row.and_then(|row| app.live(cx, row).found());
+    let mut names: Vec<_> = apps.split(" and ").map(|path| path.rsplit(['/', '_']).next().unwrap_or(path)).collect();
+    names.sort_unstable();
+    Some(
+        Finding::on(
+            shared.unwrap_or(object),
+            format!("{kind} {name} is claimed by Applications {}", enumerate(&names)),
+        )
+        .when(app.heal_attempts() < 2, Finding::warning)
+        .when(cx.unready(object).is_none_or(|state| state.impact == Severity::Error), Finding::aside)
+        .one_per(format!("{}/{}", app.control_plane(), names.join("+")))
+        .condition(object, warning)
+        .by(Route::Git, Risk::Safe)
+        .say(format!("In Git, keep {kind} {name} in one app. Take it out of the other without pruning it")),
+    )
 }
-

@@ -1,6 +1,5 @@
 use crate::rules::prelude::*;
 
-
 pub(super) const RULE: Rule = Rule {
     id: "sync-waiting",
     title: "A sync waits for a wave, a hook or a deletion",
@@ -15,32 +14,43 @@ pub(super) const RULE: Rule = Rule {
 };
 
 fn check<'a>(cx: &Context<'a>, object: &'a Object) -> Option<Finding<'a>> {
-let app = App(object);
-if !app.is_syncing() {
-    return None;
+    let app = App(object);
+    if !app.is_syncing() {
+        return None;
+    }
+    let row = app.awaited().next();
+    let live = row.map(|row| app.live(cx, row));
+    let whereabouts = match live {
+        _ if !app.deploys_to(cx) => format!(" on cluster {}", app.destination()),
+        Some(Lookup::Found(_)) => ", which looks ready".to_owned(),
+        Some(Lookup::Absent) => ", which does not exist".to_owned(),
+        Some(Lookup::Unknown) => ", which was not read".to_owned(),
+        None => String::new(),
+    };
+    let summary = match row {
+        Some(row) => format!(
+            "the sync of Application {} waits for {}{}{whereabouts}",
+            app.name(),
+            if row.is_hook() { "hook " } else { "" },
+            row.title()
+        ),
+        None => {
+            format!("the sync of Application {} has not finished{whereabouts}: {}", app.name(), app.operation_message())
+        }
+    };
+    let awaits_nothing_unready = app
+        .awaited()
+        .all(|row| app.live(cx, row).found().is_none_or(|live| !cx.is_unready(live) && live.kind() != APPLICATION));
+    // OLM's rules speak for a pinned Subscription, and Argo CD's parts for a frozen sync.
+    let is_another_rules =
+        app.awaited().any(|row| row.kind() == SUBSCRIPTION) || !waits::argocd::own_parts(cx, app).is_empty();
+    Some(
+        Finding::on(object, summary.trim_end_matches([':', ' ']))
+            .when(row.is_none() || !awaits_nothing_unready || is_another_rules, Finding::residual)
+            .settling()
+            .field(object, "status.operationState.message")
+            .with(row, |finding, row| finding.evidence(object, result_field(row), row.message()))
+            .run("See how Argo CD judges it", format!("{} --output tree=detailed", cx.argocd("get", app)))
+            .run("If it can never get there, end the sync", cx.argocd("terminate-op", app)),
+    )
 }
-let row = app.awaited().next();
-let live = row.map(|row| app.live(cx, row));
-let whereabouts = match live {
-    _ if !app.deploys_to(cx) => format!(" on cluster {}", app.destination()),
-    Some(Lookup::Found(_)) => ", which looks ready".to_owned(),
-    Some(Lookup::Absent) => ", which does not exist".to_owned(),
-    Some(Lookup::Unknown) => ", which was not read".to_owned(),
-    None => String::new(),
-};
-let summary = match row {
-    Some(row) => format!("the sync of Application {} waits for {}{}{whereabouts}", app.name(), if row.is_hook() { "hook " } else { "" }, row.title()),
-    None => format!("the sync of Application {} has not finished{whereabouts}: {}", app.name(), app.operation_message()),
-};
-let awaits_nothing_unready = app.awaited().all(|row| app.live(cx, row).found().is_none_or(|live| !cx.is_unready(live) && live.kind() != APPLICATION));
-// OLM's rules speak for a pinned Subscription, and Argo CD's parts for a frozen sync.
-let is_another_rules = app.awaited().any(|row| row.kind() == SUBSCRIPTION) || !waits::argocd::own_parts(cx, app).is_empty();
-Some(Finding::on(object, summary.trim_end_matches([':', ' ']))
-    .when(row.is_none() || !awaits_nothing_unready || is_another_rules, Finding::residual)
-    .settling()
-    .field(object, "status.operationState.message")
-    .with(row, |finding, row| finding.evidence(object, result_field(row), row.message()))
-    .run("See how Argo CD judges it", format!("{} --output tree=detailed", cx.argocd("get", app)))
-    .run("If it can never get there, end the sync", cx.argocd("terminate-op", app)))
-}
-

@@ -1,6 +1,5 @@
 use crate::rules::prelude::*;
 
-
 pub(super) const RULE: Rule = Rule {
     id: "sync-window-closed",
     title: "A sync window holds the app",
@@ -14,22 +13,31 @@ pub(super) const RULE: Rule = Rule {
 };
 
 fn check<'a>(cx: &Context<'a>, object: &'a Object) -> Option<Finding<'a>> {
-let app = App(object);
-let project = cx.get(APP_PROJECT, app.control_plane(), app.project());
-let now = cx.facts.captured_at.or(app.time("status.reconciledAt"));
+    let app = App(object);
+    let project = cx.get(APP_PROJECT, app.control_plane(), app.project());
+    let now = cx.facts.captured_at.or(app.time("status.reconciledAt"));
     let window = project.zip(now).and_then(|(project, now)| closed_window(project, app, now));
-let is_blocked = app.is_syncing() && mentions(app.operation_message(), &["blocked by sync window"]);
-let is_held = window.is_some() && app.auto_syncs() && app.sync_status() == "OutOfSync" && !app.is_failing();
-if !is_blocked && !is_held {
-    return None;
+    let is_blocked = app.is_syncing() && mentions(app.operation_message(), &["blocked by sync window"]);
+    let is_held = window.is_some() && app.auto_syncs() && app.sync_status() == "OutOfSync" && !app.is_failing();
+    if !is_blocked && !is_held {
+        return None;
+    }
+    let held = if is_blocked { "the running sync" } else { "the auto-sync" };
+    Some(
+        Finding::on(
+            object,
+            format!("a sync window of AppProject {} holds {held} of Application {}", app.project(), app.name()),
+        )
+        .when(is_held, Finding::warning)
+        .when(is_blocked, |finding| finding.field(object, "status.operationState.message"))
+        .with(project, |finding, project| {
+            finding.evidence(project, "spec.syncWindows", window.unwrap_or(project.at("spec.syncWindows")).to_string())
+        })
+        .by(Route::Person, Risk::Safe)
+        .say("Wait for the window to open: the sync then goes on by itself")
+        .change_of(
+            project.unwrap_or(object),
+            format!("change syncWindows of AppProject {} if it cannot wait", app.project()),
+        ),
+    )
 }
-let held = if is_blocked { "the running sync" } else { "the auto-sync" };
-Some(Finding::on(object, format!("a sync window of AppProject {} holds {held} of Application {}", app.project(), app.name()))
-    .when(is_held, Finding::warning)
-    .when(is_blocked, |finding| finding.field(object, "status.operationState.message"))
-    .with(project, |finding, project| finding.evidence(project, "spec.syncWindows", window.unwrap_or(project.at("spec.syncWindows")).to_string()))
-    .by(Route::Person, Risk::Safe)
-    .say("Wait for the window to open: the sync then goes on by itself")
-    .change_of(project.unwrap_or(object), format!("change syncWindows of AppProject {} if it cannot wait", app.project())))
-}
-

@@ -1,6 +1,5 @@
 use crate::rules::prelude::*;
 
-
 pub(super) const RULE: Rule = Rule {
     id: "unknown-kind",
     title: "The app holds a kind that the cluster does not have",
@@ -16,20 +15,26 @@ pub(super) const RULE: Rule = Rule {
 };
 
 fn check<'a>(cx: &Context<'a>, object: &'a Object) -> Option<Finding<'a>> {
-let app = App(object);
-let is_still_unknown = |row: &Row<'_>| !app.deploys_to(cx) || cx.serves(row.kind()) != Some(true) || row.message().contains("could not find version");
-let row = app.failed_results().filter(|row| app.is_failing() && waits::argocd::is_unknown_kind(*row)).find(is_still_unknown)?;
-let kind = row.kind();
-let own_operator = app.resources().find(|other| other.kind() == SUBSCRIPTION && waits::olm::package_provides(other.name(), kind));
-let package = waits::olm::known_packages(kind).next().map(|name| format!(" ({name})")).unwrap_or_default();
-let finding = Finding::on(object, format!("Application {} holds kind {kind}, which the cluster does not serve", app.name()))
-    .when(!waits::argocd::behind_failure(cx, app).is_empty(), Finding::residual)
-    .when(app.is_syncing() && own_operator.is_none(), Finding::settling)
-    .evidence(object, result_field(row), row.message())
-    .by(Route::Git, Risk::Safe);
-Some(match own_operator {
+    let app = App(object);
+    let is_still_unknown = |row: &Row<'_>| {
+        !app.deploys_to(cx) || cx.serves(row.kind()) != Some(true) || row.message().contains("could not find version")
+    };
+    let row = app
+        .failed_results()
+        .filter(|row| app.is_failing() && waits::argocd::is_unknown_kind(*row))
+        .find(is_still_unknown)?;
+    let kind = row.kind();
+    let own_operator =
+        app.resources().find(|other| other.kind() == SUBSCRIPTION && waits::olm::package_provides(other.name(), kind));
+    let package = waits::olm::known_packages(kind).next().map(|name| format!(" ({name})")).unwrap_or_default();
+    let finding =
+        Finding::on(object, format!("Application {} holds kind {kind}, which the cluster does not serve", app.name()))
+            .when(!waits::argocd::behind_failure(cx, app).is_empty(), Finding::residual)
+            .when(app.is_syncing() && own_operator.is_none(), Finding::settling)
+            .evidence(object, result_field(row), row.message())
+            .by(Route::Git, Risk::Safe);
+    Some(match own_operator {
     Some(operator) => finding.say(format!("In Git, annotate {} with argocd.argoproj.io/sync-options: SkipDryRunOnMissingResource=true and a later wave than {}: until then the sync fails before it installs that operator", row.title(), operator.title())),
     None => finding.say(format!("Install the operator or CRD that provides {kind}{package}, or correct the apiVersion in Git")),
 }.resync(app))
 }
-

@@ -18,23 +18,26 @@ pub(super) const RULE: Rule = Rule {
 };
 
 fn check<'a>(cx: &Context<'a>, object: &'a Object) -> Option<Finding<'a>> {
-let app = App(object);
-let marker = "failed to load initial state of resource";
-let error = app.errors().find(|error| error.message().contains(marker))?;
-let name = word_after(error.message(), marker)?;
-let kind = GroupKind::from(name.to_owned());
-let crd = cx.definition(kind.as_kind()).filter(|_| app.deploys_to(cx));
-let denial = Denial::parse(error.message());
-let reason = denial.map_or_else(|| "cannot be listed".to_owned(), |denial| format!("may not be listed by {}", denial.user));
-let finding = Finding::on(crd.unwrap_or(app.0), format!("Argo CD can compare no app: kind {name} {reason}"))
-    .one_per(format!("{}/{name}", app.destination()))
-    .condition(app.0, error);
-let exclusion = format!("Or add {name} to resource.exclusions in Argo CD's settings");
-Some(match denial {
-    Some(denial) => finding.say(format!("Let the controller list and watch it, with a ClusterRole rule like {}", denial.rule())).say(exclusion),
-    None => finding.when(waits::named_in_failures(cx, object).iter().any(|server| cx.is_unready(server)), Finding::residual)
-        .say("Bring back the server of the CRD's conversion webhook, or remove the CRD if its operator is gone")
-        .say(exclusion),
-})
+    let app = App(object);
+    let marker = "failed to load initial state of resource";
+    let error = app.errors().find(|error| error.message().contains(marker))?;
+    let name = word_after(error.message(), marker)?;
+    let kind = GroupKind::from(name.to_owned());
+    let crd = cx.definition(kind.as_kind()).filter(|_| app.deploys_to(cx));
+    let denial = Denial::parse(error.message());
+    let reason =
+        denial.map_or_else(|| "cannot be listed".to_owned(), |denial| format!("may not be listed by {}", denial.user));
+    let finding = Finding::on(crd.unwrap_or(app.0), format!("Argo CD can compare no app: kind {name} {reason}"))
+        .one_per(format!("{}/{name}", app.destination()))
+        .condition(app.0, error);
+    let exclusion = format!("Or add {name} to resource.exclusions in Argo CD's settings");
+    Some(match denial {
+        Some(denial) => finding
+            .say(format!("Let the controller list and watch it, with a ClusterRole rule like {}", denial.rule()))
+            .say(exclusion),
+        None => finding
+            .when(waits::named_in_failures(cx, object).iter().any(|server| cx.is_unready(server)), Finding::residual)
+            .say("Bring back the server of the CRD's conversion webhook, or remove the CRD if its operator is gone")
+            .say(exclusion),
+    })
 }
-

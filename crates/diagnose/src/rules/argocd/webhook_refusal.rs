@@ -1,6 +1,5 @@
 use crate::rules::prelude::*;
 
-
 pub(super) const RULE: Rule = Rule {
     id: "webhook-refusal",
     title: "Admission refuses an object of the app",
@@ -13,14 +12,23 @@ pub(super) const RULE: Rule = Rule {
 };
 
 fn check<'a>(cx: &Context<'a>, object: &'a Object) -> Option<Finding<'a>> {
-let app = App(object);
-let (row, (who, why)) = super::refusals(app).find_map(|row| Some((row, admission_denial(row.message())?)))?;
-    let is_listed = app.deploys_to(cx) && cx.is_complete(VALIDATING_WEBHOOKS, "") && cx.is_complete(MUTATING_WEBHOOKS, "");
+    let app = App(object);
+    let (row, (who, why)) = super::refusals(app).find_map(|row| Some((row, admission_denial(row.message())?)))?;
+    let is_listed =
+        app.deploys_to(cx) && cx.is_complete(VALIDATING_WEBHOOKS, "") && cx.is_complete(MUTATING_WEBHOOKS, "");
     let is_gone = |name| is_listed && !Webhook::all(cx).any(|webhook| webhook.name() == name);
     if who.strip_prefix("webhook ").is_some_and(is_gone) {
         return None;
     }
-    Some(super::refused(app, row, format!("{who} refuses {}: {why}", row.title()), format!("change {} so that {who} accepts it", row.title()))
-    .when(app.has_failed(), |finding| finding.run("Or, if the refusal has been lifted since, sync again", cx.argocd("sync", app))))
+    Some(
+        super::refused(
+            app,
+            row,
+            format!("{who} refuses {}: {why}", row.title()),
+            format!("change {} so that {who} accepts it", row.title()),
+        )
+        .when(app.has_failed(), |finding| {
+            finding.run("Or, if the refusal has been lifted since, sync again", cx.argocd("sync", app))
+        }),
+    )
 }
-

@@ -1,6 +1,5 @@
 use crate::rules::prelude::*;
 
-
 pub(super) const RULE: Rule = Rule {
     id: "api-service-unavailable",
     title: "An aggregated API has no server",
@@ -14,15 +13,22 @@ pub(super) const RULE: Rule = Rule {
 };
 
 fn check<'a>(cx: &Context<'a>, api: &'a Object) -> Option<Finding<'a>> {
-let available = api.when_not("Available")?;
-let service = api.at("spec.service");
-let state = super::backend_state(cx, service).unwrap_or_else(|| available.explanation().to_owned());
-Some(Finding::on(api, format!("APIService {} is not available: {state}", api.name()))
-    .residual()
-    .settling()
-    .condition(api, available)
-    .by(Route::Direct, Risk::Destructive)
-    .say(format!("If the API is still wanted, bring back what serves it in namespace {}", service.str("namespace")))
-    .run("If it was uninstalled, remove its registration; whatever still uses the API stops working", cx.command("delete", api.id(), &[])))
+    let available = api.when_not("Available")?;
+    let service = api.at("spec.service");
+    let state = super::backend_state(cx, service).unwrap_or_else(|| available.explanation().to_owned());
+    Some(
+        Finding::on(api, format!("APIService {} is not available: {state}", api.name()))
+            .residual()
+            .settling()
+            .condition(api, available)
+            .by(Route::Direct, Risk::Destructive)
+            .say(format!(
+                "If the API is still wanted, bring back what serves it in namespace {}",
+                service.str("namespace")
+            ))
+            .run(
+                "If it was uninstalled, remove its registration; whatever still uses the API stops working",
+                cx.command("delete", api.id(), &[]),
+            ),
+    )
 }
-

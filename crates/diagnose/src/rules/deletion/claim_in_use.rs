@@ -1,6 +1,5 @@
 use crate::rules::prelude::*;
 
-
 pub(super) const RULE: Rule = Rule {
     id: "claim-in-use",
     title: "A deleted claim is still named by a pod",
@@ -13,17 +12,24 @@ pub(super) const RULE: Rule = Rule {
 };
 
 fn check<'a>(cx: &Context<'a>, claim: &'a Object) -> Vec<Finding<'a>> {
-let users = waits::deletion::users_of_claim(cx, claim).into_iter().filter(|pod| !pod.is_terminating());
-let held = |pod: &'a Object| {
-    let is_finished = Pod(pod).is_finished();
-    Finding::on(pod, format!("claim {} stays Terminating while {}pod {} names it", claim.name(), if is_finished { "finished " } else { "" }, pod.name()))
+    let users = waits::deletion::users_of_claim(cx, claim).into_iter().filter(|pod| !pod.is_terminating());
+    let held = |pod: &'a Object| {
+        let is_finished = Pod(pod).is_finished();
+        Finding::on(
+            pod,
+            format!(
+                "claim {} stays Terminating while {}pod {} names it",
+                claim.name(),
+                if is_finished { "finished " } else { "" },
+                pod.name()
+            ),
+        )
         .settling()
         .one_per(claim.id().path())
         .field(claim, "metadata.finalizers")
         .field(pod, "status.phase")
         .by(Route::Direct, if is_finished { Risk::Safe } else { Risk::Destructive })
         .run("Delete the pod; the claim then goes, and with it perhaps its data", cx.command("delete", pod.id(), &[]))
-};
-users.map(held).collect()
+    };
+    users.map(held).collect()
 }
-

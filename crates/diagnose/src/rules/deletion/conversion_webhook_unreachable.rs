@@ -14,18 +14,26 @@ pub(super) const RULE: Rule = Rule {
 };
 
 fn check<'a>(cx: &Context<'a>, object: &'a Object) -> Option<Finding<'a>> {
-let (failure, kind) = failures(cx, object).into_iter().find_map(|failure| unconvertible_kind(failure.text).map(|kind| (failure, kind)))?;
-let crd = cx.definition(kind);
-let has_failing_server = crd.is_some_and(|crd| waits::deletion::conversion_server(cx, crd).iter().any(|server| cx.is_unready(server)));
-let id = ObjectRef::new(CRD, "", &cx.resource(kind).qualified_name());
-(!has_failing_server).then(|| {
-    Finding::on(crd.unwrap_or(object), format!("objects of kind {kind} cannot be read: their conversion webhook does not answer"))
+    let (failure, kind) = failures(cx, object)
+        .into_iter()
+        .find_map(|failure| unconvertible_kind(failure.text).map(|kind| (failure, kind)))?;
+    let crd = cx.definition(kind);
+    let has_failing_server =
+        crd.is_some_and(|crd| waits::deletion::conversion_server(cx, crd).iter().any(|server| cx.is_unready(server)));
+    let id = ObjectRef::new(CRD, "", &cx.resource(kind).qualified_name());
+    (!has_failing_server).then(|| {
+        Finding::on(
+            crd.unwrap_or(object),
+            format!("objects of kind {kind} cannot be read: their conversion webhook does not answer"),
+        )
         .settling()
         .one_per(kind.to_string())
         .evidence(object, failure.field, failure.text)
         .by(Route::Direct, Risk::Destructive)
         .say("If the operator is still wanted, bring it back")
-        .run("If not, turn conversion off; fields that differ between versions can be lost", cx.patch(&id, r#"{"spec":{"conversion":{"strategy":"None","webhook":null}}}"#))
-})
+        .run(
+            "If not, turn conversion off; fields that differ between versions can be lost",
+            cx.patch(&id, r#"{"spec":{"conversion":{"strategy":"None","webhook":null}}}"#),
+        )
+    })
 }
-

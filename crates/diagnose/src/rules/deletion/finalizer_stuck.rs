@@ -1,6 +1,5 @@
 use crate::rules::prelude::*;
 
-
 pub(super) const RULE: Rule = Rule {
     id: "finalizer-stuck",
     title: "A finalizer is not being removed",
@@ -17,23 +16,35 @@ pub(super) const RULE: Rule = Rule {
 };
 
 fn check<'a>(cx: &Context<'a>, object: &'a Object) -> Option<Finding<'a>> {
-// The bare-metal rules know more about a host that its operator is working on.
-let is_busy_host = |name: &str| name == "baremetalhost.metal3.io" && object.has("status.provisioning.state");
-let finalizer = object.finalizers().find(|name| !waits::deletion::is_well_known(name) && !is_busy_host(name))?;
-let controller = waits::deletion::controllers(cx, object, finalizer).into_iter().find(|controller| controller.int("spec.replicas") != Some(0));
-let why = match controller {
-    Some(controller) => format!("{} has not removed it", controller.title()),
-    None if cx.is_complete(DEPLOYMENT, "") => "no controller for it is in sight".to_owned(),
-    None => "its controller could not be looked for".to_owned(),
-};
-Some(Finding::on(object, format!("{} is held by finalizer {finalizer}, and {why}", object.title()))
-    .residual()
-    .settling()
-    .one_per(format!("{}/{}/{finalizer}", object.kind(), object.namespace()))
-    .field(object, "metadata.finalizers")
-    .field(object, "metadata.deletionTimestamp")
-    .by(if controller.is_some() { Route::Person } else { Route::Direct }, Risk::Destructive)
-    .say(controller.map_or("If its controller can be installed again, do that and let it clean up".to_owned(), |controller| format!("Read the log of {controller} to see why its clean-up fails")))
-    .run("Otherwise strip the finalizer; whatever it was to clean up is left behind", cx.remove_finalizer(object, finalizer)))
+    // The bare-metal rules know more about a host that its operator is working on.
+    let is_busy_host = |name: &str| name == "baremetalhost.metal3.io" && object.has("status.provisioning.state");
+    // Once a pod has finished, no kubelet is holding it, whoever's finalizer that is.
+    let is_foreign =
+        |name: &str| !waits::deletion::is_well_known(name) || (name.starts_with("batch.") && Pod(object).is_finished());
+    let finalizer = object.finalizers().find(|name| is_foreign(name) && !is_busy_host(name))?;
+    let controller = waits::deletion::controllers(cx, object, finalizer)
+        .into_iter()
+        .find(|controller| controller.int("spec.replicas") != Some(0));
+    let why = match controller {
+        Some(controller) => format!("{} has not removed it", controller.title()),
+        None if cx.is_complete(DEPLOYMENT, "") => "no controller for it is in sight".to_owned(),
+        None => "its controller could not be looked for".to_owned(),
+    };
+    Some(
+        Finding::on(object, format!("{} is held by finalizer {finalizer}, and {why}", object.title()))
+            .residual()
+            .settling()
+            .one_per(format!("{}/{}/{finalizer}", object.kind(), object.namespace()))
+            .field(object, "metadata.finalizers")
+            .field(object, "metadata.deletionTimestamp")
+            .by(if controller.is_some() { Route::Person } else { Route::Direct }, Risk::Destructive)
+            .say(controller.map_or(
+                "If its controller can be installed again, do that and let it clean up".to_owned(),
+                |controller| format!("Read the log of {controller} to see why its clean-up fails"),
+            ))
+            .run(
+                "Otherwise strip the finalizer; whatever it was to clean up is left behind",
+                cx.remove_finalizer(object, finalizer),
+            ),
+    )
 }
-

@@ -1,6 +1,5 @@
 use crate::rules::prelude::*;
 
-
 pub(super) const RULE: Rule = Rule {
     id: "host-deprovision-deadlock",
     title: "A host cannot be cleaned in a namespace that is being deleted",
@@ -15,19 +14,21 @@ pub(super) const RULE: Rule = Rule {
 };
 
 fn check<'a>(cx: &Context<'a>, host: &'a Object) -> Option<Finding<'a>> {
-let image = cx.lookup(PREPROVISIONING_IMAGE, host.namespace(), host.name());
-let is_namespace_going = cx.get(NAMESPACE, "", host.namespace()).is_some_and(|namespace| namespace.is_terminating());
-let is_cleaning = host.str("status.provisioning.state") == "deprovisioning" && host.str("spec.automatedCleaningMode") != "disabled";
-// Where the cluster has no such kind, hosts boot without it.
-if !is_namespace_going || !is_cleaning || image.found().is_some() || cx.serves(PREPROVISIONING_IMAGE) == Some(false) {
-    return None;
-}
-let state = if image.is_absent() { "is gone" } else { "seems to be gone (this could not be checked)" };
-Some(Finding::on(host, format!("host {} can never finish deprovisioning: its PreprovisioningImage {state}, and its namespace is being deleted", host.name()))
+    let image = cx.lookup(PREPROVISIONING_IMAGE, host.namespace(), host.name());
+    let is_namespace_going =
+        cx.get(NAMESPACE, "", host.namespace()).is_some_and(|namespace| namespace.is_terminating());
+    let is_cleaning = host.str("status.provisioning.state") == "deprovisioning"
+        && host.str("spec.automatedCleaningMode") != "disabled";
+    // Where the cluster has no such kind, hosts boot without it.
+    if !is_namespace_going || !is_cleaning || image.found().is_some() || cx.serves(PREPROVISIONING_IMAGE) == Some(false)
+    {
+        return None;
+    }
+    let state = if image.is_absent() { "is gone" } else { "seems to be gone (this could not be checked)" };
+    Some(Finding::on(host, format!("host {} can never finish deprovisioning: its PreprovisioningImage {state}, and its namespace is being deleted", host.name()))
     .one_per(host.namespace())
     .field(host, "status.provisioning.state")
     .field(host, "spec.automatedCleaningMode")
     .by(Route::Direct, Risk::Destructive)
     .run("For each host, turn cleaning off; its disks then stay unwiped", cx.patch(host.id(), r#"{"spec":{"automatedCleaningMode":"disabled"}}"#)))
 }
-

@@ -1,6 +1,5 @@
 use crate::rules::prelude::*;
 
-
 pub(super) const RULE: Rule = Rule {
     id: "namespace-stuck-terminating",
     title: "A namespace or CRD stays Terminating, and what holds it was not read",
@@ -14,14 +13,21 @@ pub(super) const RULE: Rule = Rule {
 };
 
 fn check<'a>(cx: &Context<'a>, object: &'a Object) -> Option<Finding<'a>> {
-let names = ["NamespaceDeletionDiscoveryFailure", "NamespaceDeletionContentFailure", "NamespaceFinalizersRemaining", "NamespaceContentRemaining", "Terminating"];
-let conditions: Vec<_> = names.iter().filter_map(|name| object.when(name)).collect();
-let why = conditions.first().map_or("no condition says why", |condition| condition.explanation());
-Some(Finding::on(object, format!("{} stays Terminating: {why}", object.title()))
-    .residual()
-    .settling()
-    .field(object, "metadata.deletionTimestamp")
-    .with(conditions, |finding, condition| finding.condition(object, condition))
-    .run("Find what the conditions name, and look at its finalizers", cx.command("describe", object.id(), &[])))
+    let names = [
+        "NamespaceDeletionDiscoveryFailure",
+        "NamespaceDeletionContentFailure",
+        "NamespaceFinalizersRemaining",
+        "NamespaceContentRemaining",
+        "Terminating",
+    ];
+    let conditions: Vec<_> = names.iter().filter_map(|name| object.when(name)).collect();
+    let why = conditions.first().map_or("no condition says why", |condition| condition.explanation());
+    Some(
+        Finding::on(object, format!("{} stays Terminating: {why}", object.title()))
+            .residual()
+            .settling()
+            .field(object, "metadata.deletionTimestamp")
+            .with(conditions, |finding, condition| finding.condition(object, condition))
+            .run("Find what the conditions name, and look at its finalizers", cx.command("describe", object.id(), &[])),
+    )
 }
-

@@ -1,6 +1,5 @@
 use crate::rules::prelude::*;
 
-
 pub(super) const RULE: Rule = Rule {
     id: "pod-stuck-terminating",
     title: "A pod stays Terminating",
@@ -15,21 +14,25 @@ pub(super) const RULE: Rule = Rule {
 };
 
 fn check<'a>(cx: &Context<'a>, pod: &'a Object) -> Option<Finding<'a>> {
-let node = pod.str("spec.nodeName");
-let why = match cx.lookup(NODE, "", node) {
-    Lookup::Absent if !node.is_empty() => format!("its node {node} no longer exists"),
-    _ if node.is_empty() => "a finalizer is still there".to_owned(),
-    _ => format!("the kubelet of {node} has not confirmed that it stopped"),
-};
-Some(Finding::on(pod, format!("pod {} stays Terminating: {why}", pod.name()))
-    .residual()
-    .settling()
-    .when(!node.is_empty(), |finding| finding.one_per(node))
-    .field(pod, "metadata.deletionTimestamp")
-    .field(pod, "metadata.finalizers")
-    .with(cx.events(pod).first(), |finding, event| finding.event(pod, event))
-    .by(Route::Person, Risk::Destructive)
-    .say("Read the kubelet's log for a container that does not stop or a volume that does not unmount")
-    .run("Only once the container is known to be gone, force it", cx.command("delete", pod.id(), &["--grace-period=0", "--force"])))
+    let node = pod.str("spec.nodeName");
+    let why = match cx.lookup(NODE, "", node) {
+        Lookup::Absent if !node.is_empty() => format!("its node {node} no longer exists"),
+        _ if node.is_empty() => "a finalizer is still there".to_owned(),
+        _ => format!("the kubelet of {node} has not confirmed that it stopped"),
+    };
+    Some(
+        Finding::on(pod, format!("pod {} stays Terminating: {why}", pod.name()))
+            .residual()
+            .settling()
+            .when(!node.is_empty(), |finding| finding.one_per(node))
+            .field(pod, "metadata.deletionTimestamp")
+            .field(pod, "metadata.finalizers")
+            .with(cx.events(pod).first(), |finding, event| finding.event(pod, event))
+            .by(Route::Person, Risk::Destructive)
+            .say("Read the kubelet's log for a container that does not stop or a volume that does not unmount")
+            .run(
+                "Only once the container is known to be gone, force it",
+                cx.command("delete", pod.id(), &["--grace-period=0", "--force"]),
+            ),
+    )
 }
-

@@ -1,6 +1,5 @@
 use crate::rules::prelude::*;
 
-
 pub(super) const RULE: Rule = Rule {
     id: "webhook-unreachable",
     title: "An admission webhook has no server",
@@ -16,19 +15,23 @@ pub(super) const RULE: Rule = Rule {
 };
 
 fn check<'a>(cx: &Context<'a>, object: &'a Object) -> Option<Finding<'a>> {
-if matches!(object.kind(), VALIDATING_WEBHOOKS | MUTATING_WEBHOOKS) {
-    return Webhook::of(object).find(|webhook| webhook.is_dead(cx)).map(|webhook| unreachable(cx, webhook).residual());
+    if matches!(object.kind(), VALIDATING_WEBHOOKS | MUTATING_WEBHOOKS) {
+        return Webhook::of(object)
+            .find(|webhook| webhook.is_dead(cx))
+            .map(|webhook| unreachable(cx, webhook).residual());
+    }
+    if object.kind() == APPLICATION && !App(object).deploys_to(cx) {
+        return None;
+    }
+    // A webhook behind a URL, or one whose pods look ready, shows only in the errors of others.
+    let (failure, webhook) = failures(cx, object)
+        .into_iter()
+        .find_map(|failure| uncallable_webhook(cx, failure.text).map(|webhook| (failure, webhook)))?;
+    let is_history = object.kind() == INSTALL_PLAN || (object.kind() == APPLICATION && !App(object).is_syncing());
+    let has_recovered = is_history && matches!(Backend::behind(cx, webhook.service()), Backend::Serving);
+    (!cx.is_unready(webhook.configuration) && !has_recovered)
+        .then(|| unreachable(cx, webhook).evidence(object, failure.field, failure.text))
 }
-if object.kind() == APPLICATION && !App(object).deploys_to(cx) {
-    return None;
-}
-// A webhook behind a URL, or one whose pods look ready, shows only in the errors of others.
-let (failure, webhook) = failures(cx, object).into_iter().find_map(|failure| uncallable_webhook(cx, failure.text).map(|webhook| (failure, webhook)))?;
-let is_history = object.kind() == INSTALL_PLAN || (object.kind() == APPLICATION && !App(object).is_syncing());
-let has_recovered = is_history && matches!(Backend::behind(cx, webhook.service()), Backend::Serving);
-(!cx.is_unready(webhook.configuration) && !has_recovered).then(|| unreachable(cx, webhook).evidence(object, failure.field, failure.text))
-}
-
 
 fn unreachable<'a>(cx: &Context<'a>, webhook: Webhook<'a>) -> Finding<'a> {
     let configuration = webhook.configuration;
@@ -36,8 +39,15 @@ fn unreachable<'a>(cx: &Context<'a>, webhook: Webhook<'a>) -> Finding<'a> {
     Finding::on(configuration, format!("webhook {} refuses all that it matches: {state}", webhook.name()))
         .warning()
         .settling()
-        .evidence(configuration, format!("webhooks[{}].clientConfig", webhook.name()), webhook.spec.get("clientConfig").to_string())
+        .evidence(
+            configuration,
+            format!("webhooks[{}].clientConfig", webhook.name()),
+            webhook.spec.get("clientConfig").to_string(),
+        )
         .by(Route::Direct, Risk::Destructive)
         .say("If the webhook is still wanted, bring its server back")
-        .run("If its owner was uninstalled, remove it; what it checked then goes unchecked", cx.command("delete", configuration.id(), &[]))
+        .run(
+            "If its owner was uninstalled, remove it; what it checked then goes unchecked",
+            cx.command("delete", configuration.id(), &[]),
+        )
 }

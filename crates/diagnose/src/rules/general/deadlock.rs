@@ -1,6 +1,5 @@
 use crate::rules::prelude::*;
 
-
 pub(crate) const RULE: Rule = Rule {
     id: "deadlock",
     title: "Objects wait for each other",
@@ -12,7 +11,6 @@ pub(crate) const RULE: Rule = Rule {
     check: Graph,
 };
 
-
 pub(crate) fn explain<'a>(cx: &Context<'a>, members: &[&'a Object]) -> Option<Finding<'a>> {
     let mut named: Vec<_> = members.iter().map(|member| workload_of(cx, member)).collect();
     named.sort_by_key(|member| member.id());
@@ -20,12 +18,16 @@ pub(crate) fn explain<'a>(cx: &Context<'a>, members: &[&'a Object]) -> Option<Fi
     // A webhook configuration can always be edited, which makes it the place to cut.
     let webhook = named.iter().copied().find(|member| matches!(member.kind(), VALIDATING_WEBHOOKS | MUTATING_WEBHOOKS));
     let first = *named.first().filter(|_| members.len() > 1)?;
-    let finding = Finding::on(webhook.unwrap_or(first), format!("{} wait for each other", enumerate(named.iter().map(|member| member.title()))))
-        .settling()
-        .with(members.iter().take(6), |finding, member| finding.evidence(member, "state", cx.unready(member).map_or("", |unready| &unready.state)));
+    let finding = Finding::on(
+        webhook.unwrap_or(first),
+        format!("{} wait for each other", enumerate(named.iter().map(|member| member.title()))),
+    )
+    .settling()
+    .with(members.iter().take(6), |finding, member| {
+        finding.evidence(member, "state", cx.unready(member).map_or("", |unready| &unready.state))
+    });
     Some(match webhook {
         Some(_) => finding.risk(Risk::Destructive).change("exempt the webhook's own namespace with a namespaceSelector, or set failurePolicy to Ignore until its server is up"),
         None => finding.say("Break the cycle by hand: none of these can move first"),
     })
 }
-

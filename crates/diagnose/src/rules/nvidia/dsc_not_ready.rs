@@ -1,6 +1,5 @@
 use crate::rules::prelude::*;
 
-
 pub(super) const RULE: Rule = Rule {
     id: "dsc-not-ready",
     title: "The DataScienceCluster is not ready",
@@ -13,17 +12,20 @@ pub(super) const RULE: Rule = Rule {
 };
 
 fn check<'a>(cx: &Context<'a>, object: &'a Object) -> Option<Finding<'a>> {
-let failing: Vec<_> = super::failing_conditions(object).collect();
-let why = match failing.first() {
-    _ if !cx.has_any(DSCI) && cx.knows(DSCI, "") => "there is no DSCInitialization".to_owned(),
-    Some(condition) => format!("{}: {}", condition.name().trim_end_matches("Ready"), condition.explanation()).trim_start_matches(": ").to_owned(),
-    None => "its operator has not finished with it".to_owned(),
-};
-Some(Finding::on(object, format!("{} is not ready: {why}", object.title()))
-    .residual()
-    .settling()
-    .field(object, "status.phase")
-    .with(failing.into_iter().take(3), |finding, condition| finding.condition(object, condition))
-    .change("add what is missing, or set that component's managementState to Removed"))
+    let failing: Vec<_> = super::failing_conditions(object).collect();
+    let why = match failing.first() {
+        _ if !cx.has_any(DSCI) && cx.knows(DSCI, "") => "there is no DSCInitialization".to_owned(),
+        Some(condition) => format!("{}: {}", condition.name().trim_end_matches("Ready"), condition.explanation())
+            .trim_start_matches(": ")
+            .to_owned(),
+        None => "its operator has not finished with it".to_owned(),
+    };
+    Some(
+        Finding::on(object, format!("{} is not ready: {why}", object.title()))
+            .residual()
+            .settling()
+            .field(object, "status.phase")
+            .with(failing.into_iter().take(3), |finding, condition| finding.condition(object, condition))
+            .change("add what is missing, or set that component's managementState to Removed"),
+    )
 }
-

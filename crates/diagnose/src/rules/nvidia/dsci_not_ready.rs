@@ -1,6 +1,5 @@
 use crate::rules::prelude::*;
 
-
 pub(super) const RULE: Rule = Rule {
     id: "dsci-not-ready",
     title: "The DSCInitialization is not ready",
@@ -13,13 +12,18 @@ pub(super) const RULE: Rule = Rule {
 };
 
 fn check<'a>(_: &Context<'a>, object: &'a Object) -> Option<Finding<'a>> {
-let failing: Vec<_> = super::failing_conditions(object).collect();
-let why = failing.first().map(|condition| condition.explanation()).or(object.text("status.errorMessage")).unwrap_or("its operator has not finished with it");
-Some(Finding::on(object, format!("{} is not ready: {why}", object.title()))
-    .residual()
-    .settling()
-    .field(object, "status.phase")
-    .with(failing.into_iter().take(3), |finding, condition| finding.condition(object, condition))
-    .change("install what the message asks for, or set that capability's managementState to Removed"))
+    let failing: Vec<_> = super::failing_conditions(object).collect();
+    let why = failing
+        .first()
+        .map(|condition| condition.explanation())
+        .or(object.text("status.errorMessage"))
+        .unwrap_or("its operator has not finished with it");
+    Some(
+        Finding::on(object, format!("{} is not ready: {why}", object.title()))
+            .residual()
+            .settling()
+            .field(object, "status.phase")
+            .with(failing.into_iter().take(3), |finding, condition| finding.condition(object, condition))
+            .change("install what the message asks for, or set that capability's managementState to Removed"),
+    )
 }
-

@@ -1,6 +1,5 @@
 use crate::rules::prelude::*;
 
-
 pub(super) const RULE: Rule = Rule {
     id: "gpu-driver-awaits-mofed",
     title: "The GPU driver waits for a network driver that nothing installs",
@@ -14,20 +13,19 @@ pub(super) const RULE: Rule = Rule {
 };
 
 fn check<'a>(cx: &Context<'a>, object: &'a Object) -> Option<Finding<'a>> {
-let pod = Pod(object);
-let container = waits::awaits_mofed(cx, pod)?;
-let policy = cx.all(GPU_POLICY).find(|policy| policy.str("status.state") != "ignored");
-let why = match cx.lookup(NIC_POLICY, "", "nic-cluster-policy") {
-    Lookup::Found(nic) if nic.has("spec.ofedDriver") => "which has not been loaded on its node",
-    Lookup::Found(_) => "and the NicClusterPolicy has no ofedDriver",
-    Lookup::Absent => "and there is no NicClusterPolicy to install it",
-    Lookup::Unknown => "and no NicClusterPolicy is in sight (this could not be checked)",
-};
-Some(Finding::on(policy.unwrap_or(workload_of(cx, object)), format!("the GPU driver waits for MOFED, {why}"))
+    let pod = Pod(object);
+    let container = waits::awaits_mofed(cx, pod)?;
+    let policy = cx.all(GPU_POLICY).find(|policy| policy.str("status.state") != "ignored");
+    let why = match cx.lookup(NIC_POLICY, "", "nic-cluster-policy") {
+        Lookup::Found(nic) if nic.has("spec.ofedDriver") => "which has not been loaded on its node",
+        Lookup::Found(_) => "and the NicClusterPolicy has no ofedDriver",
+        Lookup::Absent => "and there is no NicClusterPolicy to install it",
+        Lookup::Unknown => "and no NicClusterPolicy is in sight (this could not be checked)",
+    };
+    Some(Finding::on(policy.unwrap_or(workload_of(cx, object)), format!("the GPU driver waits for MOFED, {why}"))
     .residual()
     .settling()
     .evidence(object, container.field("state"), "running")
     .with(policy, |finding, policy| finding.field(policy, "spec.driver.rdma"))
     .change("add a NicClusterPolicy with an ofedDriver, or set driver.rdma.useHostMofed if the host has the driver, or turn driver.rdma.enabled off"))
 }
-

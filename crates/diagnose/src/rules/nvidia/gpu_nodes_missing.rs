@@ -1,6 +1,5 @@
 use crate::rules::prelude::*;
 
-
 pub(super) const RULE: Rule = Rule {
     id: "gpu-nodes-missing",
     title: "The ClusterPolicy is ready because it found no GPU",
@@ -13,12 +12,24 @@ pub(super) const RULE: Rule = Rule {
 };
 
 fn check<'a>(_: &Context<'a>, policy: &'a Object) -> Option<Finding<'a>> {
-let ready = policy.condition("Ready")?;
-let (why, cure) = match ready.reason() {
-    "NFDLabelsMissing" => ("no node has Node Feature Discovery's labels", "Install Node Feature Discovery, and create a NodeFeatureDiscovery instance"),
-    "NoGPUNodes" => ("no node is labelled as having an NVIDIA GPU", "Add a GPU node, or check that Node Feature Discovery labels it feature.node.kubernetes.io/pci-10de.present"),
-    _ => return None,
-};
-Some(Finding::on(policy, format!("{} says ready, but installed nothing: {why}", policy.title())).warning().settling().condition(policy, ready).say(cure))
+    let ready = policy.condition("Ready")?;
+    let (why, cure) = match ready.reason() {
+        "NFDLabelsMissing" => (
+            "no node has Node Feature Discovery's labels",
+            "Install Node Feature Discovery, and create a NodeFeatureDiscovery instance",
+        ),
+        "NoGPUNodes" => (
+            "no node is labelled as having an NVIDIA GPU",
+            "Add a GPU node, or check that Node Feature Discovery labels it feature.node.kubernetes.io/pci-10de.present",
+        ),
+        _ => return None,
+    };
+    Some(
+        Finding::on(policy, format!("{} says ready, but installed nothing: {why}", policy.title()))
+            .warning()
+            .residual()
+            .settling()
+            .condition(policy, ready)
+            .say(cure),
+    )
 }
-

@@ -1,30 +1,40 @@
 use crate::rules::prelude::*;
 
-
 pub(super) const RULE: Rule = Rule {
     id: "gpu-policy-not-ready",
     title: "The ClusterPolicy is not ready",
     detects: "A ClusterPolicy that is not `ready`, when neither its operator nor its operands show a fault. Any \
-              policy but the oldest is ignored.",
+              policy but the oldest is ignored. While driver pods are running and less than an hour old, it is `info`.",
     why: "Nodes offer no GPUs. Argo CD has no health check for the kind, so the app looks Healthy.",
     repair: "Look at the operands that the message names.",
-    subjects: Unready(&[GPU_POLICY]),
+    subjects: Unready(&[GPU_POLICY, POD]),
     check: One(check),
 };
 
-fn check<'a>(cx: &Context<'a>, policy: &'a Object) -> Option<Finding<'a>> {
-let condition = policy.when("Error").or(policy.when_not("Ready"));
-let why = match policy.str("status.state") {
-    "ignored" => "only the oldest ClusterPolicy is reconciled",
-    _ => condition.map_or("the GPU operator has not reported on it", |condition| condition.explanation()),
-};
-Some(Finding::on(policy, format!("{} is not ready: {why}", policy.title()))
-    .severity(cx.unready(policy)?.impact)
-    .residual()
-    .settling()
-    .field(policy, "status.state")
-    .with(condition, |finding, condition| finding.condition(policy, condition))
-    .by(Route::Through(Method::Operator), Risk::Safe)
-    .run("Look at the operands", cx.client(&["get", "pods", "-n", policy.text("status.namespace").unwrap_or("nvidia-gpu-operator")])))
+fn check<'a>(cx: &Context<'a>, object: &'a Object) -> Option<Finding<'a>> {
+    if object.kind() == POD {
+        let policy = cx
+            .all(GPU_POLICY)
+            .find(|policy| waits::is_gpu_driver_pod(object) && policy.str("status.state") != "ignored")?;
+        return super::driver_build(cx, Pod(object), policy, "GPU");
+    }
+    let policy = object;
+    let condition = policy.when("Error").or(policy.when_not("Ready"));
+    let why = match policy.str("status.state") {
+        "ignored" => "only the oldest ClusterPolicy is reconciled",
+        _ => condition.map_or("the GPU operator has not reported on it", |condition| condition.explanation()),
+    };
+    Some(
+        Finding::on(policy, format!("{} is not ready: {why}", policy.title()))
+            .severity(cx.unready(policy)?.impact)
+            .residual()
+            .settling()
+            .field(policy, "status.state")
+            .with(condition, |finding, condition| finding.condition(policy, condition))
+            .by(Route::Through(Method::Operator), Risk::Safe)
+            .run(
+                "Look at the operands",
+                cx.client(&["get", "pods", "-n", policy.text("status.namespace").unwrap_or("nvidia-gpu-operator")]),
+            ),
+    )
 }
-

@@ -1,6 +1,5 @@
 use crate::rules::prelude::*;
 
-
 pub(super) const RULE: Rule = Rule {
     id: "nic-policy-not-ready",
     title: "The NicClusterPolicy is not ready",
@@ -14,24 +13,34 @@ pub(super) const RULE: Rule = Rule {
 };
 
 fn check<'a>(cx: &Context<'a>, object: &'a Object) -> Option<Finding<'a>> {
-if object.kind() == POD {
-    let pod = Some(Pod(object)).filter(|pod| waits::is_ofed_pod(pod) && pod.phase() == "Running" && pod.containers().all(|container| container.restarts() == 0))?;
-    let policy = cx.get(NIC_POLICY, "", "nic-cluster-policy")?;
-    cx.age(pod.created()).filter(|age| age.as_secs() < 3600)?;
-    return Some(Finding::on(policy, "the MOFED driver is being built and loaded").residual().advancing().field(object, "status.phase").say("Wait: this is slow work"));
+    if object.kind() == POD {
+        let policy = cx.get(NIC_POLICY, "", "nic-cluster-policy").filter(|_| waits::is_ofed_pod(object))?;
+        return super::driver_build(cx, Pod(object), policy, "MOFED");
+    }
+    if object.str("status.state") == "ignore" {
+        return Some(
+            Finding::on(
+                object,
+                format!("{} is ignored: only the name nic-cluster-policy is reconciled", object.title()),
+            )
+            .field(object, "status.state")
+            .change("rename it to nic-cluster-policy"),
+        );
+    }
+    let behind =
+        object.list("status.appliedStates").iter().filter(|state| matches!(state.str("state"), "notReady" | "error"));
+    let behind = enumerate(behind.map(|state| state.str("name")));
+    let why = object
+        .text("status.reason")
+        .or(Some(behind.as_str()).filter(|names| !names.is_empty()))
+        .unwrap_or("the network operator has not reported on it");
+    Some(
+        Finding::on(object, format!("{} is not ready: {why}", object.title()))
+            .residual()
+            .settling()
+            .field(object, "status.state")
+            .evidence(object, "status.appliedStates", &behind)
+            .by(Route::Through(Method::Operator), Risk::Safe)
+            .run("Look at the driver pods", cx.client(&["get", "pods", "-A", "-l", "nvidia.com/ofed-driver"])),
+    )
 }
-if object.str("status.state") == "ignore" {
-    return Some(Finding::on(object, format!("{} is ignored: only the name nic-cluster-policy is reconciled", object.title())).field(object, "status.state").change("rename it to nic-cluster-policy"));
-}
-let behind = object.list("status.appliedStates").iter().filter(|state| matches!(state.str("state"), "notReady" | "error"));
-let behind = enumerate(behind.map(|state| state.str("name")));
-let why = object.text("status.reason").or(Some(behind.as_str()).filter(|names| !names.is_empty())).unwrap_or("the network operator has not reported on it");
-Some(Finding::on(object, format!("{} is not ready: {why}", object.title()))
-    .residual()
-    .settling()
-    .field(object, "status.state")
-    .evidence(object, "status.appliedStates", &behind)
-    .by(Route::Through(Method::Operator), Risk::Safe)
-    .run("Look at the driver pods", cx.client(&["get", "pods", "-A", "-l", "nvidia.com/ofed-driver"])))
-}
-

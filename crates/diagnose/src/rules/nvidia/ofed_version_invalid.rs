@@ -1,6 +1,5 @@
 use crate::rules::prelude::*;
 
-
 pub(super) const RULE: Rule = Rule {
     id: "ofed-version-invalid",
     title: "The MOFED driver version is empty, malformed or has no image",
@@ -14,44 +13,70 @@ pub(super) const RULE: Rule = Rule {
 };
 
 fn check<'a>(cx: &Context<'a>, object: &'a Object) -> Option<Finding<'a>> {
-let live = cx.get(NIC_POLICY, "", "nic-cluster-policy");
-let finding = match object.kind() {
-    APPLICATION => {
-        let app = App(object);
-        let is_about_version = |row: &Row<'_>| row.kind() == NIC_POLICY && mentions(row.message(), &["ofeddriver.version", "ofed version"]);
-        let row = app.failed_results().filter(|_| app.is_failing()).find(is_about_version)?;
-        Finding::on(object, format!("{} is refused: its ofedDriver.version is not valid", row.title())).evidence(object, result_field(row), row.message()).by(Route::Git, Risk::Disruptive)
-    }
-    POD => {
-        let container = Pod(object).waiting_for(&Container::PULL_FAILURES).filter(|container| waits::is_ofed_pod(object) && !container.is_init)?;
-        let policy = live?;
-        let no_image = || Finding::on(policy, format!("MOFED driver image {} cannot be pulled", container.image())).settling();
-        malformed(policy).unwrap_or_else(no_image).evidence(object, container.field("state.waiting"), container.waiting_message())
-    }
-    _ => malformed(Some(object).filter(|policy| cx.is_unready(policy))?)?,
-};
-let example = cx.all(CSV).map(|csv| csv.at("refloat.ofedExample")).find(|example| example.has("version"));
-let cure = match example {
+    let live = cx.get(NIC_POLICY, "", "nic-cluster-policy");
+    let finding = match object.kind() {
+        APPLICATION => {
+            let app = App(object);
+            let is_about_version = |row: &Row<'_>| {
+                row.kind() == NIC_POLICY && mentions(row.message(), &["ofeddriver.version", "ofed version"])
+            };
+            let row = app.failed_results().filter(|_| app.is_failing()).find(is_about_version)?;
+            Finding::on(object, format!("{} is refused: its ofedDriver.version is not valid", row.title()))
+                .evidence(object, result_field(row), row.message())
+                .by(Route::Git, Risk::Disruptive)
+        }
+        POD => {
+            let container = Pod(object)
+                .waiting_for(&Container::PULL_FAILURES)
+                .filter(|container| waits::is_ofed_pod(object) && !container.is_init)?;
+            let policy = live?;
+            let no_image =
+                || Finding::on(policy, format!("MOFED driver image {} cannot be pulled", container.image())).settling();
+            malformed(policy).unwrap_or_else(no_image).evidence(
+                object,
+                container.field("state.waiting"),
+                container.waiting_message(),
+            )
+        }
+        _ => malformed(Some(object).filter(|policy| cx.is_unready(policy))?)?,
+    };
+    let example = cx.all(CSV).map(|csv| csv.at("refloat.ofedExample")).find(|example| example.has("version"));
+    let cure = match example {
     Some(example) => format!("set spec.ofedDriver to what the installed operator suggests: {example}"),
     None => "set spec.ofedDriver's repository, image and version as in the alm-examples annotation of the network operator's CSV".to_owned(),
 };
-Some(if object.kind() == APPLICATION { finding.say(format!("In Git, {cure}")) } else { finding.change(cure).risk(Risk::Disruptive) })
+    Some(if object.kind() == APPLICATION {
+        finding.say(format!("In Git, {cure}"))
+    } else {
+        finding.change(cure).risk(Risk::Disruptive)
+    })
 }
 
-
 fn malformed(policy: &Object) -> Option<Finding<'_>> {
-    let version = Some(policy.str("spec.ofedDriver.version")).filter(|version| policy.has("spec.ofedDriver") && !is_well_formed(version))?;
-    let what = if version.is_empty() { "an empty ofedDriver.version, and nothing defaults it".to_owned() } else { format!("ofedDriver.version {version}, which is no driver version") };
-    Some(Finding::on(policy, format!("{} has {what}", policy.title())).evidence(policy, "spec.ofedDriver.version", format!("{version:?}")))
+    let version = Some(policy.str("spec.ofedDriver.version"))
+        .filter(|version| policy.has("spec.ofedDriver") && !is_well_formed(version))?;
+    let what = if version.is_empty() {
+        "an empty ofedDriver.version, and nothing defaults it".to_owned()
+    } else {
+        format!("ofedDriver.version {version}, which is no driver version")
+    };
+    Some(Finding::on(policy, format!("{} has {what}", policy.title())).evidence(
+        policy,
+        "spec.ofedDriver.version",
+        format!("{version:?}"),
+    ))
 }
 
 /// Any form that some release of the operator accepts: `24.10-0.7.0.0-0`, the same behind `doca3.1.0-` or before
 /// a kernel suffix, or a digest.
 fn is_well_formed(version: &str) -> bool {
-    let is_dotted = |part: &str| part.split('.').all(|number| !number.is_empty() && number.bytes().all(|byte| byte.is_ascii_digit()));
+    let is_dotted = |part: &str| {
+        part.split('.').all(|number| !number.is_empty() && number.bytes().all(|byte| byte.is_ascii_digit()))
+    };
     if let Some(digest) = version.strip_prefix("sha256:") {
         return digest.len() == 64 && digest.bytes().all(|byte| byte.is_ascii_hexdigit());
     }
     let mut parts = version.split('-').skip(usize::from(version.starts_with("doca")));
-    parts.next().is_some_and(|release| is_dotted(release) && release.split('.').count() == 2) && parts.next().is_some_and(is_dotted)
+    parts.next().is_some_and(|release| is_dotted(release) && release.split('.').count() == 2)
+        && parts.next().is_some_and(is_dotted)
 }

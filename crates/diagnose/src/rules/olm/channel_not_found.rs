@@ -1,6 +1,5 @@
 use crate::rules::prelude::*;
 
-
 pub(super) const RULE: Rule = Rule {
     id: "channel-not-found",
     title: "A Subscription names a channel that its package lacks",
@@ -15,12 +14,21 @@ pub(super) const RULE: Rule = Rule {
 };
 
 fn check<'a>(cx: &Context<'a>, object: &'a Object) -> Option<Finding<'a>> {
-let (culprit, error) = super::culprit(cx, object, "no operators found in channel")?;
+    let (culprit, error) = super::culprit(cx, object, "no operators found in channel")?;
 
-Some(Finding::on(culprit.0, format!("Subscription {} asks for channel {}, which package {} does not have", culprit.name(), culprit.str("spec.channel"), culprit.package()))
-    .field(culprit.0, "spec.channel")
-    .condition(object, error)
-    .run("List the channels", super::package_query(cx, culprit, "{.status.channels[*].name}"))
-.change("correct spec.channel"))
+    Some(
+        Finding::on(
+            culprit.0,
+            format!(
+                "Subscription {} asks for channel {}, which package {} does not have",
+                culprit.name(),
+                culprit.str("spec.channel"),
+                culprit.package()
+            ),
+        )
+        .field(culprit.0, "spec.channel")
+        .condition(object, error)
+        .run("List the channels", super::package_query(cx, culprit, "{.status.channels[*].name}"))
+        .change("correct spec.channel"),
+    )
 }
-

@@ -1,6 +1,5 @@
 use crate::rules::prelude::*;
 
-
 pub(super) const RULE: Rule = Rule {
     id: "cluster-catalog-not-serving",
     title: "A ClusterCatalog cannot be unpacked",
@@ -12,12 +11,23 @@ pub(super) const RULE: Rule = Rule {
 };
 
 fn check<'a>(_: &Context<'a>, object: &'a Object) -> Option<Finding<'a>> {
-let condition = object.condition("Progressing").filter(|progress| progress.reason() != "Succeeded").or(object.condition("Serving"));
-Some(Finding::on(object, format!("{} cannot be unpacked: {}", object.title(), condition.map_or("it has no status", |condition| condition.explanation())))
-    .warning()
-    .settling()
-    .field(object, "spec.source.image.ref")
-    .with(condition, |finding, condition| finding.condition(object, condition))
-    .change("correct spec.source.image.ref, or add credentials for it to the cluster's pull secret"))
+    let condition = object
+        .condition("Progressing")
+        .filter(|progress| progress.reason() != "Succeeded")
+        .or(object.condition("Serving"));
+    Some(
+        Finding::on(
+            object,
+            format!(
+                "{} cannot be unpacked: {}",
+                object.title(),
+                condition.map_or("it has no status", |condition| condition.explanation())
+            ),
+        )
+        .warning()
+        .settling()
+        .field(object, "spec.source.image.ref")
+        .with(condition, |finding, condition| finding.condition(object, condition))
+        .change("correct spec.source.image.ref, or add credentials for it to the cluster's pull secret"),
+    )
 }
-

@@ -1,6 +1,5 @@
 use crate::rules::prelude::*;
 
-
 pub(super) const RULE: Rule = Rule {
     id: "csv-deleted",
     title: "An operator's CSV was deleted, and OLM does not put it back",
@@ -12,19 +11,28 @@ pub(super) const RULE: Rule = Rule {
 };
 
 fn check<'a>(cx: &Context<'a>, object: &'a Object) -> Option<Finding<'a>> {
-let subscription = Subscription(object);
-let name = subscription.installed().or(subscription.target())?;
-let csv = cx.lookup(CSV, subscription.namespace(), name);
-let looks_gone = csv.is_absent() || (csv.found().is_none() && subscription.str("status.state") == "UpgradePending" && subscription.target() == subscription.installed());
-let is_replaced = subscription.target().and_then(|target| cx.get(CSV, subscription.namespace(), target)).is_some();
-if !looks_gone || is_replaced || subscription.plan(cx).is_some_and(|plan| plan.phase() != "Complete") || subscription.when("InstallPlanPending").is_some() {
-    return None;
-}
-let finding = Finding::on(object, format!("CSV {name} of Subscription {} is gone, and OLM will not install it again", subscription.name()))
+    let subscription = Subscription(object);
+    let name = subscription.installed().or(subscription.target())?;
+    let csv = cx.lookup(CSV, subscription.namespace(), name);
+    let looks_gone = csv.is_absent()
+        || (csv.found().is_none()
+            && subscription.str("status.state") == "UpgradePending"
+            && subscription.target() == subscription.installed());
+    let is_replaced = subscription.target().and_then(|target| cx.get(CSV, subscription.namespace(), target)).is_some();
+    if !looks_gone
+        || is_replaced
+        || subscription.plan(cx).is_some_and(|plan| plan.phase() != "Complete")
+        || subscription.when("InstallPlanPending").is_some()
+    {
+        return None;
+    }
+    let finding = Finding::on(
+        object,
+        format!("CSV {name} of Subscription {} is gone, and OLM will not install it again", subscription.name()),
+    )
     .settling()
     .field(object, "status.state")
     .field(object, "status.installedCSV")
     .by(Route::Person, Risk::Disruptive);
-Some(super::reinstall(cx, finding, subscription))
+    Some(super::reinstall(cx, finding, subscription))
 }
-

@@ -14,20 +14,35 @@ pub(super) const RULE: Rule = Rule {
 };
 
 fn check<'a>(cx: &Context<'a>, object: &'a Object) -> Option<Finding<'a>> {
-let error = object.when("ResolutionFailed")?;
-let mut clauses = super::clauses(error.message()).filter(|clause| clause.ends_with("exists and is not referenced by a subscription"));
-let is_upgrading = |name: &str| {
-    let csv = cx.get(CSV, object.namespace(), name).map(Csv);
-    csv.is_some_and(|csv| matches!(csv.phase(), "Replacing" | "Deleting") || csv.successor(cx).is_some() || csv.subscription(cx).is_some())
-};
-let name = clauses.by_ref().filter_map(|clause| word_after(clause, "clusterserviceversion")).find(|name| !is_upgrading(name))?;
-let id = ObjectRef::new(CSV, object.namespace(), name);
-let csv = cx.get(CSV, object.namespace(), name);
-Some(Finding::on(csv.unwrap_or(object), format!("CSV {name} belongs to no Subscription, and a new one cannot adopt it"))
-    .settling()
-    .one_per(id.path())
-    .condition(object, error)
-    .by(Route::Direct, Risk::Disruptive)
-    .run("Delete the CSV; OLM installs the operator again, and CRDs and custom resources stay", cx.command("delete", &id, &[])))
+    let error = object.when("ResolutionFailed")?;
+    let mut clauses = super::clauses(error.message())
+        .filter(|clause| clause.ends_with("exists and is not referenced by a subscription"));
+    let is_upgrading = |name: &str| {
+        let csv = cx.get(CSV, object.namespace(), name).map(Csv);
+        csv.is_some_and(|csv| {
+            matches!(csv.phase(), "Replacing" | "Deleting")
+                || csv.successor(cx).is_some()
+                || csv.subscription(cx).is_some()
+        })
+    };
+    let name = clauses
+        .by_ref()
+        .filter_map(|clause| word_after(clause, "clusterserviceversion"))
+        .find(|name| !is_upgrading(name))?;
+    let id = ObjectRef::new(CSV, object.namespace(), name);
+    let csv = cx.get(CSV, object.namespace(), name);
+    Some(
+        Finding::on(
+            csv.unwrap_or(object),
+            format!("CSV {name} belongs to no Subscription, and a new one cannot adopt it"),
+        )
+        .settling()
+        .one_per(id.path())
+        .condition(object, error)
+        .by(Route::Direct, Risk::Disruptive)
+        .run(
+            "Delete the CSV; OLM installs the operator again, and CRDs and custom resources stay",
+            cx.command("delete", &id, &[]),
+        ),
+    )
 }
-

@@ -1,6 +1,5 @@
 use crate::rules::prelude::*;
 
-
 pub(super) const RULE: Rule = Rule {
     id: "csv-requirements-unmet",
     title: "A CSV waits for something that is not there",
@@ -14,21 +13,28 @@ pub(super) const RULE: Rule = Rule {
 };
 
 fn check<'a>(_: &Context<'a>, object: &'a Object) -> Option<Finding<'a>> {
-let csv = Csv(object);
-if !matches!(csv.reason(), "RequirementsNotMet" | "OperatorConditionNotUpgradeable") {
-    return None;
+    let csv = Csv(object);
+    if !matches!(csv.reason(), "RequirementsNotMet" | "OperatorConditionNotUpgradeable") {
+        return None;
+    }
+    let unmet: Vec<_> =
+        csv.list("status.requirementStatus").iter().filter(|need| need.str("status") != "Present").collect();
+    let reason = match unmet.iter().find(|need| need.str("kind") == CSV.name).or(unmet.first()) {
+        Some(need) if need.str("kind") == CSV.name => need.str("message").to_owned(),
+        Some(need) => format!("{} {}: {}", need.str("kind"), need.str("name"), need.str("message")),
+        None => csv.str("status.message").to_owned(),
+    };
+    Some(
+        Finding::on(object, format!("CSV {} cannot start: {reason}", csv.name()))
+            .residual()
+            .settling()
+            .field(object, "status.reason")
+            .evidence(object, if unmet.is_empty() { "status.message" } else { "status.requirementStatus" }, &reason)
+            .say(match csv.reason() {
+                "RequirementsNotMet" => {
+                    "Supply what is named, or subscribe to a version of the operator that suits this cluster"
+                }
+                _ => "Do what the installed version asks for in the Upgradeable condition of its OperatorCondition",
+            }),
+    )
 }
-let unmet: Vec<_> = csv.list("status.requirementStatus").iter().filter(|need| need.str("status") != "Present").collect();
-let reason = match unmet.iter().find(|need| need.str("kind") == CSV.name).or(unmet.first()) {
-    Some(need) if need.str("kind") == CSV.name => need.str("message").to_owned(),
-    Some(need) => format!("{} {}: {}", need.str("kind"), need.str("name"), need.str("message")),
-    None => csv.str("status.message").to_owned(),
-};
-Some(Finding::on(object, format!("CSV {} cannot start: {reason}", csv.name()))
-    .residual()
-    .settling()
-    .field(object, "status.reason")
-    .evidence(object, "status.requirementStatus", &reason)
-    .say("Supply what is named, or subscribe to a version of the operator that suits this cluster"))
-}
-

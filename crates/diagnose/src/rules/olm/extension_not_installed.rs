@@ -1,6 +1,5 @@
 use crate::rules::prelude::*;
 
-
 pub(super) const RULE: Rule = Rule {
     id: "extension-not-installed",
     title: "A ClusterExtension cannot install or upgrade",
@@ -14,12 +13,23 @@ pub(super) const RULE: Rule = Rule {
 };
 
 fn check<'a>(_: &Context<'a>, object: &'a Object) -> Option<Finding<'a>> {
-let condition = object.condition("Progressing").filter(|progress| progress.reason() != "Succeeded").or(object.condition("Installed"));
-let verb = if object.when("Installed").is_some() { "upgrade" } else { "install" };
-Some(Finding::on(object, format!("{} cannot {verb}: {}", object.title(), condition.map_or("it has no status", |condition| condition.explanation())))
-    .residual()
-    .when(condition.is_none_or(|condition| condition.is_true()), Finding::settling)
-    .with(condition, |finding, condition| finding.condition(object, condition))
-    .change("correct what the message names; deleting the extension would delete its CRDs and their objects"))
+    let condition = object
+        .condition("Progressing")
+        .filter(|progress| progress.reason() != "Succeeded")
+        .or(object.condition("Installed"));
+    let verb = if object.when("Installed").is_some() { "upgrade" } else { "install" };
+    Some(
+        Finding::on(
+            object,
+            format!(
+                "{} cannot {verb}: {}",
+                object.title(),
+                condition.map_or("it has no status", |condition| condition.explanation())
+            ),
+        )
+        .residual()
+        .when(condition.is_none_or(|condition| condition.is_true()), Finding::settling)
+        .with(condition, |finding, condition| finding.condition(object, condition))
+        .change("correct what the message names; deleting the extension would delete its CRDs and their objects"),
+    )
 }
-

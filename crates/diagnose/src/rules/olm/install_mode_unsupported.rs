@@ -1,6 +1,5 @@
 use crate::rules::prelude::*;
 
-
 pub(super) const RULE: Rule = Rule {
     id: "install-mode-unsupported",
     title: "The OperatorGroup's targets do not suit the operator",
@@ -15,25 +14,49 @@ pub(super) const RULE: Rule = Rule {
 };
 
 fn check<'a>(cx: &Context<'a>, object: &'a Object) -> Option<Finding<'a>> {
-let csv = Csv(object);
-if !matches!(csv.reason(), "UnsupportedOperatorGroup" | "NoTargetNamespaces" | "InterOperatorGroupOwnerConflict") {
-    return None;
+    let csv = Csv(object);
+    if !matches!(csv.reason(), "UnsupportedOperatorGroup" | "NoTargetNamespaces" | "InterOperatorGroupOwnerConflict") {
+        return None;
+    }
+    let group = cx.within(OPERATOR_GROUP, csv.namespace()).next();
+    let modes: Vec<_> = csv
+        .list("spec.installModes")
+        .iter()
+        .filter(|mode| mode.flag("supported"))
+        .map(|mode| mode.str("type"))
+        .collect();
+    let is_shared = cx.within(CSV, csv.namespace()).any(|other| other.phase() == "Succeeded")
+        || csv.namespace() == "openshift-operators";
+    let cure = match () {
+        () if csv.reason() == "InterOperatorGroupOwnerConflict" => {
+            "install the operator once, or give its installs targets that do not overlap".to_owned()
+        }
+        () if is_shared => {
+            "move the Subscription to a namespace with an OperatorGroup of its own: other operators rely on this one"
+                .to_owned()
+        }
+        () if modes.contains(&"OwnNamespace") => {
+            format!("set the OperatorGroup's targetNamespaces to [{}]", csv.namespace())
+        }
+        () if modes.contains(&"AllNamespaces") => {
+            "remove targetNamespaces and selector from the OperatorGroup".to_owned()
+        }
+        () => format!("give the OperatorGroup targets that make it {}", enumerate(&modes)),
+    };
+    let declared = if is_shared { csv.subscription(cx).map(|subscription| subscription.0) } else { group };
+    let name = group.map_or("its OperatorGroup".to_owned(), |group| group.title());
+    Some(
+        Finding::on(
+            declared.unwrap_or(object),
+            format!(
+                "{} (install modes: {}) does not fit {name}: {}",
+                csv.name(),
+                enumerate(&modes),
+                csv.str("status.message")
+            ),
+        )
+        .field(object, "status.reason")
+        .with(group, |finding, group| finding.field(group, "status.namespaces"))
+        .change(cure),
+    )
 }
-let group = cx.within(OPERATOR_GROUP, csv.namespace()).next();
-let modes: Vec<_> = csv.list("spec.installModes").iter().filter(|mode| mode.flag("supported")).map(|mode| mode.str("type")).collect();
-let is_shared = cx.within(CSV, csv.namespace()).any(|other| other.phase() == "Succeeded") || csv.namespace() == "openshift-operators";
-let cure = match () {
-    () if csv.reason() == "InterOperatorGroupOwnerConflict" => "install the operator once, or give its installs targets that do not overlap".to_owned(),
-    () if is_shared => "move the Subscription to a namespace with an OperatorGroup of its own: other operators rely on this one".to_owned(),
-    () if modes.contains(&"OwnNamespace") => format!("set the OperatorGroup's targetNamespaces to [{}]", csv.namespace()),
-    () if modes.contains(&"AllNamespaces") => "remove targetNamespaces and selector from the OperatorGroup".to_owned(),
-    () => format!("give the OperatorGroup targets that make it {}", enumerate(&modes)),
-};
-let declared = if is_shared { csv.subscription(cx).map(|subscription| subscription.0) } else { group };
-let name = group.map_or("its OperatorGroup".to_owned(), |group| group.title());
-Some(Finding::on(declared.unwrap_or(object), format!("{} (install modes: {}) does not fit {name}: {}", csv.name(), enumerate(&modes), csv.str("status.message")))
-    .field(object, "status.reason")
-    .with(group, |finding, group| finding.field(group, "status.namespaces"))
-    .change(cure))
-}
-

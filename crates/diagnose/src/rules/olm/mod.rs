@@ -1,32 +1,54 @@
 //! The Operator Lifecycle Manager, v0 and v1.
 
-super::rules! {
-    operator_group_duplicate,
-    operator_group_missing,
-    install_mode_unsupported,
-    catalog_unreachable,
-    catalog_missing,
-    package_not_found,
-    channel_not_found,
-    starting_csv_not_found,
-    csv_orphaned,
-    dependency_missing,
-    subscription_conflict,
-    resolution_failed,
-    plan_failed,
-    plan_awaiting_approval,
-    upgrade_on_offer,
-    csv_deleted,
-    unpack_failed,
-    csv_requirements_unmet,
-    operator_not_running,
-    extension_not_installed,
-    cluster_catalog_not_serving,
-}
-
-use model::Condition;
+mod catalog_missing;
+mod catalog_unreachable;
+mod channel_not_found;
+mod cluster_catalog_not_serving;
+mod csv_deleted;
+mod csv_orphaned;
+mod csv_requirements_unmet;
+mod dependency_missing;
+mod extension_not_installed;
+mod install_mode_unsupported;
+mod operator_group_duplicate;
+mod operator_group_missing;
+mod operator_not_running;
+mod package_not_found;
+mod plan_awaiting_approval;
+mod plan_failed;
+mod resolution_failed;
+mod starting_csv_not_found;
+mod subscription_conflict;
+mod unpack_failed;
+mod upgrade_on_offer;
 
 use crate::rules::prelude::*;
+use model::Condition;
+
+/// In order of precedence.
+pub(super) const RULES: &[&Rule] = &[
+    &operator_group_duplicate::RULE,
+    &operator_group_missing::RULE,
+    &install_mode_unsupported::RULE,
+    &catalog_unreachable::RULE,
+    &catalog_missing::RULE,
+    &package_not_found::RULE,
+    &channel_not_found::RULE,
+    &starting_csv_not_found::RULE,
+    &csv_orphaned::RULE,
+    &dependency_missing::RULE,
+    &subscription_conflict::RULE,
+    &resolution_failed::RULE,
+    &plan_failed::RULE,
+    &plan_awaiting_approval::RULE,
+    &upgrade_on_offer::RULE,
+    &csv_deleted::RULE,
+    &unpack_failed::RULE,
+    &csv_requirements_unmet::RULE,
+    &operator_not_running::RULE,
+    &extension_not_installed::RULE,
+    &cluster_catalog_not_serving::RULE,
+];
 
 const APPROVAL: &str = r#"{"spec":{"approved":true}}"#;
 
@@ -71,13 +93,14 @@ fn package_query(cx: &Context<'_>, subscription: Subscription<'_>, field: &str) 
 /// The steps that install an operator afresh. CRDs and custom resources stay.
 fn reinstall<'a>(cx: &Context<'a>, finding: Finding<'a>, subscription: Subscription<'a>) -> Finding<'a> {
     let app = managing_app(cx, subscription.0);
+    let file = format!("subscription-{}.yaml", subscription.name().replace('/', "-"));
     let csv = subscription.target().and_then(|name| cx.get(CSV, subscription.namespace(), name));
     let older = csv.and_then(|csv| cx.get(CSV, csv.namespace(), csv.str("spec.replaces")));
     let finding = finding
         .when(app.is_none(), |finding| {
             finding.run(
                 "Save the Subscription",
-                format!("{} > subscription.yaml", cx.command("get", subscription.id(), &["-o", "yaml"])),
+                format!("{} > {}", cx.command("get", subscription.id(), &["-o", "yaml"]), shell_quote(&file)),
             )
         })
         .run("Delete the Subscription", cx.command("delete", subscription.id(), &[]))
@@ -89,6 +112,6 @@ fn reinstall<'a>(cx: &Context<'a>, finding: Finding<'a>, subscription: Subscript
         });
     match app {
         Some(app) => finding.resync(app),
-        None => finding.run("Create the Subscription again", cx.client(&["create", "-f", "subscription.yaml"])),
+        None => finding.run("Create the Subscription again", cx.client(&["create", "-f", &file])),
     }
 }

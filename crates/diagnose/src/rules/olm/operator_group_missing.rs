@@ -1,6 +1,5 @@
 use crate::rules::prelude::*;
 
-
 pub(super) const RULE: Rule = Rule {
     id: "operator-group-missing",
     title: "A namespace has no OperatorGroup",
@@ -13,22 +12,26 @@ pub(super) const RULE: Rule = Rule {
 };
 
 fn check<'a>(cx: &Context<'a>, object: &'a Object) -> Option<Finding<'a>> {
-let namespace = object.namespace();
-let is_reported = object.kind() == CSV && Csv(object).reason() == "NoOperatorGroup";
-let is_silent = object.kind() == SUBSCRIPTION && Subscription(object).target().is_none() && object.conditions().all(|condition| !condition.is_true());
-if !(is_reported || is_silent) || cx.within(OPERATOR_GROUP, namespace).next().is_some() {
-    return None;
-}
-let is_certain = is_reported || cx.knows(OPERATOR_GROUP, namespace);
-let summary = match is_certain {
-    true => format!("namespace {namespace} has no OperatorGroup, so OLM does not run {}", object.title()),
-    false => format!("{} is not resolved, and no OperatorGroup is in sight; what was read cannot prove that there is none", object.title()),
-};
-Some(Finding::on(object, summary)
+    let namespace = object.namespace();
+    let is_reported = object.kind() == CSV && Csv(object).reason() == "NoOperatorGroup";
+    let is_silent = object.kind() == SUBSCRIPTION
+        && Subscription(object).target().is_none()
+        && object.conditions().all(|condition| !condition.is_true());
+    if !(is_reported || is_silent) || cx.within(OPERATOR_GROUP, namespace).next().is_some() {
+        return None;
+    }
+    let is_certain = is_reported || cx.knows(OPERATOR_GROUP, namespace);
+    let summary = match is_certain {
+        true => format!("namespace {namespace} has no OperatorGroup, so OLM does not run {}", object.title()),
+        false => format!(
+            "{} is not resolved, and no OperatorGroup is in sight; what was read cannot prove that there is none",
+            object.title()
+        ),
+    };
+    Some(Finding::on(object, summary)
     .settling()
     .one_per(namespace)
     .evidence(object, "status", if is_reported { object.str("status.message") } else { "no plan, no CSV and no error" })
     .when(!is_certain, |finding| finding.run("Check that there is none", cx.client(&["get", "operatorgroups", "-n", namespace])))
     .change_of(Csv(object).subscription(cx).map_or(object, |subscription| subscription.0), format!("add one OperatorGroup to namespace {namespace}, with targetNamespaces: [{namespace}], or none for an operator that watches all namespaces")))
 }
-

@@ -1,6 +1,5 @@
 use crate::rules::prelude::*;
 
-
 pub(super) const RULE: Rule = Rule {
     id: "operator-not-running",
     title: "An operator does not become ready",
@@ -14,14 +13,27 @@ pub(super) const RULE: Rule = Rule {
 };
 
 fn check<'a>(cx: &Context<'a>, object: &'a Object) -> Option<Finding<'a>> {
-let csv = Csv(object);
-let is_blind = csv.deployment_names().any(|name| matches!(cx.lookup(DEPLOYMENT, csv.namespace(), name), Lookup::Unknown));
-let state = csv.text("status.phase").unwrap_or("not started");
-Some(Finding::on(object, format!("operator {} is {state}{}", csv.name(), if is_blind { "; its Deployment and pods were not read".to_owned() } else { format!(": {}", csv.str("status.message")) }))
-    .residual()
-    .settling()
-    .field(object, "status.reason")
-    .field(object, "status.message")
-    .run("Look at the operator's pods", cx.client(&["get", "deployments,pods", "-n", csv.namespace()])))
+    let csv = Csv(object);
+    let is_blind =
+        csv.deployment_names().any(|name| matches!(cx.lookup(DEPLOYMENT, csv.namespace(), name), Lookup::Unknown));
+    let state = csv.text("status.phase").unwrap_or("not started");
+    Some(
+        Finding::on(
+            object,
+            format!(
+                "operator {} is {state}{}",
+                csv.name(),
+                if is_blind {
+                    "; its Deployment and pods were not read".to_owned()
+                } else {
+                    format!(": {}", csv.str("status.message"))
+                }
+            ),
+        )
+        .residual()
+        .settling()
+        .field(object, "status.reason")
+        .field(object, "status.message")
+        .run("Look at the operator's pods", cx.client(&["get", "deployments,pods", "-n", csv.namespace()])),
+    )
 }
-

@@ -1,6 +1,5 @@
 use crate::rules::prelude::*;
 
-
 pub(super) const RULE: Rule = Rule {
     id: "package-not-found",
     title: "A Subscription names a package that its catalog lacks",
@@ -14,12 +13,31 @@ pub(super) const RULE: Rule = Rule {
 };
 
 fn check<'a>(cx: &Context<'a>, object: &'a Object) -> Option<Finding<'a>> {
-let (culprit, error) = super::culprit(cx, object, "no operators found in package")?;
+    let (culprit, error) = super::culprit(cx, object, "no operators found in package")?;
 
-Some(Finding::on(culprit.0, format!("Subscription {} asks for package {}, which catalog {} does not have", culprit.name(), culprit.package(), culprit.catalog().1))
-    .field(culprit.0, "spec.name")
-    .condition(object, error)
-    .run("See what the catalog offers", cx.client(&["get", "packagemanifests", "-n", culprit.namespace(), "-l", &format!("catalog={}", culprit.catalog().1)]))
-.change("correct spec.name or spec.source"))
+    Some(
+        Finding::on(
+            culprit.0,
+            format!(
+                "Subscription {} asks for package {}, which catalog {} does not have",
+                culprit.name(),
+                culprit.package(),
+                culprit.catalog().1
+            ),
+        )
+        .field(culprit.0, "spec.name")
+        .condition(object, error)
+        .run(
+            "See what the catalog offers",
+            cx.client(&[
+                "get",
+                "packagemanifests",
+                "-n",
+                culprit.namespace(),
+                "-l",
+                &format!("catalog={}", culprit.catalog().1),
+            ]),
+        )
+        .change("correct spec.name or spec.source"),
+    )
 }
-

@@ -1,6 +1,5 @@
 use crate::rules::prelude::*;
 
-
 pub(super) const RULE: Rule = Rule {
     id: "plan-failed",
     title: "An InstallPlan failed",
@@ -14,29 +13,47 @@ pub(super) const RULE: Rule = Rule {
 };
 
 fn check<'a>(cx: &Context<'a>, object: &'a Object) -> Option<Finding<'a>> {
-let (failure, subscriptions) = match object.kind() {
-    INSTALL_PLAN if object.phase() == "Failed" => (object.when_not("Installed"), Plan(object).subscriptions(cx).collect()),
-    SUBSCRIPTION if Subscription(object).plan(cx).is_none() => (Some(object.when("InstallPlanFailed")?), vec![Subscription(object)]),
-    _ => return None,
-};
-let reason = failure.map_or(object.str("status.message"), |failure| failure.explanation());
-let what = if object.kind() == INSTALL_PLAN { format!("{} for {}", object.title(), enumerate(Plan(object).csv_names())) } else { format!("the InstallPlan of {}", object.title()) };
-let first = match () {
-    () if reason.contains("risk of data loss") => "Migrate the stored objects to a version that the new CRD keeps, and remove the old one from its status.storedVersions",
-    () if reason.contains("error validating existing CRs") => "Change the object that the message names so that the new schema accepts it",
-    () => "Repair what the message names. If the bundle is at fault, point the catalog at a corrected one",
-};
-let finding = Finding::on(object, format!("{what} failed: {reason}"))
-    .when(waits::named_in_failures(cx, object).iter().any(|server| cx.is_unready(server)), Finding::residual)
-    .field(object, "status.phase")
-.with(failure, |finding, failure| finding.condition(object, failure))
-    .by(Route::Person, Risk::Disruptive)
-    .say(first);
-let half_installed = subscriptions.into_iter().find(|subscription| subscription.str("status.state") == "AtLatestKnown");
-Some(match half_installed {
-    Some(subscription) => super::reinstall(cx, finding, subscription),
-    None if object.kind() == INSTALL_PLAN => finding.run("Delete the plan; OLM makes a new one", cx.command("delete", object.id(), &[])),
-    None => finding.say("Delete the failed InstallPlan; OLM makes a new one"),
-})
+    let (failure, subscriptions) = match object.kind() {
+        INSTALL_PLAN if object.phase() == "Failed" => {
+            (object.when_not("Installed"), Plan(object).subscriptions(cx).collect())
+        }
+        SUBSCRIPTION if Subscription(object).plan(cx).is_none() => {
+            (Some(object.when("InstallPlanFailed")?), vec![Subscription(object)])
+        }
+        _ => return None,
+    };
+    let reason = failure.map_or(object.str("status.message"), |failure| failure.explanation());
+    let what = if object.kind() == INSTALL_PLAN {
+        format!("{} for {}", object.title(), enumerate(Plan(object).csv_names()))
+    } else {
+        format!("the InstallPlan of {}", object.title())
+    };
+    let first = match () {
+        () if reason.contains("risk of data loss") => {
+            "Migrate the stored objects to a version that the new CRD keeps, and remove the old one from its status.storedVersions"
+        }
+        () if reason.contains("error validating existing CRs") => {
+            "Change the object that the message names so that the new schema accepts it"
+        }
+        () => "Repair what the message names. If the bundle is at fault, point the catalog at a corrected one",
+    };
+    let finding = Finding::on(object, format!("{what} failed: {reason}"))
+        .when(waits::named_in_failures(cx, object).iter().any(|server| cx.is_unready(server)), Finding::residual)
+        .field(object, "status.phase")
+        .with(failure, |finding, failure| finding.condition(object, failure))
+        .by(Route::Person, Risk::Disruptive)
+        .say(first);
+    // A shared plan creates all its CSVs first, so the neighbours of the broken one may be running well.
+    let is_half_installed = |subscription: &Subscription<'a>| {
+        let csv = subscription.target().and_then(|name| cx.get(CSV, subscription.namespace(), name));
+        subscription.str("status.state") == "AtLatestKnown" && csv.is_none_or(|csv| cx.is_unready(csv))
+    };
+    let half_installed: Vec<_> = subscriptions.into_iter().filter(is_half_installed).collect();
+    Some(match half_installed.as_slice() {
+        [] if object.kind() == INSTALL_PLAN => {
+            finding.run("Delete the plan; OLM makes a new one", cx.command("delete", object.id(), &[]))
+        }
+        [] => finding.say("Delete the failed InstallPlan; OLM makes a new one"),
+        _ => finding.with(half_installed, |finding, subscription| super::reinstall(cx, finding, subscription)),
+    })
 }
-

@@ -1,6 +1,5 @@
 use crate::rules::prelude::*;
 
-
 pub(super) const RULE: Rule = Rule {
     id: "resolution-failed",
     title: "OLM cannot resolve a namespace",
@@ -13,13 +12,17 @@ pub(super) const RULE: Rule = Rule {
 };
 
 fn check<'a>(cx: &Context<'a>, object: &'a Object) -> Option<Finding<'a>> {
-let error = object.when("ResolutionFailed")?;
-let culprit = super::named_subscriptions(cx, object, error.message()).into_iter().next();
-Some(Finding::on(culprit.unwrap_or(object), format!("OLM cannot resolve namespace {}: {}", object.namespace(), error.explanation()))
-    .residual()
-    .settling()
-    .one_per(object.namespace())
-    .condition(object, error)
-    .change("correct the Subscription that the message names"))
+    let error = object.when("ResolutionFailed")?;
+    let culprit = super::named_subscriptions(cx, object, error.message()).into_iter().next();
+    Some(
+        Finding::on(
+            culprit.unwrap_or(object),
+            format!("OLM cannot resolve namespace {}: {}", object.namespace(), error.explanation()),
+        )
+        .residual()
+        .settling()
+        .one_per(object.namespace())
+        .condition(object, error)
+        .change("correct the Subscription that the message names"),
+    )
 }
-

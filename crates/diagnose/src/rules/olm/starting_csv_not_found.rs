@@ -1,6 +1,5 @@
 use crate::rules::prelude::*;
 
-
 pub(super) const RULE: Rule = Rule {
     id: "starting-csv-not-found",
     title: "A Subscription starts from a version that its channel lacks",
@@ -14,12 +13,21 @@ pub(super) const RULE: Rule = Rule {
 };
 
 fn check<'a>(cx: &Context<'a>, object: &'a Object) -> Option<Finding<'a>> {
-let (culprit, error) = super::culprit(cx, object, "no operators found with name")?;
+    let (culprit, error) = super::culprit(cx, object, "no operators found with name")?;
 
-Some(Finding::on(culprit.0, format!("Subscription {} starts from {}, which is not in channel {}", culprit.name(), culprit.str("spec.startingCSV"), culprit.text("spec.channel").unwrap_or("(default)")))
-    .field(culprit.0, "spec.startingCSV")
-    .condition(object, error)
-    .run("List the versions", super::package_query(cx, culprit, "{.status.channels[*].entries[*].name}"))
-.change("correct or remove spec.startingCSV"))
+    Some(
+        Finding::on(
+            culprit.0,
+            format!(
+                "Subscription {} starts from {}, which is not in channel {}",
+                culprit.name(),
+                culprit.str("spec.startingCSV"),
+                culprit.text("spec.channel").unwrap_or("(default)")
+            ),
+        )
+        .field(culprit.0, "spec.startingCSV")
+        .condition(object, error)
+        .run("List the versions", super::package_query(cx, culprit, "{.status.channels[*].entries[*].name}"))
+        .change("correct or remove spec.startingCSV"),
+    )
 }
-

@@ -1,6 +1,5 @@
 use crate::rules::prelude::*;
 
-
 pub(super) const RULE: Rule = Rule {
     id: "unpack-failed",
     title: "An operator's bundle cannot be unpacked",
@@ -14,27 +13,58 @@ pub(super) const RULE: Rule = Rule {
 };
 
 fn check<'a>(cx: &Context<'a>, object: &'a Object) -> Option<Finding<'a>> {
-if object.kind() == SUBSCRIPTION {
-    let failure = object.when("BundleUnpackFailed")?;
-    return Some(Finding::on(object, format!("a bundle for namespace {} could not be unpacked: {}", object.namespace(), failure.explanation().split(". ").next().unwrap_or_default()))
-        .residual()
-        .one_per(object.namespace())
-        .condition(object, failure)
-        .run("Find the Job, if it is still there, and read its pod's events", cx.client(&["get", "jobs", "-n", Subscription(object).catalog().0, "-l", "operatorframework.io/bundle-unpack-ref"])));
+    if object.kind() == SUBSCRIPTION {
+        let failure = object.when("BundleUnpackFailed")?;
+        return Some(
+            Finding::on(
+                object,
+                format!(
+                    "a bundle for namespace {} could not be unpacked: {}",
+                    object.namespace(),
+                    failure.explanation().split(". ").next().unwrap_or_default()
+                ),
+            )
+            .residual()
+            .one_per(object.namespace())
+            .condition(object, failure)
+            .run(
+                "Find the Job, if it is still there, and read its pod's events",
+                cx.client(&[
+                    "get",
+                    "jobs",
+                    "-n",
+                    Subscription(object).catalog().0,
+                    "-l",
+                    "operatorframework.io/bundle-unpack-ref",
+                ]),
+            ),
+        );
+    }
+    let job = Job(workload_of(cx, object));
+    let bundle = job.unpacked_bundle()?;
+    let pull = job.pods(cx).into_iter().find_map(|pod| Some((pod, pod.waiting_for(&Container::PULL_FAILURES)?)));
+    let reason = pull.map(|_| "its image cannot be pulled").or(job.failure().map(|failure| failure.explanation()))?;
+    let name = job.label("operatorframework.io/bundle-unpack-ref").unwrap_or(job.name());
+    Some(
+        Finding::on(job.0, format!("bundle {bundle} cannot be unpacked: {reason}"))
+            // A failed Job that holds no Subscription is a leftover.
+            .warning()
+            .when(job.failure().is_none(), Finding::settling)
+            .with(job.failure(), |finding, failure| finding.condition(job.0, failure))
+            .with(pull, |finding, (pod, container)| {
+                finding.evidence(pod.0, container.field("state.waiting"), container.waiting_message())
+            })
+            .by(Route::Direct, Risk::Safe)
+            .say("Make the bundle image reachable from the nodes: check mirrors, the pull secret and quotas")
+            .run(
+                "Delete the Job and its ConfigMap, so that OLM tries again",
+                cx.client(&[
+                    "delete",
+                    &format!("job/{}", job.name()),
+                    &format!("configmap/{name}"),
+                    "-n",
+                    job.namespace(),
+                ]),
+            ),
+    )
 }
-let job = Job(workload_of(cx, object));
-let bundle = job.unpacked_bundle()?;
-let pull = job.pods(cx).into_iter().find_map(|pod| Some((pod, pod.waiting_for(&Container::PULL_FAILURES)?)));
-let reason = pull.map(|_| "its image cannot be pulled").or(job.failure().map(|failure| failure.explanation()))?;
-let name = job.label("operatorframework.io/bundle-unpack-ref").unwrap_or(job.name());
-Some(Finding::on(job.0, format!("bundle {bundle} cannot be unpacked: {reason}"))
-    // A failed Job that holds no Subscription is a leftover.
-    .warning()
-    .when(job.failure().is_none(), Finding::settling)
-    .with(job.failure(), |finding, failure| finding.condition(job.0, failure))
-    .with(pull, |finding, (pod, container)| finding.evidence(pod.0, container.field("state.waiting"), container.waiting_message()))
-    .by(Route::Direct, Risk::Safe)
-    .say("Make the bundle image reachable from the nodes: check mirrors, the pull secret and quotas")
-    .run("Delete the Job and its ConfigMap, so that OLM tries again", cx.client(&["delete", &format!("job/{}", job.name()), &format!("configmap/{name}"), "-n", job.namespace()])))
-}
-

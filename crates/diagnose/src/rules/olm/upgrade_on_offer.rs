@@ -1,6 +1,5 @@
 use crate::rules::prelude::*;
 
-
 pub(super) const RULE: Rule = Rule {
     id: "upgrade-on-offer",
     title: "A pinned operator has an upgrade on offer",
@@ -15,25 +14,37 @@ pub(super) const RULE: Rule = Rule {
 };
 
 fn check<'a>(cx: &Context<'a>, object: &'a Object) -> Option<Finding<'a>> {
-let is_app = object.kind() == APPLICATION;
-let plan = if is_app {
-    let app = App(object);
-    let awaited = app.awaited().filter(|row| row.kind() == SUBSCRIPTION).filter_map(|row| app.live(cx, row).found());
-    awaited.filter(|subscription| !cx.is_unready(subscription)).find_map(|subscription| Subscription(subscription).plan(cx))?
-} else {
-    Plan(object)
-};
-if !plan.awaits_approval() || !plan.is_current(cx) || cx.is_unready(plan.0) {
-    return None;
-}
-let moves = enumerate(plan.csv_names().map(|name| plan.replaces(cx, name).map_or(name.to_owned(), |old| format!("{old} to {name}"))));
-let automatic = plan.subscriptions(cx).find(|subscription| !subscription.is_manual() && subscription.target() != subscription.installed());
-let (severity, effect) = match automatic {
-    _ if is_app => (Severity::Error, format!("; Argo CD takes that for an unfinished install, so the sync of {} waits", object.name())),
-    Some(held) => (Severity::Warning, format!("; a Manual neighbour holds the automatic upgrade of {}", held.name())),
-    None => (Severity::Info, String::new()),
-};
-Some(Finding::on(plan.0, format!("{} offers to upgrade {moves}{effect}", plan.title()))
+    let is_app = object.kind() == APPLICATION;
+    let plan = if is_app {
+        let app = App(object);
+        let awaited =
+            app.awaited().filter(|row| row.kind() == SUBSCRIPTION).filter_map(|row| app.live(cx, row).found());
+        awaited
+            .filter(|subscription| !cx.is_unready(subscription))
+            .find_map(|subscription| Subscription(subscription).plan(cx))?
+    } else {
+        Plan(object)
+    };
+    if !plan.awaits_approval() || !plan.is_current(cx) || cx.is_unready(plan.0) {
+        return None;
+    }
+    let moves = enumerate(
+        plan.csv_names().map(|name| plan.replaces(cx, name).map_or(name.to_owned(), |old| format!("{old} to {name}"))),
+    );
+    let automatic = plan
+        .subscriptions(cx)
+        .find(|subscription| !subscription.is_manual() && subscription.target() != subscription.installed());
+    let (severity, effect) = match automatic {
+        _ if is_app => (
+            Severity::Error,
+            format!("; Argo CD takes that for an unfinished install, so the sync of {} waits", object.name()),
+        ),
+        Some(held) => {
+            (Severity::Warning, format!("; a Manual neighbour holds the automatic upgrade of {}", held.name()))
+        }
+        None => (Severity::Info, String::new()),
+    };
+    Some(Finding::on(plan.0, format!("{} offers to upgrade {moves}{effect}", plan.title()))
     .severity(severity)
     .when(!is_app, Finding::aside)
     .field(plan.0, "spec.clusterServiceVersionNames")
@@ -41,4 +52,3 @@ Some(Finding::on(plan.0, format!("{} offers to upgrade {moves}{effect}", plan.ti
     .when(is_app, |finding| finding.say("To stay on this version, give Argo CD a Subscription health check that accepts status.installedCSV"))
     .run("Only if the upgrade is wanted, approve", cx.patch(plan.id(), super::APPROVAL)))
 }
-

@@ -1,6 +1,5 @@
 use crate::rules::prelude::*;
 
-
 pub(super) const RULE: Rule = Rule {
     id: "cluster-not-upgradeable",
     title: "An operator holds back the next minor update",
@@ -13,12 +12,18 @@ pub(super) const RULE: Rule = Rule {
 };
 
 fn check<'a>(cx: &Context<'a>, operator: &'a Object) -> Option<Finding<'a>> {
-let hold = operator.when_not("Upgradeable").filter(|hold| !cx.is_unready(operator) && !matches!(hold.reason(), "DegradedPool" | "PoolUpdating"))?;
-Some(Finding::on(operator, format!("ClusterOperator {} holds back the next minor update: {}", operator.name(), hold.explanation()))
-    .warning()
-    .aside()
-    .since(hold.since())
-    .condition(operator, hold)
-    .say("Before the next minor update, do what the message asks"))
+    let hold = operator
+        .when_not("Upgradeable")
+        .filter(|hold| !cx.is_unready(operator) && !matches!(hold.reason(), "DegradedPool" | "PoolUpdating"))?;
+    Some(
+        Finding::on(
+            operator,
+            format!("ClusterOperator {} holds back the next minor update: {}", operator.name(), hold.explanation()),
+        )
+        .warning()
+        .aside()
+        .since(hold.since())
+        .condition(operator, hold)
+        .say("Before the next minor update, do what the message asks"),
+    )
 }
-

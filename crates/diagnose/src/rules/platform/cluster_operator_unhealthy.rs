@@ -1,6 +1,5 @@
 use crate::rules::prelude::*;
 
-
 pub(super) const RULE: Rule = Rule {
     id: "cluster-operator-unhealthy",
     title: "A ClusterOperator is unavailable, degraded or still progressing",
@@ -13,16 +12,20 @@ pub(super) const RULE: Rule = Rule {
 };
 
 fn check<'a>(cx: &Context<'a>, operator: &'a Object) -> Option<Finding<'a>> {
-let failure = operator.when_not("Available").or(operator.when("Degraded"));
-let condition = failure.or(operator.when("Progressing"))?;
-let unready = cx.unready(operator)?;
-Some(Finding::on(operator, format!("ClusterOperator {} is {}: {}", operator.name(), unready.state, condition.explanation()))
-    .severity(unready.impact)
-    .residual()
-    .settling()
-    .when(failure.is_none() && super::is_recent(cx, condition.since()), Finding::advancing)
-    .condition(operator, condition)
-    .by(Route::Through(Method::Operator), Risk::Safe)
-    .run("Read its conditions and related objects", cx.command("describe", operator.id(), &[])))
+    let failure = operator.when_not("Available").or(operator.when("Degraded"));
+    let condition = failure.or(operator.when("Progressing"))?;
+    let unready = cx.unready(operator)?;
+    Some(
+        Finding::on(
+            operator,
+            format!("ClusterOperator {} is {}: {}", operator.name(), unready.state, condition.explanation()),
+        )
+        .severity(unready.impact)
+        .residual()
+        .settling()
+        .when(failure.is_none() && cx.is_recent(condition.since()), Finding::advancing)
+        .condition(operator, condition)
+        .by(Route::Through(Method::Operator), Risk::Safe)
+        .run("Read its conditions and related objects", cx.command("describe", operator.id(), &[])),
+    )
 }
-

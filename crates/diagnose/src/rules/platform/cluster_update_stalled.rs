@@ -1,6 +1,5 @@
 use crate::rules::prelude::*;
 
-
 pub(super) const RULE: Rule = Rule {
     id: "cluster-update-stalled",
     title: "The cluster version is failing, or an update is under way",
@@ -14,14 +13,18 @@ pub(super) const RULE: Rule = Rule {
 };
 
 fn check<'a>(cx: &Context<'a>, version: &'a Object) -> Option<Finding<'a>> {
-let failure = version.when_not("ReleaseAccepted").or(version.when("Invalid")).or(version.when("Failing"));
-let condition = failure.or(version.when("Progressing"))?;
-let state = if failure.is_some() { "cannot reach" } else { "is updating to" };
-Some(Finding::on(version, format!("the cluster {state} version {}: {}", version.str("status.desired.version"), condition.explanation()))
-    .residual()
-    .when(failure.is_none(), Finding::advancing)
-    .condition(version, condition)
-    .by(Route::Through(Method::Operator), Risk::Safe)
-    .run("See where the update stands", cx.client(&["adm", "upgrade"])))
+    let failure = version.when_not("ReleaseAccepted").or(version.when("Invalid")).or(version.when("Failing"));
+    let condition = failure.or(version.when("Progressing"))?;
+    // The status keeps the old version until the new release has been accepted.
+    let asked = version.text("spec.desiredUpdate.version").filter(|_| version.when_not("ReleaseAccepted").is_some());
+    let target = asked.unwrap_or(version.str("status.desired.version"));
+    let state = if failure.is_some() { "cannot reach" } else { "is updating to" };
+    Some(
+        Finding::on(version, format!("the cluster {state} version {}: {}", target, condition.explanation()))
+            .residual()
+            .when(failure.is_none(), Finding::advancing)
+            .condition(version, condition)
+            .by(Route::Through(Method::Operator), Risk::Safe)
+            .run("See where the update stands", cx.client(&["adm", "upgrade"])),
+    )
 }
-

@@ -1,6 +1,5 @@
 use crate::rules::prelude::*;
 
-
 pub(super) const RULE: Rule = Rule {
     id: "host-busy",
     title: "A bare-metal host is being provisioned or cleaned",
@@ -13,12 +12,25 @@ pub(super) const RULE: Rule = Rule {
 };
 
 fn check<'a>(cx: &Context<'a>, host: &'a Object) -> Option<Finding<'a>> {
-let state = host.text("status.provisioning.state")?;
-let is_advancing = super::is_recent(cx, host.time("status.lastUpdated").max(host.deleted()));
-Some(Finding::on(host, format!("host {} {} {state}{}", host.name(), if is_advancing { "is" } else { "has been" }, if is_advancing { "" } else { " for over an hour" }))
-    .residual()
-    .when(is_advancing, Finding::advancing)
-    .field(host, "status.provisioning.state")
-    .say(if is_advancing { "Wait: this is slow work. Stripping its finalizer would skip disk cleaning" } else { "Look at the host's console and at the bare-metal operator's log" }))
+    let state = host.text("status.provisioning.state")?;
+    let is_advancing = cx.is_recent(host.time("status.lastUpdated").max(host.deleted()));
+    Some(
+        Finding::on(
+            host,
+            format!(
+                "host {} {} {state}{}",
+                host.name(),
+                if is_advancing { "is" } else { "has been" },
+                if is_advancing { "" } else { " for over an hour" }
+            ),
+        )
+        .residual()
+        .when(is_advancing, Finding::advancing)
+        .field(host, "status.provisioning.state")
+        .say(if is_advancing {
+            "Wait: this is slow work"
+        } else {
+            "Look at the host's console and at the bare-metal operator's log"
+        }),
+    )
 }
-

@@ -1,6 +1,5 @@
 use crate::rules::prelude::*;
 
-
 pub(super) const RULE: Rule = Rule {
     id: "host-error",
     title: "A bare-metal host is in error",
@@ -13,18 +12,27 @@ pub(super) const RULE: Rule = Rule {
 };
 
 fn check<'a>(cx: &Context<'a>, host: &'a Object) -> Option<Finding<'a>> {
-const PAUSED: &str = "baremetalhost.metal3.io/paused";
-if host.is_terminating() && host.annotation(PAUSED).is_some() {
-    return Some(Finding::on(host, format!("host {} is paused, so it is never deleted", host.name()))
-        .evidence(host, "metadata.annotations", PAUSED)
-        .by(Route::Person, Risk::Disruptive)
-        .run("Let the operator go on", cx.command("annotate", host.id(), &[&format!("{PAUSED}-")])));
-}
-(host.str("status.operationalStatus") == "error").then(|| {
-    Finding::on(host, format!("host {} has a {}: {}", host.name(), host.text("status.errorType").unwrap_or("fault"), host.str("status.errorMessage")))
+    const PAUSED: &str = "baremetalhost.metal3.io/paused";
+    if host.is_terminating() && host.annotation(PAUSED).is_some() {
+        return Some(
+            Finding::on(host, format!("host {} is paused, so it is never deleted", host.name()))
+                .evidence(host, "metadata.annotations", PAUSED)
+                .by(Route::Person, Risk::Disruptive)
+                .run("Let the operator go on", cx.command("annotate", host.id(), &[&format!("{PAUSED}-")])),
+        );
+    }
+    (host.str("status.operationalStatus") == "error").then(|| {
+        Finding::on(
+            host,
+            format!(
+                "host {} has a {}: {}",
+                host.name(),
+                host.text("status.errorType").unwrap_or("fault"),
+                host.str("status.errorMessage")
+            ),
+        )
         .field(host, "status.errorMessage")
         .field(host, "status.errorCount")
         .say("Check the BMC's address and credentials, and the host's console")
-})
+    })
 }
-

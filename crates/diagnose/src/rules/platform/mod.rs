@@ -1,36 +1,45 @@
 //! Nodes, the Machine Config Operator, the platform's operators and bare-metal hosts.
 
-super::rules! {
-    node_config_drift,
-    node_degraded,
-    drain_blocked,
-    node_updating,
-    node_not_ready,
-    node_pressure,
-    node_cordoned,
-    pool_render_failed,
-    pool_paused,
-    pool_not_updated,
-    sriov_sync_failed,
-    node_certificate_pending,
-    cluster_operator_unhealthy,
-    cluster_not_upgradeable,
-    cluster_update_stalled,
-    host_error,
-    host_busy,
-}
-
-use jiff::Timestamp;
+mod cluster_not_upgradeable;
+mod cluster_operator_unhealthy;
+mod cluster_update_stalled;
+mod drain_blocked;
+mod host_busy;
+mod host_error;
+mod node_certificate_pending;
+mod node_config_drift;
+mod node_cordoned;
+mod node_degraded;
+mod node_not_ready;
+mod node_pressure;
+mod node_updating;
+mod pool_not_updated;
+mod pool_paused;
+mod pool_render_failed;
+mod sriov_not_synced;
 
 use crate::rules::prelude::*;
 
-/// The time after which the Machine Config Operator itself gives up on a drain.
-const SLOW_WORK_SECONDS: u64 = 3600;
-
-/// Whether slow work has shown a sign of life lately. With no time to go by, it gets the benefit of the doubt.
-fn is_recent(cx: &Context<'_>, last_sign: Option<Timestamp>) -> bool {
-    cx.age(last_sign).is_none_or(|age| age.as_secs() < SLOW_WORK_SECONDS)
-}
+/// In order of precedence.
+pub(super) const RULES: &[&Rule] = &[
+    &node_config_drift::RULE,
+    &node_degraded::RULE,
+    &drain_blocked::RULE,
+    &node_updating::RULE,
+    &node_not_ready::RULE,
+    &node_pressure::RULE,
+    &node_cordoned::RULE,
+    &pool_render_failed::RULE,
+    &pool_paused::RULE,
+    &pool_not_updated::RULE,
+    &sriov_not_synced::RULE,
+    &node_certificate_pending::RULE,
+    &cluster_operator_unhealthy::RULE,
+    &cluster_not_upgradeable::RULE,
+    &cluster_update_stalled::RULE,
+    &host_error::RULE,
+    &host_busy::RULE,
+];
 
 /// The field path of one of the Machine Config Operator's node annotations.
 fn annotation(name: &str) -> String {

@@ -1,6 +1,5 @@
 use crate::rules::prelude::*;
 
-
 pub(super) const RULE: Rule = Rule {
     id: "node-certificate-pending",
     title: "A kubelet's certificate waits for approval",
@@ -14,16 +13,23 @@ pub(super) const RULE: Rule = Rule {
 };
 
 fn check<'a>(cx: &Context<'a>, request: &'a Object) -> Option<Finding<'a>> {
-let user = request.str("spec.username");
-let who = user.strip_prefix("system:node:").map_or("a new node".to_owned(), |node| format!("node {node}"));
-let kind = if request.str("spec.signerName").ends_with("serving") { "serving" } else { "client" };
-Some(Finding::on(request, format!("the {kind} certificate of {who} waits for approval"))
-    .warning()
-    .settling()
-    .one_per(format!("{kind}/{user}"))
-    .field(request, "spec.username")
-    .by(Route::Person, Risk::Disruptive)
-    .run("Check which machine asks", cx.command("describe", request.id(), &[]))
-    .run("If it is yours, approve", cx.client(&[cx.is_openshift().then_some("adm").as_slice(), &["certificate", "approve", request.name()]].concat())))
+    let user = request.str("spec.username");
+    let who = user.strip_prefix("system:node:").map_or("a new node".to_owned(), |node| format!("node {node}"));
+    let kind = if request.str("spec.signerName").ends_with("serving") { "serving" } else { "client" };
+    Some(
+        Finding::on(request, format!("the {kind} certificate of {who} waits for approval"))
+            .warning()
+            .settling()
+            .one_per(format!("{kind}/{user}"))
+            .field(request, "spec.username")
+            .by(Route::Person, Risk::Disruptive)
+            .run("Check which machine asks", cx.command("describe", request.id(), &[]))
+            .run(
+                "If it is yours, approve",
+                cx.client(
+                    &[cx.is_openshift().then_some("adm").as_slice(), &["certificate", "approve", request.name()]]
+                        .concat(),
+                ),
+            ),
+    )
 }
-

@@ -1,6 +1,5 @@
 use crate::rules::prelude::*;
 
-
 pub(super) const RULE: Rule = Rule {
     id: "node-config-drift",
     title: "A node's files differ from its MachineConfig",
@@ -13,14 +12,16 @@ pub(super) const RULE: Rule = Rule {
 };
 
 fn check<'a>(cx: &Context<'a>, object: &'a Object) -> Option<Finding<'a>> {
-let node = Node(object);
-let reason = Some(node.mco("reason")).filter(|reason| node.is_degraded() && reason.contains("unexpected on-disk state"))?;
-let what = word_after(reason, "mismatch for file").map_or("its disk".to_owned(), |file| format!("file {file}"));
-let force = cx.command("debug", node.id(), &["--", "chroot", "/host", "touch", "/run/machine-config-daemon-force"]);
-Some(Finding::on(object, format!("on node {}, {what} differs from its MachineConfig", node.name()))
-    .evidence(object, super::annotation("reason"), reason)
-    .by(Route::Through(Method::Mco), Risk::Disruptive)
-    .say(format!("Restore {what} on the node, and move any wanted change into a MachineConfig"))
-    .run("Or have the daemon apply its configuration again, which reboots the node", force))
+    let node = Node(object);
+    let reason =
+        Some(node.mco("reason")).filter(|reason| node.is_degraded() && reason.contains("unexpected on-disk state"))?;
+    let what = word_after(reason, "mismatch for file").map_or("its disk".to_owned(), |file| format!("file {file}"));
+    let force = cx.command("debug", node.id(), &["--", "chroot", "/host", "touch", "/run/machine-config-daemon-force"]);
+    Some(
+        Finding::on(object, format!("on node {}, {what} differs from its MachineConfig", node.name()))
+            .evidence(object, super::annotation("reason"), reason)
+            .by(Route::Through(Method::Mco), Risk::Disruptive)
+            .say(format!("Restore {what} on the node, and move any wanted change into a MachineConfig"))
+            .run("Or have the daemon apply its configuration again, which reboots the node", force),
+    )
 }
-

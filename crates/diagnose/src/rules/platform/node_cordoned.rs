@@ -1,6 +1,5 @@
 use crate::rules::prelude::*;
 
-
 pub(super) const RULE: Rule = Rule {
     id: "node-cordoned",
     title: "A node is cordoned, and nothing is draining it",
@@ -14,17 +13,25 @@ pub(super) const RULE: Rule = Rule {
 };
 
 fn check<'a>(cx: &Context<'a>, object: &'a Object) -> Option<Finding<'a>> {
-let node = Node(object);
-let budgets = node.refusing_budgets(cx);
-(node.is_cordoned() && node.maintainer().is_none()).then(|| {
-    Finding::on(object, format!("node {} is cordoned, and no operator is draining it", node.name()))
-        .warning()
-        .residual()
-        .settling()
-        .field(object, "spec.unschedulable")
-        .with(budgets.first(), |finding, (budget, pod)| finding.evidence(budget.0, "status.disruptionsAllowed", format!("0: a drain by hand would stop at pod {}", pod.name())))
-        .by(Route::Direct, Risk::Disruptive)
-        .run("Unless someone is working on it, uncordon it", cx.client(&[cx.is_openshift().then_some("adm").as_slice(), &["uncordon", node.name()]].concat()))
-})
+    let node = Node(object);
+    let budgets = node.refusing_budgets(cx);
+    (node.is_cordoned() && node.maintainer().is_none()).then(|| {
+        Finding::on(object, format!("node {} is cordoned, and no operator is draining it", node.name()))
+            .warning()
+            .residual()
+            .settling()
+            .field(object, "spec.unschedulable")
+            .with(budgets.first(), |finding, (budget, pod)| {
+                finding.evidence(
+                    budget.0,
+                    "status.disruptionsAllowed",
+                    format!("0: a drain by hand would stop at pod {}", pod.name()),
+                )
+            })
+            .by(Route::Direct, Risk::Disruptive)
+            .run(
+                "Unless someone is working on it, uncordon it",
+                cx.client(&[cx.is_openshift().then_some("adm").as_slice(), &["uncordon", node.name()]].concat()),
+            )
+    })
 }
-

@@ -1,6 +1,5 @@
 use crate::rules::prelude::*;
 
-
 pub(super) const RULE: Rule = Rule {
     id: "node-degraded",
     title: "A node cannot apply its MachineConfig",
@@ -15,17 +14,33 @@ pub(super) const RULE: Rule = Rule {
 };
 
 fn check<'a>(cx: &Context<'a>, object: &'a Object) -> Option<Finding<'a>> {
-let node = Node(object);
-let reason = Some(node.mco("reason")).filter(|_| node.is_degraded())?;
-let is_drain = reason.contains("failed to drain");
-let daemon = ["get", "pods", "-n", "openshift-machine-config-operator", "--field-selector", &format!("spec.nodeName={}", node.name())].map(String::from);
-Some(Finding::on(object, format!("node {} is {}: {reason}", node.name(), node.mco("state")))
-    .when(is_drain, Finding::residual)
-    .when(!reason.is_empty(), |finding| finding.one_per(reason))
-    .evidence(object, super::annotation("reason"), reason)
-    .evidence(object, super::annotation("desiredConfig"), node.mco("desiredConfig"))
-    .by(Route::Through(Method::Mco), Risk::Disruptive)
-    .run("Find the node's machine-config-daemon, whose log has the detail", cx.client(&daemon.each_ref().map(String::as_str)))
-    .say(if is_drain { "Free the pod that the machine-config-controller's log names" } else { "Revert or correct the MachineConfig that brought the change; the pool then rolls again" }))
+    let node = Node(object);
+    let reason = Some(node.mco("reason")).filter(|_| node.is_degraded())?;
+    let is_drain = reason.contains("failed to drain");
+    let daemon = [
+        "get",
+        "pods",
+        "-n",
+        "openshift-machine-config-operator",
+        "--field-selector",
+        &format!("spec.nodeName={}", node.name()),
+    ]
+    .map(String::from);
+    Some(
+        Finding::on(object, format!("node {} is {}: {reason}", node.name(), node.mco("state")))
+            .when(is_drain, Finding::residual)
+            .when(!reason.is_empty(), |finding| finding.one_per(reason))
+            .evidence(object, super::annotation("reason"), reason)
+            .evidence(object, super::annotation("desiredConfig"), node.mco("desiredConfig"))
+            .by(Route::Through(Method::Mco), Risk::Disruptive)
+            .run(
+                "Find the node's machine-config-daemon, whose log has the detail",
+                cx.client(&daemon.each_ref().map(String::as_str)),
+            )
+            .say(if is_drain {
+                "Free the pod that the machine-config-controller's log names"
+            } else {
+                "Revert or correct the MachineConfig that brought the change; the pool then rolls again"
+            }),
+    )
 }
-

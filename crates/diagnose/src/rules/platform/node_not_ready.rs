@@ -1,6 +1,5 @@
 use crate::rules::prelude::*;
 
-
 pub(super) const RULE: Rule = Rule {
     id: "node-not-ready",
     title: "A node is not ready",
@@ -12,14 +11,16 @@ pub(super) const RULE: Rule = Rule {
 };
 
 fn check<'a>(cx: &Context<'a>, object: &'a Object) -> Option<Finding<'a>> {
-let node = Node(object);
-let ready = node.down()?;
-Some(Finding::on(object, format!("node {} is not ready: {}", node.name(), ready.explanation()))
+    let node = Node(object);
+    let ready = node.down()?;
+    let runs_etcd =
+        ["master", "control-plane"].iter().any(|role| node.label(&format!("node-role.kubernetes.io/{role}")).is_some());
+    Some(Finding::on(object, format!("node {} is not ready: {}", node.name(), ready.explanation()))
     .residual()
     .settling()
     .condition(object, ready)
     .by(Route::Person, Risk::Disruptive)
     .say("Check that the machine is up and can reach the API server, and read its kubelet's log")
-    .run("If the machine is gone for good, remove the Node so that its pods can move", cx.command("delete", node.id(), &[])))
+    .when(runs_etcd, |finding| finding.say("If the machine is gone for good, follow the procedure for replacing an etcd member before removing the Node"))
+    .when(!runs_etcd, |finding| finding.run("If the machine is gone for good, remove the Node so that its pods can move", cx.command("delete", node.id(), &[]))))
 }
-

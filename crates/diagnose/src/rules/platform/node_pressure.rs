@@ -1,6 +1,5 @@
 use crate::rules::prelude::*;
 
-
 pub(super) const RULE: Rule = Rule {
     id: "node-pressure",
     title: "A node is short of disk, memory or processes",
@@ -13,14 +12,15 @@ pub(super) const RULE: Rule = Rule {
 };
 
 fn check<'a>(cx: &Context<'a>, object: &'a Object) -> Option<Finding<'a>> {
-let node = Node(object);
-let pressure = node.pressure()?;
-Some(Finding::on(object, format!("node {} has {}", node.name(), pressure.name()))
-    .warning()
-    .residual()
-    .settling()
-    .condition(object, pressure)
-    .by(Route::Person, Risk::Safe)
-    .run("See what uses the node", cx.command("describe", node.id(), &[])))
+    let node = Node(object);
+    let pressure = node.pressure()?;
+    Some(
+        Finding::on(object, format!("node {} has {}", node.name(), pressure.name()))
+            .warning()
+            .residual()
+            .settling()
+            .condition(object, pressure)
+            .by(Route::Person, Risk::Safe)
+            .run("See what uses the node", cx.command("describe", node.id(), &[])),
+    )
 }
-

@@ -1,6 +1,5 @@
 use crate::rules::prelude::*;
 
-
 pub(super) const RULE: Rule = Rule {
     id: "pool-not-updated",
     title: "A pool is degraded or not updated, and no node shows why",
@@ -14,16 +13,29 @@ pub(super) const RULE: Rule = Rule {
 };
 
 fn check<'a>(cx: &Context<'a>, object: &'a Object) -> Option<Finding<'a>> {
-let pool = Pool(object);
-let degraded = ["NodeDegraded", "Degraded"].iter().find_map(|name| pool.0.when(name));
-let state = degraded.map_or_else(|| format!("has {}", pool.progress()), |degraded| format!("is degraded: {}", degraded.explanation()));
-let last_boot = pool.nodes(cx).filter_map(|node| node.condition("Ready")?.since()).max();
-Some(Finding::on(object, format!("pool {} {state}", pool.name()))
-    .residual()
-    .when(degraded.is_none(), Finding::settling)
-    .when(degraded.is_none() && last_boot.is_some() && cx.facts.captured_at.is_some() && super::is_recent(cx, last_boot), Finding::advancing)
-    .with(degraded.or(pool.0.when("Updating")), |finding, condition| finding.condition(object, condition))
-    .by(Route::Through(Method::Mco), Risk::Safe)
-    .run("Read the controller's log", cx.client(&["logs", "deployment/machine-config-controller", "-n", "openshift-machine-config-operator", "--tail=50"])))
+    let pool = Pool(object);
+    let degraded = ["NodeDegraded", "Degraded"].iter().find_map(|name| pool.0.when(name));
+    let state = degraded.map_or_else(
+        || format!("has {}", pool.progress()),
+        |degraded| format!("is degraded: {}", degraded.explanation()),
+    );
+    let last_boot = pool.nodes(cx).filter_map(|node| node.condition("Ready")?.since()).max();
+    Some(
+        Finding::on(object, format!("pool {} {state}", pool.name()))
+            .residual()
+            .when(degraded.is_none(), Finding::settling)
+            .when(degraded.is_none() && last_boot.is_some() && cx.is_recent(last_boot), Finding::advancing)
+            .with(degraded.or(pool.0.when("Updating")), |finding, condition| finding.condition(object, condition))
+            .by(Route::Through(Method::Mco), Risk::Safe)
+            .run(
+                "Read the controller's log",
+                cx.client(&[
+                    "logs",
+                    "deployment/machine-config-controller",
+                    "-n",
+                    "openshift-machine-config-operator",
+                    "--tail=50",
+                ]),
+            ),
+    )
 }
-

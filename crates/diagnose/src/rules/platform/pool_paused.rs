@@ -1,6 +1,5 @@
 use crate::rules::prelude::*;
 
-
 pub(super) const RULE: Rule = Rule {
     id: "pool-paused",
     title: "A paused pool has an update waiting",
@@ -12,14 +11,13 @@ pub(super) const RULE: Rule = Rule {
 };
 
 fn check<'a>(_: &Context<'a>, object: &'a Object) -> Option<Finding<'a>> {
-let pool = Pool(object);
-(pool.flag("spec.paused") && pool.has_work()).then(|| {
-    Finding::on(object, format!("pool {} is paused with {}", pool.name(), pool.progress()))
-        .warning()
-        .field(object, "spec.paused")
-        .field(object, "spec.configuration.name")
-        .risk(Risk::Disruptive)
-        .change("set spec.paused to false once the nodes may reboot")
-})
+    let pool = Pool(object);
+    (pool.flag("spec.paused") && pool.has_work()).then(|| {
+        Finding::on(object, format!("pool {} is paused with {}", pool.name(), pool.progress()))
+            .warning()
+            .field(object, "spec.paused")
+            .field(object, "spec.configuration.name")
+            .risk(Risk::Disruptive)
+            .change("set spec.paused to false once the nodes may reboot")
+    })
 }
-

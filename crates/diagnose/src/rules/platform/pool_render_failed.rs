@@ -1,6 +1,5 @@
 use crate::rules::prelude::*;
 
-
 pub(super) const RULE: Rule = Rule {
     id: "pool-render-failed",
     title: "A pool's configuration cannot be rendered",
@@ -12,12 +11,13 @@ pub(super) const RULE: Rule = Rule {
 };
 
 fn check<'a>(_: &Context<'a>, pool: &'a Object) -> Option<Finding<'a>> {
-let error = pool.when("RenderDegraded")?;
-let reason = after(error.message(), &format!("for pool {}: ", pool.name())).unwrap_or(error.explanation());
-Some(Finding::on(pool, format!("the configuration of pool {} cannot be rendered: {reason}", pool.name()))
-    .one_per(reason)
-    .condition(pool, error)
-    .by(Route::Through(Method::Mco), Risk::Disruptive)
-    .say("Correct or remove the MachineConfig at fault, where it is declared; the pool then renders again"))
+    let error = pool.when("RenderDegraded")?;
+    let reason = after(error.message(), &format!("for pool {}: ", pool.name())).unwrap_or(error.explanation());
+    Some(
+        Finding::on(pool, format!("the configuration of pool {} cannot be rendered: {reason}", pool.name()))
+            .one_per(reason)
+            .condition(pool, error)
+            .by(Route::Through(Method::Mco), Risk::Disruptive)
+            .say("Correct or remove the MachineConfig at fault, where it is declared; the pool then renders again"),
+    )
 }
-

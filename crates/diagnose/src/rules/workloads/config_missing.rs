@@ -1,6 +1,5 @@
 use crate::rules::prelude::*;
 
-
 pub(super) const RULE: Rule = Rule {
     id: "config-missing",
     title: "A pod needs a Secret or ConfigMap that does not exist",
@@ -14,18 +13,28 @@ pub(super) const RULE: Rule = Rule {
 };
 
 fn check<'a>(cx: &Context<'a>, object: &'a Object) -> Option<Finding<'a>> {
-let workload = workload_of(cx, object);
-let Some(missing) = missing_config(cx, object) else {
-    let container = Pod(object).waiting_for(&["CreateContainerConfigError"]).filter(|container| container.waiting_message().contains("couldn't find key"))?;
-    return Some(Finding::on(workload, format!("{} cannot start: {}", workload.title(), container.waiting_message()))
-        .evidence(object, container.field("state.waiting"), container.waiting_message())
-        .change("add the key, or correct the reference to it"));
-};
-let needed = format!("{} {}", missing.kind.name, missing.name);
-Some(Finding::on(workload, format!("{} needs {needed}, which does not exist", workload.title()))
-    .settling()
-    .one_per(format!("{}/{needed}", object.namespace()))
-    .evidence(object, missing.message.field, missing.message.text)
-    .change(format!("add {needed} to namespace {}, or correct the reference to it", object.namespace())))
+    let workload = workload_of(cx, object);
+    let Some(missing) = missing_config(cx, object) else {
+        let container = Pod(object)
+            .waiting_for(&["CreateContainerConfigError"])
+            .filter(|container| container.waiting_message().contains("couldn't find key"))?;
+        return Some(
+            Finding::on(workload, format!("{} cannot start: {}", workload.title(), container.waiting_message()))
+                .evidence(object, container.field("state.waiting"), container.waiting_message())
+                .change("add the key, or correct the reference to it"),
+        );
+    };
+    let needed = format!("{} {}", missing.kind.name, missing.name);
+    Some(
+        Finding::on(workload, format!("{} needs {needed}, which does not exist", workload.title()))
+            .when(waits::workloads::secret_producer(cx, object).is_some(), Finding::residual)
+            .settling()
+            .one_per(format!("{}/{needed}", object.namespace()))
+            .evidence(object, missing.message.field, missing.message.text)
+            .change(format!(
+                "correct the reference, or have {needed} made in namespace {}{}",
+                object.namespace(),
+                if missing.kind == SECRET { " without committing its value" } else { "" }
+            )),
+    )
 }
-

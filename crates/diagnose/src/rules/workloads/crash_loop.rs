@@ -13,24 +13,40 @@ pub(super) const RULE: Rule = Rule {
 };
 
 fn check<'a>(cx: &Context<'a>, object: &'a Object) -> Option<Finding<'a>> {
-let pod = Pod(object);
-let container = pod.containers().find(|container| container.is_crashing()).or(pod.waiting_for(&["CreateContainerError", "CreateContainerConfigError", "RunContainerError"]))?;
-let workload = workload_of(cx, object);
-let probe = cx.events(object).into_iter().find(|event| event.str("reason") == "Unhealthy" && !event.str("message").starts_with("Readiness"));
-let clue = pod.clues(cx).into_iter().next();
-let exit = container.last_exit().text("exitCode").map(|code| format!(" with exit code {code}")).unwrap_or_default();
-let what = match (container.is_crashing(), clue, probe) {
-    (false, ..) => format!("cannot be created: {}", container.waiting_message()),
-    (_, Some(clue), _) => format!("keeps exiting{exit}: {}", Denial::parse(clue).map_or(clue.to_owned(), |denial| format!("it may not {}", denial.action()))),
-    (_, None, Some(_)) => "keeps being restarted for a failing probe".to_owned(),
-    (_, None, None) => format!("keeps exiting{exit}"),
-};
-Some(Finding::on(workload, format!("container {} of {} {what}", container.name(), workload.title()))
-    .when(container.restarts() < super::PERSISTENT_RESTARTS, Finding::settling)
-    .evidence(object, container.field("restartCount"), container.restarts().to_string())
-    .with(clue, |finding, clue| finding.evidence(object, "log", clue))
-    .with(probe, |finding, event| finding.event(object, event))
-    .when(container.is_crashing(), |finding| finding.run("Read the log of its last run", cx.command("logs", pod.id(), &["-c", container.name(), "--previous", "--tail=50"])))
-    .change("correct the image, command or configuration that makes it fail"))
+    let pod = Pod(object);
+    let container = pod.containers().find(|container| container.is_crashing()).or(pod.waiting_for(&[
+        "CreateContainerError",
+        "CreateContainerConfigError",
+        "RunContainerError",
+    ]))?;
+    let workload = workload_of(cx, object);
+    let probe = cx
+        .events(object)
+        .into_iter()
+        .find(|event| event.str("reason") == "Unhealthy" && !event.str("message").starts_with("Readiness"));
+    let clue = pod.clues(cx).into_iter().next();
+    let exit = container.last_exit().text("exitCode").map(|code| format!(" with exit code {code}")).unwrap_or_default();
+    let what = match (container.is_crashing(), clue, probe) {
+        (false, ..) => format!("cannot be created: {}", container.waiting_message()),
+        (_, Some(clue), _) => format!(
+            "keeps exiting{exit}: {}",
+            Denial::parse(clue).map_or(clue.to_owned(), |denial| format!("it may not {}", denial.action()))
+        ),
+        (_, None, Some(_)) => "keeps being restarted for a failing probe".to_owned(),
+        (_, None, None) => format!("keeps exiting{exit}"),
+    };
+    Some(
+        Finding::on(workload, format!("container {} of {} {what}", container.name(), workload.title()))
+            .when(container.restarts() < super::PERSISTENT_RESTARTS, Finding::settling)
+            .evidence(object, container.field("restartCount"), container.restarts().to_string())
+            .with(clue, |finding, clue| finding.evidence(object, "log", clue))
+            .with(probe, |finding, event| finding.event(object, event))
+            .when(container.is_crashing(), |finding| {
+                finding.run(
+                    "Read the log of its last run",
+                    cx.command("logs", pod.id(), &["-c", container.name(), "--previous", "--tail=50"]),
+                )
+            })
+            .change("correct the image, command or configuration that makes it fail"),
+    )
 }
-

@@ -14,24 +14,37 @@ pub(super) const RULE: Rule = Rule {
 };
 
 fn check<'a>(cx: &Context<'a>, record: &'a Object) -> Option<Finding<'a>> {
-let status = record.label("status").filter(|status| is_helm_release(record) && status.starts_with("pending-"))?;
-let release = record.label("name")?;
-let number = |secret: &Object| secret.label("version").and_then(|version| version.parse::<u64>().ok());
-let history = cx.within(SECRET, record.namespace()).filter(|other| is_helm_release(other) && other.label("name") == Some(release));
-if history.clone().any(|other| number(other) > number(record)) {
-    return None;
+    let status = record.label("status").filter(|status| is_helm_release(record) && status.starts_with("pending-"))?;
+    let release = record.label("name")?;
+    let number = |secret: &Object| secret.label("version").and_then(|version| version.parse::<u64>().ok());
+    let history = cx
+        .within(SECRET, record.namespace())
+        .filter(|other| is_helm_release(other) && other.label("name") == Some(release));
+    if history.clone().any(|other| number(other) > number(record)) {
+        return None;
+    }
+    let last_good = history
+        .filter(|other| matches!(other.label("status"), Some("deployed" | "superseded")))
+        .filter_map(number)
+        .max();
+    let finding =
+        Finding::on(record, format!("Helm release {release} is locked in {status} at revision {}", number(record)?))
+            .settling()
+            .since(record.created())
+            .evidence(record, "metadata.labels.status", status)
+            .by(Route::Through(Method::Helm), Risk::Disruptive)
+            .say("Make sure that no helm command or pipeline is still working on it");
+    let context =
+        cx.facts.context.as_deref().map(|name| format!(" --kube-context {}", shell_quote(name))).unwrap_or_default();
+    Some(match last_good {
+        Some(revision) => finding.run(
+            "Return to the last good revision",
+            format!(
+                "helm rollback {} {revision} -n {}{context}",
+                shell_quote(release),
+                shell_quote(record.namespace())
+            ),
+        ),
+        None => finding.run("Delete the pending record, then install again", cx.command("delete", record.id(), &[])),
+    })
 }
-let last_good = history.filter(|other| matches!(other.label("status"), Some("deployed" | "superseded"))).filter_map(number).max();
-let finding = Finding::on(record, format!("Helm release {release} is locked in {status} at revision {}", number(record)?))
-    .settling()
-    .since(record.created())
-    .evidence(record, "metadata.labels.status", status)
-    .by(Route::Through(Method::Helm), Risk::Disruptive)
-    .say("Make sure that no helm command or pipeline is still working on it");
-let context = cx.facts.context.as_deref().map(|name| format!(" --kube-context {}", shell_quote(name))).unwrap_or_default();
-Some(match last_good {
-    Some(revision) => finding.run("Return to the last good revision", format!("helm rollback {} {revision} -n {}{context}", shell_quote(release), shell_quote(record.namespace()))),
-    None => finding.run("Delete the pending record, then install again", cx.command("delete", record.id(), &[])),
-})
-}
-

@@ -1,6 +1,5 @@
 use crate::rules::prelude::*;
 
-
 pub(super) const RULE: Rule = Rule {
     id: "job-failed",
     title: "A Job failed",
@@ -13,18 +12,31 @@ pub(super) const RULE: Rule = Rule {
 };
 
 fn check<'a>(cx: &Context<'a>, object: &'a Object) -> Option<Finding<'a>> {
-let job = Job(object);
-let failure = job.failure()?;
-let workload = workload_of(cx, object);
-let pod = job.pods(cx).first().copied();
-let exit = pod.and_then(|pod| Some((pod, pod.containers().find(|container| container.last_exit().count("exitCode") != 0)?)));
-let clue = pod.and_then(|pod| Some((pod, pod.clues(cx).into_iter().next()?)));
-let hook = if object.annotation("argocd.argoproj.io/hook").is_some() { "hook " } else { "" };
-Some(Finding::on(workload, format!("{hook}{} failed: {}", object.title(), clue.map_or(failure.explanation(), |(_, clue)| clue)))
-    .condition(object, failure)
-    .with(exit, |finding, (pod, container)| finding.evidence(pod.0, container.field("state.terminated"), format!("{}, exit code {}", container.last_exit().str("reason"), container.last_exit().str("exitCode"))))
-    .risk(Risk::Disruptive)
-    .with(pod, |finding, pod| finding.run("Read its log", cx.command("logs", pod.id(), &["--all-containers", "--tail=50"])))
-    .change("repair what makes it fail, and have it run again"))
+    let job = Job(object);
+    let failure = job.failure()?;
+    let workload = workload_of(cx, object);
+    let pod = job.pods(cx).first().copied();
+    let exit = pod
+        .and_then(|pod| Some((pod, pod.containers().find(|container| container.last_exit().count("exitCode") != 0)?)));
+    let clue = pod.and_then(|pod| Some((pod, pod.clues(cx).into_iter().next()?)));
+    let hook = if object.annotation("argocd.argoproj.io/hook").is_some() { "hook " } else { "" };
+    Some(
+        Finding::on(
+            workload,
+            format!("{hook}{} failed: {}", object.title(), clue.map_or(failure.explanation(), |(_, clue)| clue)),
+        )
+        .condition(object, failure)
+        .with(exit, |finding, (pod, container)| {
+            finding.evidence(
+                pod.0,
+                container.field("state.terminated"),
+                format!("{}, exit code {}", container.last_exit().str("reason"), container.last_exit().str("exitCode")),
+            )
+        })
+        .risk(Risk::Disruptive)
+        .with(pod, |finding, pod| {
+            finding.run("Read its log", cx.command("logs", pod.id(), &["--all-containers", "--tail=50"]))
+        })
+        .change("repair what makes it fail, and have it run again"),
+    )
 }
-

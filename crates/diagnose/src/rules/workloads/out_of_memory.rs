@@ -1,6 +1,5 @@
 use crate::rules::prelude::*;
 
-
 pub(super) const RULE: Rule = Rule {
     id: "out-of-memory",
     title: "A container is killed for want of memory",
@@ -13,13 +12,30 @@ pub(super) const RULE: Rule = Rule {
 };
 
 fn check<'a>(cx: &Context<'a>, object: &'a Object) -> Option<Finding<'a>> {
-let pod = Pod(object);
-let container = pod.containers().find(|container| !container.status.flag("ready") && container.last_exit().str("reason") == "OOMKilled")?;
-let workload = workload_of(cx, object);
-let limit = container.spec.text("resources.limits.memory").map_or("no limit, so the node ran out".to_owned(), |limit| format!("limit {limit}"));
-Some(Finding::on(workload, format!("container {} of {} runs out of memory ({limit})", container.name(), workload.title()))
-    .when(container.restarts() < super::PERSISTENT_RESTARTS, Finding::settling)
-    .evidence(object, container.field("lastState"), format!("OOMKilled, {}", counted(container.restarts().try_into().unwrap_or(0), "restart")))
-    .change(format!("raise the memory limit of container {}", container.name())))
+    let pod = Pod(object);
+    let container = pod
+        .containers()
+        .find(|container| !container.status.flag("ready") && container.last_exit().str("reason") == "OOMKilled")?;
+    let workload = workload_of(cx, object);
+    let limit = container
+        .spec
+        .text("resources.limits.memory")
+        .map_or("no limit, so the node ran out".to_owned(), |limit| format!("limit {limit}"));
+    Some(
+        Finding::on(
+            workload,
+            format!("container {} of {} runs out of memory ({limit})", container.name(), workload.title()),
+        )
+        .when(container.restarts() < super::PERSISTENT_RESTARTS, Finding::settling)
+        .evidence(
+            object,
+            container.field("lastState"),
+            format!("OOMKilled, {}", counted(container.restarts().try_into().unwrap_or(0), "restart")),
+        )
+        .change(format!(
+            "give container {} a higher memory {}",
+            container.name(),
+            if container.spec.has("resources.limits.memory") { "limit" } else { "request" }
+        )),
+    )
 }
-

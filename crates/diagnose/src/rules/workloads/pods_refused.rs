@@ -1,6 +1,5 @@
 use crate::rules::prelude::*;
 
-
 pub(super) const RULE: Rule = Rule {
     id: "pods-refused",
     title: "Admission refuses a workload's pods",
@@ -13,12 +12,13 @@ pub(super) const RULE: Rule = Rule {
 };
 
 fn check<'a>(cx: &Context<'a>, object: &'a Object) -> Option<Finding<'a>> {
-let failure = creation_failure(cx, object)?;
-let workload = workload_of(cx, object);
-let reason = after(failure.text, "is forbidden: ").unwrap_or(gist(failure.text));
-Some(Finding::on(workload, format!("the pods of {} are refused: {reason}", workload.title()))
-    .when(uncallable_webhook(cx, failure.text).is_some(), Finding::residual)
-    .evidence(object, failure.field, failure.text)
-    .change("change its pod template as the message asks"))
+    let failure = creation_failure(cx, object)?;
+    let workload = workload_of(cx, object);
+    let reason = after(failure.text, "is forbidden: ").unwrap_or(gist(failure.text));
+    Some(
+        Finding::on(workload, format!("the pods of {} are refused: {reason}", workload.title()))
+            .when(uncallable_webhook(cx, failure.text).is_some(), Finding::residual)
+            .evidence(object, failure.field, failure.text)
+            .change("change its pod template as the message asks"),
+    )
 }
-

@@ -1,6 +1,5 @@
 use crate::rules::prelude::*;
 
-
 pub(super) const RULE: Rule = Rule {
     id: "probe-failing",
     title: "A container runs and does not become ready",
@@ -12,15 +11,25 @@ pub(super) const RULE: Rule = Rule {
 };
 
 fn check<'a>(cx: &Context<'a>, object: &'a Object) -> Option<Finding<'a>> {
-let pod = Pod(object);
-let container = pod.containers().find(|container| !container.is_init && container.is_running() && !container.status.flag("ready"))?;
-let workload = workload_of(cx, object);
-Some(Finding::on(workload, format!("container {} of {} runs, but fails its readiness or startup probe", container.name(), workload.title()))
-    .residual()
-    .settling()
-    .evidence(object, container.field("ready"), "false")
-    .with(cx.event(object, "Unhealthy"), |finding, event| finding.event(object, event))
-    .run("Read its log", cx.command("logs", pod.id(), &["-c", container.name(), "--tail=50"]))
-    .change("correct the probe, or what the container waits for"))
+    let pod = Pod(object);
+    let container = pod
+        .containers()
+        .find(|container| !container.is_init && container.is_running() && !container.status.flag("ready"))?;
+    let workload = workload_of(cx, object);
+    Some(
+        Finding::on(
+            workload,
+            format!(
+                "container {} of {} runs, but fails its readiness or startup probe",
+                container.name(),
+                workload.title()
+            ),
+        )
+        .residual()
+        .settling()
+        .evidence(object, container.field("ready"), "false")
+        .with(cx.event(object, "Unhealthy"), |finding, event| finding.event(object, event))
+        .run("Read its log", cx.command("logs", pod.id(), &["-c", container.name(), "--tail=50"]))
+        .change("correct the probe, or what the container waits for"),
+    )
 }
-

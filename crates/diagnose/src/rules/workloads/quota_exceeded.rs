@@ -1,6 +1,5 @@
 use crate::rules::prelude::*;
 
-
 pub(super) const RULE: Rule = Rule {
     id: "quota-exceeded",
     title: "A quota refuses new pods",
@@ -13,20 +12,26 @@ pub(super) const RULE: Rule = Rule {
 };
 
 fn check<'a>(cx: &Context<'a>, object: &'a Object) -> Option<Finding<'a>> {
-let failure = creation_failure(cx, object)?;
-let workload = workload_of(cx, object);
-if let Some(name) = word_after(failure.text, "failed quota:") {
-    let demand = after(failure.text, &format!("failed quota: {name}: ")).unwrap_or_default();
-    return Some(Finding::on(workload, format!("ResourceQuota {name} refuses the pods of {}: {demand}", workload.title()))
+    let failure = creation_failure(cx, object)?;
+    let workload = workload_of(cx, object);
+    if let Some(name) = word_after(failure.text, "failed quota:") {
+        let demand = after(failure.text, &format!("failed quota: {name}: ")).unwrap_or_default();
+        return Some(
+            Finding::on(workload, format!("ResourceQuota {name} refuses the pods of {}: {demand}", workload.title()))
+                .evidence(object, failure.field, failure.text)
+                .change("give its containers the requests and limits that the quota demands"),
+        );
+    }
+    let name = word_after(failure.text, "exceeded quota:")?;
+    let quota = cx.lookup(QUOTA, object.namespace(), name).found();
+    let amounts = after(failure.text, &format!("exceeded quota: {name}, ")).unwrap_or_default();
+    Some(
+        Finding::on(
+            quota.unwrap_or(workload),
+            format!("ResourceQuota {name} has no room for the pods of {}: {amounts}", workload.title()),
+        )
+        .one_per(format!("{}/{name}", object.namespace()))
         .evidence(object, failure.field, failure.text)
-        .change("give its containers the requests and limits that the quota demands"));
+        .change(format!("raise ResourceQuota {name}, or lower what {} asks for", workload.title())),
+    )
 }
-let name = word_after(failure.text, "exceeded quota:")?;
-let quota = cx.lookup(QUOTA, object.namespace(), name).found();
-let amounts = after(failure.text, &format!("exceeded quota: {name}, ")).unwrap_or_default();
-Some(Finding::on(quota.unwrap_or(workload), format!("ResourceQuota {name} has no room for the pods of {}: {amounts}", workload.title()))
-    .one_per(format!("{}/{name}", object.namespace()))
-    .evidence(object, failure.field, failure.text)
-    .change(format!("raise ResourceQuota {name}, or lower what {} asks for", workload.title())))
-}
-

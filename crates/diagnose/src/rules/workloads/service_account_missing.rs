@@ -1,6 +1,5 @@
 use crate::rules::prelude::*;
 
-
 pub(super) const RULE: Rule = Rule {
     id: "service-account-missing",
     title: "A workload's ServiceAccount does not exist",
@@ -12,12 +11,20 @@ pub(super) const RULE: Rule = Rule {
 };
 
 fn check<'a>(cx: &Context<'a>, object: &'a Object) -> Option<Finding<'a>> {
-let missing = missing_account(cx, object)?;
-let workload = workload_of(cx, object);
-Some(Finding::on(workload, format!("{} cannot create pods: ServiceAccount {} does not exist", workload.title(), missing.name))
-    .settling()
-    .one_per(format!("{}/{}", object.namespace(), missing.name))
-    .evidence(object, missing.message.field, missing.message.text)
-    .change(format!("add ServiceAccount {} to namespace {}, or correct serviceAccountName", missing.name, object.namespace())))
+    let missing = missing_account(cx, object)?;
+    let workload = workload_of(cx, object);
+    Some(
+        Finding::on(
+            workload,
+            format!("{} cannot create pods: ServiceAccount {} does not exist", workload.title(), missing.name),
+        )
+        .settling()
+        .one_per(format!("{}/{}", object.namespace(), missing.name))
+        .evidence(object, missing.message.field, missing.message.text)
+        .change(format!(
+            "add ServiceAccount {} to namespace {}, or correct serviceAccountName",
+            missing.name,
+            object.namespace()
+        )),
+    )
 }
-

@@ -14,18 +14,26 @@ pub(super) const RULE: Rule = Rule {
 };
 
 fn check<'a>(cx: &Context<'a>, service: &'a Object) -> Option<Finding<'a>> {
-let namespace = service.namespace();
-let is_platform = namespace.starts_with("openshift-") || namespace.starts_with("kube-");
-let is_it = |reference: &Value| reference.str("name") == service.name() && reference.str("namespace") == namespace;
-let serves_api = Webhook::all(cx).any(|webhook| is_it(webhook.service())) || cx.all(API_SERVICE).any(|api| is_it(api.at("spec.service")));
-let has_takers = Backend::pods(cx, service).chain(Backend::workloads(cx, service)).next().is_some();
-let is_empty = Backend::of(cx, service).is_dead() && (cx.is_complete(POD, namespace) || cx.is_complete(DEPLOYMENT, namespace));
-(is_empty && !has_takers && !is_platform && !serves_api && service.owner_references().is_empty()).then(|| {
-    Finding::on(service, format!("Service {} has no endpoints: nothing has the labels {}", service.name(), selector::describe(service.at("spec.selector"))))
+    let namespace = service.namespace();
+    let is_platform = namespace.starts_with("openshift-") || namespace.starts_with("kube-");
+    let is_it = |reference: &Value| reference.str("name") == service.name() && reference.str("namespace") == namespace;
+    let serves_api = Webhook::all(cx).any(|webhook| is_it(webhook.service()))
+        || cx.all(API_SERVICE).any(|api| is_it(api.at("spec.service")));
+    let has_takers = Backend::pods(cx, service).chain(Backend::workloads(cx, service)).next().is_some();
+    let is_empty =
+        Backend::of(cx, service).is_dead() && (cx.is_complete(POD, namespace) || cx.is_complete(DEPLOYMENT, namespace));
+    (is_empty && !has_takers && !is_platform && !serves_api && service.owner_references().is_empty()).then(|| {
+        Finding::on(
+            service,
+            format!(
+                "Service {} has no endpoints: nothing has the labels {}",
+                service.name(),
+                selector::describe(service.at("spec.selector"))
+            ),
+        )
         .residual()
         .settling()
         .field(service, "spec.selector")
         .change("correct the selector, or the labels of the pods it is meant for")
-})
+    })
 }
-

@@ -14,27 +14,36 @@ pub(super) const RULE: Rule = Rule {
 };
 
 fn check<'a>(cx: &Context<'a>, object: &'a Object) -> Option<Finding<'a>> {
-let pod = Pod(object);
-let verdict = pod.unschedulable().filter(|_| cx.is_failing(object))?;
-let workload = workload_of(cx, object);
-let (why, cure) = explain(cx, pod, verdict.message());
-Some(Finding::on(workload, format!("{} cannot be scheduled: {why}", workload.title()))
-    .residual()
-    .settling()
-    .condition(object, verdict)
-    .change(cure))
+    let pod = Pod(object);
+    let verdict = pod.unschedulable().filter(|_| cx.is_failing(object))?;
+    let workload = workload_of(cx, object);
+    let (why, cure) = explain(cx, pod, verdict.message());
+    Some(
+        Finding::on(workload, format!("{} cannot be scheduled: {why}", workload.title()))
+            .residual()
+            .settling()
+            .condition(object, verdict)
+            .change(cure),
+    )
 }
-
 
 /// The scheduler counts nodes by reason. This finds the one reason that matters, where the nodes were read.
 fn explain<'a>(cx: &Context<'a>, pod: Pod<'a>, message: &str) -> (String, String) {
-    let claim = pod.claim_names().find(|name| message.contains(&format!("persistentvolumeclaim \"{name}\" not found")));
-    if let Some(claim) = claim {
-        return (format!("claim {claim} does not exist"), format!("add PersistentVolumeClaim {claim}, or correct its name"));
+    if let Some(claim) = between(message, "persistentvolumeclaim \"", "\" not found") {
+        return (
+            format!("claim {claim} does not exist"),
+            format!("add PersistentVolumeClaim {claim}, or correct its name"),
+        );
     }
-    let offers = |node: &Object, resource| node.at("status.allocatable").get(resource).as_str().parse().is_ok_and(|count: u64| count > 0);
+    let offers = |node: &Object, resource| {
+        node.at("status.allocatable").get(resource).as_str().parse().is_ok_and(|count: u64| count > 0)
+    };
     let selected: Vec<_> = cx.all(NODE).filter(|node| selector::pod_selects(pod.0, node)).collect();
-    let able: Vec<_> = selected.iter().copied().filter(|node| pod.gpu_request().is_none_or(|resource| offers(node, resource))).collect();
+    let able: Vec<_> = selected
+        .iter()
+        .copied()
+        .filter(|node| pod.gpu_request().is_none_or(|resource| offers(node, resource)))
+        .collect();
     // Nobody means to run an ordinary pod on the control plane.
     let taints: Vec<_> = able.iter().map(|node| selector::untolerated_taints(pod.0, node).next()).collect();
     let taint = taints.iter().flatten().find(|taint| !taint.str("key").starts_with("node-role.kubernetes.io/"));
@@ -42,13 +51,22 @@ fn explain<'a>(cx: &Context<'a>, pod: Pod<'a>, message: &str) -> (String, String
         _ if !cx.has_any(NODE) => {}
         _ if selected.is_empty() => {
             let wanted = Some(selector::describe(pod.at("spec.nodeSelector"))).filter(|labels| !labels.is_empty());
-            return (format!("no node matches {}", wanted.as_deref().unwrap_or("its node affinity")), "correct its node selector or affinity, or label a node".into());
+            return (
+                format!("no node matches {}", wanted.as_deref().unwrap_or("its node affinity")),
+                "correct its node selector or affinity, or label a node".into(),
+            );
         }
         (Some(resource), _) if able.is_empty() => {
-            return (format!("no node that it selects offers {resource}"), format!("drop its request for {resource}, or add a GPU node with a working driver"));
+            return (
+                format!("no node that it selects offers {resource}"),
+                format!("drop its request for {resource}, or add a GPU node with a working driver"),
+            );
         }
         (_, Some(taint)) if taints.iter().all(Option::is_some) => {
-            return (format!("it does not tolerate taint {}", taint.str("key")), format!("add a toleration for {}", taint.str("key")));
+            return (
+                format!("it does not tolerate taint {}", taint.str("key")),
+                format!("add a toleration for {}", taint.str("key")),
+            );
         }
         _ => {}
     }

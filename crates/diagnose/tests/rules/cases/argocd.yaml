@@ -295,3 +295,23 @@
     ApplicationSet argocd/all: {status: {conditions: [{type: ErrorOccurred, status: "True", message: no such key}]}}
   unless:
     ApplicationSet argocd/all: {status: {conditions: [{type: ErrorOccurred, status: "False"}]}}
+
+- fires: error sync-failed Application argocd/shop
+  says: "Secret db: illegal base64"
+  base: [app, web, syncing]
+  given:
+    Application argocd/shop: {status: {operationState: {syncResult: {resources: [
+      {kind: Secret, namespace: shop, name: db, status: SyncFailed, message: illegal base64},
+      {group: apps, kind: Deployment, namespace: shop, name: web, hookPhase: Running}]}}}}
+  unless:
+    Application argocd/shop: {status: {operationState: {syncResult: {resources: []}}}}
+  then: error sync-waiting Application argocd/shop
+
+- fires: error immutable-field Application argocd/shop
+  says: "replacing this one would lose its data"
+  base: [app, sync-failed]
+  given:
+    Application argocd/shop: {status: {operationState: {syncResult: {resources: [
+      {kind: PersistentVolumeClaim, namespace: shop, name: data, status: SyncFailed, message: spec is immutable after creation}]}}}}
+  unless:
+    Application argocd/shop: {status: {sync: {status: Synced}}}

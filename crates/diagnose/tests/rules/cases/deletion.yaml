@@ -96,3 +96,11 @@
     Namespace shop: {status: {conditions: [{type: NamespaceContentRemaining, status: "True", message: "Some resources are remaining: things.x.io has 1 resource instances"}]}}
   unless:
     Namespace shop: {deleted: null}
+
+- fires: error finalizer-stuck Pod shop/done
+  says: "batch.kubernetes.io/job-tracking"
+  given:
+    Pod shop/done: {deleted: 1h ago, finalizers: [batch.kubernetes.io/job-tracking], status: {phase: Succeeded}}
+  unless:
+    Pod shop/done: {spec: {nodeName: n1}, status: {phase: Running}}
+  then: error pod-stuck-terminating Pod shop/done

@@ -81,3 +81,12 @@
     DataScienceCluster default-dsc: {status: {phase: Not Ready, conditions: [{type: RayReady, status: "False", reason: Removed}, {type: KserveReady, status: "False", reason: MissingOperator}]}}
   unless:
     DataScienceCluster default-dsc: {status: {phase: Ready}}
+
+- fires: info gpu-policy-not-ready ClusterPolicy gpu
+  says: "GPU driver is being built"
+  given:
+    ClusterPolicy gpu: {status: {state: notReady}}
+    Pod gpu/nvidia-driver-a: {owner: ClusterPolicy gpu, created: 8m ago, status: {phase: Running, containerStatuses: [{name: c, state: {running: {}}}]}}
+  unless:
+    Pod gpu/nvidia-driver-a: {created: 2h ago}
+  then: error probe-failing Pod gpu/nvidia-driver-a

@@ -201,3 +201,22 @@
     ClusterCatalog x: {status: {conditions: [{type: Serving, status: "False", reason: Unavailable}]}}
   unless:
     ClusterCatalog x: {status: {conditions: [{type: Serving, status: "False", reason: UserSpecifiedUnavailable}]}}
+
+- fires: error plan-awaiting-approval InstallPlan nfd/install-2
+  says: "although the Subscription starts from nfd.v1"
+  base: [operator, unresolved, pinned]
+  given:
+    Subscription nfd/nfd: {spec: {startingCSV: nfd.v1}}
+  unless:
+    Subscription nfd/nfd: null
+
+- fires: error plan-failed InstallPlan nfd/install-1
+  says: "kubectl delete subscription.operators.coreos.com/zzz"
+  base: [operator]
+  given:
+    InstallPlan nfd/install-1: {spec: {clusterServiceVersionNames: [nfd.v1, zzz.v1]}, status: {phase: Failed}}
+    Subscription nfd/zzz: {status: {state: AtLatestKnown, installedCSV: zzz.v1, currentCSV: zzz.v1, installPlanRef: {name: install-1}}}
+    ClusterServiceVersion nfd/zzz.v1: {status: {phase: Pending, reason: RequirementsNotMet}}
+  unless:
+    InstallPlan nfd/install-1: {status: {phase: Complete}}
+  then: error csv-requirements-unmet ClusterServiceVersion nfd/zzz.v1

@@ -104,7 +104,7 @@
   unless:
     MachineConfigPool worker: {status: {machineCount: 0}}
 
-- fires: error sriov-sync-failed SriovNetworkNodeState sriov/n1
+- fires: error sriov-not-synced SriovNetworkNodeState sriov/n1
   says: "cannot allocate memory"
   base: [nodes]
   given:
@@ -161,3 +161,31 @@
     BareMetalHost shop/h1: {deleted: 25m ago, finalizers: [baremetalhost.metal3.io], status: {provisioning: {state: deprovisioning}}}
   unless:
     BareMetalHost shop/h1: {deleted: null, status: {provisioning: {state: provisioned}}}
+
+- fires: error drain-blocked PodDisruptionBudget shop/all
+  says: "two disruption budgets, all and web"
+  base: [nodes, web, draining]
+  given:
+    PodDisruptionBudget shop/all: {spec: {selector: {}}, status: {disruptionsAllowed: 1}}
+    PodDisruptionBudget shop/web: {spec: {selector: {matchLabels: {app: web}}}, status: {disruptionsAllowed: 1}}
+  unless:
+    PodDisruptionBudget shop/all: null
+  then: info node-updating Node n1
+
+- fires: error drain-blocked PodDisruptionBudget shop/web
+  says: "node n1 cannot be drained"
+  base: [nodes, web]
+  given:
+    Node n1: {annotations: {sriovnetwork.openshift.io/state: Reboot_Required}, spec: {unschedulable: true}}
+    PodDisruptionBudget shop/web: {spec: {selector: {}}, status: {currentHealthy: 1, desiredHealthy: 1, expectedPods: 1}}
+  unless:
+    Node n1: {annotations: {sriovnetwork.openshift.io/state: Idle}}
+  then: warning node-cordoned Node n1
+
+- fires: error node-updating Node n1
+  says: "driver upgrade of node n1 has failed"
+  base: [nodes]
+  given:
+    Node n1: {labels: {nvidia.com/gpu-driver-upgrade-state: upgrade-failed}}
+  unless:
+    Node n1: {labels: {nvidia.com/gpu-driver-upgrade-state: upgrade-done}}

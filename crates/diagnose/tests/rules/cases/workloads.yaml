@@ -134,3 +134,35 @@
     Secret shop/sh.helm.release.v1.db.v9: {labels: {owner: helm, name: db, version: "9", status: pending-upgrade}}
   unless:
     Secret shop/sh.helm.release.v1.db.v10: {labels: {owner: helm, name: db, version: "10", status: deployed}}
+
+- fires: info rollout-advancing Deployment shop/web
+  says: "is rolling out"
+  base: [app, web, web-down]
+  given:
+    Application argocd/shop: {status: {health: {status: Progressing, lastTransitionTime: 40m ago}}}
+    Pod shop/web-1-a: {created: 1m ago}
+    Pod shop/web-1-b: {owner: ReplicaSet web-1, created: 3m ago, status: {conditions: [{type: Ready, status: "True"}]}}
+  unless:
+    Pod shop/web-1-b: {created: 40m ago}
+  then: error not-ready Deployment shop/web
+
+- fires: warning config-missing Deployment shop/web
+  says: "without committing its value"
+  base: [web, web-down]
+  given:
+    Pod shop/web-1-a: {spec: {volumes: [{name: v, secret: {secretName: tls}}]}, status: {phase: Pending}}
+  unless:
+    Certificate.cert-manager.io shop/web: {spec: {secretName: tls}, status: {conditions: [{type: Ready, status: "False"}]}}
+  then: warning not-ready Certificate shop/web
+
+- fires: warning unschedulable Deployment shop/web
+  says: "Insufficient cpu"
+  base: [web, web-down, nodes]
+  given:
+    Node n1: {status: {allocatable: {cpu: "8"}}}
+    Pod shop/web-1-a:
+      spec: {nodeName: null, containers: [{name: web, resources: {requests: {cpu: "4"}}}]}
+      status: {conditions: [{type: PodScheduled, status: "False", message: "1 Insufficient cpu, 1 node(s) were unschedulable"}]}
+  unless:
+    Node n1: {spec: {unschedulable: true}}
+  then: warning node-cordoned Node n1
