@@ -65,6 +65,11 @@ impl Object {
         &self.id
     }
 
+    /// Saves memory and changes nothing else. Replicas follow each other in a list, and are mostly alike.
+    pub fn share_with(&mut self, neighbour: &Object) {
+        self.body.share_with(&neighbour.body);
+    }
+
     pub fn kind(&self) -> Kind<'_> {
         self.id.as_kind()
     }

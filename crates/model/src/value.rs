@@ -4,6 +4,7 @@
 //! reads as empty instead of rejecting the object.
 
 use std::fmt;
+use std::sync::Arc;
 
 use compact_str::CompactString;
 use jiff::Timestamp;
@@ -18,9 +19,9 @@ pub enum Value {
     /// Kept as written, so that an unquoted `name: 123` still reads as text.
     Number(Box<str>),
     Text(CompactString),
-    List(Box<[Value]>),
+    List(Arc<[Value]>),
     /// Sorted by key, without duplicates.
-    Map(Box<[(CompactString, Value)]>),
+    Map(Arc<[(CompactString, Value)]>),
 }
 
 static NULL: Value = Value::Null;
@@ -41,22 +42,19 @@ impl Value {
 
     pub fn get_mut(&mut self, key: &str) -> Option<&mut Value> {
         let Value::Map(entries) = self else { return None };
-        entries.iter_mut().find(|(name, _)| name == key).map(|(_, value)| value)
+        Arc::make_mut(entries).iter_mut().find(|(name, _)| name == key).map(|(_, value)| value)
     }
 
     /// Keeps those items of the list at `path` that `keep` accepts.
     pub(crate) fn retain(&mut self, path: &str, keep: impl Fn(&Value) -> bool) {
         if let Some(Value::List(items)) = path.split('.').try_fold(self, Value::get_mut) {
-            *items = std::mem::take(items).into_iter().filter(keep).collect();
+            *items = items.iter().filter(|item| keep(item)).cloned().collect();
         }
     }
 
     /// Sets one key, turning anything that is not a map into one.
     pub fn set(&mut self, key: &str, value: Value) {
-        let mut entries = match std::mem::take(self) {
-            Value::Map(entries) => entries.into_vec(),
-            _ => Vec::new(),
-        };
+        let mut entries = self.as_map().to_vec();
         entries.push((key.into(), value));
         *self = Value::map(entries);
     }
@@ -127,6 +125,17 @@ impl Value {
         self.list(path).iter().map(Value::as_str)
     }
 
+    /// Points every part that equals the same part of `other` at that one.
+    pub(crate) fn share_with(&mut self, other: &Value) {
+        match self {
+            _ if self == other => *self = other.clone(),
+            Value::Map(entries) => {
+                Arc::make_mut(entries).iter_mut().for_each(|(key, value)| value.share_with(other.get(key)))
+            }
+            _ => {}
+        }
+    }
+
     /// How many values the tree holds.
     pub fn size(&self) -> usize {
         let items = self.as_list().iter().map(Value::size);
@@ -167,7 +176,7 @@ impl Serialize for Value {
                 _ => serializer.serialize_str(text),
             },
             Value::Text(text) => serializer.serialize_str(text),
-            Value::List(items) => serializer.collect_seq(items),
+            Value::List(items) => serializer.collect_seq(items.iter()),
             Value::Map(entries) => serializer.collect_map(entries.iter().map(|(key, value)| (key, value))),
         }
     }

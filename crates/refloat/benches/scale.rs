@@ -94,7 +94,7 @@ fn app(index: usize) -> Vec<Write> {
     let apps = |plural| format!("/apis/apps/v1/namespaces/{namespace}/{plural}");
     let pod = |replica| {
         let pod = json!({"metadata": {"name": format!("{set}-{replica}"), "labels": labels},
-            "spec": {"nodeName": format!("node-{}", index % 50), "containers": [container]}});
+            "spec": {"nodeName": format!("node-{}", (index + replica) % 50), "containers": [container]}});
         write(format!("/api/v1/namespaces/{namespace}/pods"), pod, Some(pod_status(is_broken)))
     };
     let workload = |name: &str| json!({"metadata": {"name": name, "labels": labels}, "spec": spec});

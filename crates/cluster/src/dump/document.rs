@@ -41,7 +41,13 @@ impl Document {
         self.count += 1;
         let kind = item.text("kind").map(|kind| format!(" ({kind})")).unwrap_or_default();
         match reduce(item) {
-            Ok(object) => self.objects.extend(object),
+            Ok(None) => {}
+            Ok(Some(mut object)) => {
+                if let Some(previous) = self.objects.last() {
+                    object.share_with(previous);
+                }
+                self.objects.push(object);
+            }
             Err(malformed) => self.problems.push(format!("{place}{kind} was skipped: {malformed}")),
         }
     }

@@ -1,9 +1,9 @@
 use jiff::Timestamp;
-use model::Object;
 use model::kinds::*;
 use model::selector::{pod_fits, pod_selects, untolerated_taints};
 use model::text::mentions;
-use model::views::{Backend, Node, Pod};
+use model::views::{App, Backend, Node, Pod};
+use model::{Object, ObjectRef};
 
 use super::Awaited;
 use crate::context::Context;
@@ -31,7 +31,7 @@ pub(super) fn pod<'a>(cx: &Context<'a>, pod: Pod<'a>) -> Awaited<'a> {
     let mut awaited: Awaited<'a> = pod.claim_names().filter_map(|name| cx.get(CLAIM, pod.namespace(), &name)).collect();
     // A claim that waits for its first consumer is waiting for this pod, not the other way round.
     awaited.retain(|claim| cx.is_failing(claim));
-    awaited.extend(dead_node(cx, pod).into_iter().chain(secret_producer(cx, pod.0)));
+    awaited.extend(dead_node(cx, pod).into_iter().chain(config_producer(cx, pod.0)));
     if let Some(scheduled) = pod.unschedulable() {
         let fragments = ["were unschedulable", "node.kubernetes.io/", "untolerated taint(s)"];
         if mentions(scheduled.message(), &fragments) || scheduled.message().is_empty() {
@@ -61,11 +61,17 @@ fn went_later(node: Node<'_>, unschedulable_since: Option<Timestamp>) -> bool {
     unschedulable_since.zip(went).is_some_and(|(pod, node)| model::time::elapsed(pod, node).as_secs() > SLACK_SECONDS)
 }
 
-/// What should be making a Secret that does not exist, and is failing to.
-pub(crate) fn secret_producer<'a>(cx: &Context<'a>, pod: &'a Object) -> Option<&'a Object> {
-    let missing = crate::messages::missing_config(cx, pod).filter(|missing| missing.kind == SECRET)?;
-    let makes_it = |object: &&Object| object.strings("refloat.secrets").any(|name| name == missing.name);
-    cx.contents(pod.namespace()).filter(makes_it).find(|producer| cx.is_unready(producer))
+/// What should be making the Secret or ConfigMap that the pod misses, and is failing to: a controller's resource,
+/// or an app whose sync had it refused.
+pub(crate) fn config_producer<'a>(cx: &Context<'a>, pod: &'a Object) -> Option<&'a Object> {
+    let missing = crate::messages::missing_config(cx, pod)?;
+    let makes_it =
+        |object: &&Object| missing.kind == SECRET && object.strings("refloat.secrets").any(|name| name == missing.name);
+    let wanted = ObjectRef::new(missing.kind, pod.namespace(), missing.name);
+    let was_refused =
+        |app: &App<'a>| app.is_failing() && app.deploys_to(cx) && app.failed_results().any(|row| row.id() == wanted);
+    let app = || cx.all(APPLICATION).map(App).find(was_refused).map(|app| app.0);
+    cx.contents(pod.namespace()).filter(makes_it).find(|producer| cx.is_unready(producer)).or_else(app)
 }
 
 /// Whether the pod could run on the node once that is back in service.

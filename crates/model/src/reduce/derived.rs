@@ -157,7 +157,7 @@ impl Drift {
                 items.iter().for_each(|item| self.compare(&format!("{path}[]"), &Value::Null, item));
             }
             (Value::List(before), Value::List(now)) if before.len() == now.len() => {
-                before.iter().zip(now).for_each(|(before, now)| self.compare(&format!("{path}[]"), before, now));
+                before.iter().zip(now.iter()).for_each(|(before, now)| self.compare(&format!("{path}[]"), before, now));
             }
             (Value::Null, _) => drop(self.added.insert(path.into())),
             _ if applied.to_string() != live.to_string() => drop(self.changed.insert(path.into())),

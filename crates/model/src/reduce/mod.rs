@@ -63,7 +63,7 @@ pub fn reduce(mut raw: Value) -> Result<Option<Object>, Malformed> {
         kind => fields::of(kind),
     };
     let derived = derived::of(&object);
-    object.body = shape.prune(object.body);
+    object.body = shape.prune(&object.body);
     if !derived.is_null() {
         object.body.set(derived::KEY, derived);
     }

@@ -46,23 +46,17 @@ impl Shape {
         self.0.iter().find(|(name, _)| name == key).map(|(_, shape)| shape)
     }
 
-    pub(super) fn prune(&self, value: Value) -> Value {
+    pub(super) fn prune(&self, value: &Value) -> Value {
+        let field = |(key, value): &(CompactString, Value)| {
+            let shape = self.below(key).filter(|_| !value.is_null())?;
+            let is_free = shape.0.is_empty() && FREE_TEXT.contains(&key.as_str());
+            Some((key.clone(), if is_free { scrub(value.as_str()).as_ref().into() } else { shape.prune(value) }))
+        };
         match value {
-            _ if self.0.is_empty() => value,
-            Value::List(items) => Value::List(items.into_iter().map(|item| self.prune(item)).collect()),
-            Value::Map(entries) => {
-                // Allocated at its final size: shrinking the parsed one would leave the heap full of holes.
-                let is_kept = |(key, value): &&(CompactString, Value)| !value.is_null() && self.below(key).is_some();
-                let mut kept = Vec::with_capacity(entries.iter().filter(is_kept).count());
-                for (key, value) in entries {
-                    let Some(shape) = self.below(&key).filter(|_| !value.is_null()) else { continue };
-                    let is_free = shape.0.is_empty() && FREE_TEXT.contains(&key.as_str());
-                    kept.push((key, if is_free { scrub(value.as_str()).as_ref().into() } else { shape.prune(value) }));
-                }
-                Value::Map(kept.into())
-            }
-            // A scalar where fields were expected is none of them.
-            _ => Value::Map(Box::default()),
+            _ if self.0.is_empty() => value.clone(),
+            Value::List(items) => Value::List(items.iter().map(|item| self.prune(item)).collect()),
+            // A scalar where fields were expected has none of them.
+            _ => Value::Map(value.as_map().iter().filter_map(field).collect()),
         }
     }
 }

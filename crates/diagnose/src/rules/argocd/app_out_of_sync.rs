@@ -16,16 +16,17 @@ fn check<'a>(cx: &Context<'a>, object: &'a Object) -> Option<Finding<'a>> {
     let app = App(object);
     let differing: Vec<_> = app.resources().filter(|row| row.is_out_of_sync()).collect();
     let only_extras = !differing.is_empty() && differing.iter().all(|row| row.needs_pruning());
+    let never_prunes = only_extras && !app.flag("spec.syncPolicy.automated.prune");
     let why = match () {
         () if !app.auto_syncs() => "is synced by hand",
-        () if only_extras && !app.flag("spec.syncPolicy.automated.prune") => "its auto-sync does not prune",
+        () if never_prunes => "its auto-sync does not prune",
         () => "auto-sync has not changed that",
     };
     Some(
         Finding::on(object, format!("Application {} is OutOfSync and {why}", app.name()))
             .severity(cx.unready(object)?.impact)
             .residual()
-            .settling()
+            .when(!never_prunes, Finding::settling)
             .since(
                 app.time("status.operationState.finishedAt")
                     .filter(|_| app.auto_syncs() && !app.has_newer_commit())

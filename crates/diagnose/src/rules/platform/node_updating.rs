@@ -35,7 +35,8 @@ fn check<'a>(cx: &Context<'a>, object: &'a Object) -> Option<Finding<'a>> {
         (None, false) => "updating",
     };
     let summary = if is_advancing {
-        format!("node {} is {doing} for {who}", node.name())
+        let doubt = if cx.facts.captured_at.is_none() { "; with no capture time, for how long is unknown" } else { "" };
+        format!("node {} is {doing} for {who}{doubt}", node.name())
     } else {
         format!("node {} has been {doing} for {who} for over an hour", node.name())
     };

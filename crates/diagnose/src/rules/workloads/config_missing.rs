@@ -4,7 +4,7 @@ pub(super) const RULE: Rule = Rule {
     id: "config-missing",
     title: "A pod needs a Secret or ConfigMap that does not exist",
     detects: "A pod that cannot start because a Secret, a ConfigMap or one of their keys is missing. All workloads \
-              that miss the same object are one cause.",
+              that miss the same object are one cause. If a Certificate, ExternalSecret, SealedSecret or sync is failing to make it, that is the cause instead.",
     why: "The pod waits in `ContainerCreating` or `CreateContainerConfigError`, and starts by itself once the \
           object is there.",
     repair: "Create the object, or correct its name.",
@@ -27,7 +27,7 @@ fn check<'a>(cx: &Context<'a>, object: &'a Object) -> Option<Finding<'a>> {
     let needed = format!("{} {}", missing.kind.name, missing.name);
     Some(
         Finding::on(workload, format!("{} needs {needed}, which does not exist", workload.title()))
-            .when(waits::workloads::secret_producer(cx, object).is_some(), Finding::residual)
+            .when(waits::workloads::config_producer(cx, object).is_some(), Finding::residual)
             .settling()
             .one_per(format!("{}/{needed}", object.namespace()))
             .evidence(object, missing.message.field, missing.message.text)

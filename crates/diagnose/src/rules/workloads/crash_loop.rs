@@ -19,6 +19,9 @@ fn check<'a>(cx: &Context<'a>, object: &'a Object) -> Option<Finding<'a>> {
         "CreateContainerConfigError",
         "RunContainerError",
     ]))?;
+    if missing_config(cx, object).is_some() {
+        return None;
+    }
     let workload = workload_of(cx, object);
     let probe = cx
         .events(object)

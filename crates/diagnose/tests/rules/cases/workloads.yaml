@@ -150,7 +150,7 @@
   says: "without committing its value"
   base: [web, web-down]
   given:
-    Pod shop/web-1-a: {spec: {volumes: [{name: v, secret: {secretName: tls}}]}, status: {phase: Pending}}
+    Pod shop/web-1-a: {status: {containerStatuses: [{name: web, state: {waiting: {reason: CreateContainerConfigError, message: 'secret "tls" not found'}}}]}}
   unless:
     Certificate.cert-manager.io shop/web: {spec: {secretName: tls}, status: {conditions: [{type: Ready, status: "False"}]}}
   then: warning not-ready Certificate shop/web
@@ -166,3 +166,13 @@
   unless:
     Node n1: {spec: {unschedulable: true}}
   then: warning node-cordoned Node n1
+
+- fires: error config-missing Deployment shop/web
+  says: "needs Secret db"
+  base: [app, web, web-down]
+  given:
+    Pod shop/web-1-a: {spec: {volumes: [{name: v, secret: {secretName: db}}]}, status: {phase: Pending}}
+  unless:
+    Application argocd/shop: {status: {sync: {status: OutOfSync}, operationState: {phase: Failed, syncResult: {resources: [
+      {kind: Secret, namespace: shop, name: db, status: SyncFailed, message: illegal base64}]}}}}
+  then: error autosync-gave-up Application argocd/shop
