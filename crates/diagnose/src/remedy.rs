@@ -54,7 +54,11 @@ fn resync<'a>(cx: &Context<'a>, app: App<'a>, remedy: &mut Remedy) {
     if app.failed_results().any(|row| row.is_hook()) {
         remedy.risk = remedy.risk.max(Risk::Disruptive);
     }
-    remedy.steps.push(Step { text: format!("Sync {} again", app.name()), command: Some(cx.argocd("sync", app)) });
+    let command = Some(cx.argocd("sync", app));
+    // A rule may have put the sync in its own order of steps.
+    if remedy.steps.iter().all(|step| step.command != command) {
+        remedy.steps.push(Step { text: format!("Sync {} again", app.name()), command });
+    }
 }
 
 fn change<'a>(cx: &Context<'a>, object: &'a Object, what: &str) -> (Route, Step) {

@@ -26,6 +26,10 @@ fn each_gives_its_answer_and_so_does_its_snapshot() {
         if outcome.headlines() != expected {
             wrong.push(format!("{name}: expected {expected:?}, got {:?}", outcome.headlines()));
         }
+        for cause in outcome.json()["causes"].as_array().unwrap() {
+            let steps = cause["remedy"]["steps"].as_array().unwrap().iter();
+            assert!(steps.filter(|step| step.as_str().unwrap().contains("argocd app sync")).count() <= 1, "{name}");
+        }
         assert_eq!(refloat(&["snapshot", "--from", &path, snapshot.to_str().unwrap()]).code, 0);
         assert_eq!(diagnose_dump(&snapshot).stdout, outcome.stdout, "{name}");
     }
