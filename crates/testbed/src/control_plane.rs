@@ -31,6 +31,11 @@ pub struct Bed {
 
 impl Bed {
     pub fn start(controllers: Controllers) -> Result<Bed> {
+        // A port that was free can be taken by any outgoing connection before its program binds it.
+        Bed::start_once(controllers).or_else(|_| Bed::start_once(controllers))
+    }
+
+    fn start_once(controllers: Controllers) -> Result<Bed> {
         let reserved = [(); 3].map(|()| TcpListener::bind("127.0.0.1:0"));
         let mut ports = Vec::new();
         for listener in &reserved {
