@@ -15,7 +15,7 @@ pub(crate) fn describe(owner: &Owner) -> String {
         Method::Operator if object.is_empty() => format!("an operator ({})", owner.reason),
         Method::Operator => format!("an operator, through {object}"),
         Method::Mco => format!("the Machine Config Operator, {object}"),
-        Method::Manual => "nobody: it was made by hand".into(),
+        Method::Manual => "none: no tool or operator has marked it".into(),
         Method::Unknown => format!("unknown ({})", owner.reason),
     };
     let who = who.trim_end_matches([',', ' ']);
@@ -35,7 +35,7 @@ fn how_to_change(method: Method) -> &'static str {
         Method::Helm => "With helm upgrade or helm rollback. The next upgrade can undo a live edit.",
         Method::Operator => "Through the owning resource; for an operator's own pods, its Subscription's spec.config.",
         Method::Mco => "With a MachineConfig, where that is declared. Never edit a node's files or MCO's annotations.",
-        Method::Manual => "Directly. Nothing will revert it.",
+        Method::Manual => "Directly, and in any manifest that you apply it from.",
         Method::Unknown => "Find out who owns it first.",
     }
 }

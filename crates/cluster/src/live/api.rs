@@ -25,6 +25,7 @@ const MAX_PAUSE: Duration = Duration::from_secs(5);
 pub(super) struct Api {
     client: Client,
     pub(super) server: String,
+    proxy: Option<String>,
     timeout: Duration,
     permits: Arc<Semaphore>,
 }
@@ -59,8 +60,8 @@ impl Answer {
 }
 
 impl Api {
-    pub(super) fn new(client: Client, server: String, timeout: Duration) -> Self {
-        Api { client, server, timeout, permits: Arc::new(Semaphore::new(CONCURRENT_REQUESTS)) }
+    pub(super) fn new(client: Client, server: String, proxy: Option<String>, timeout: Duration) -> Self {
+        Api { client, server, proxy, timeout, permits: Arc::new(Semaphore::new(CONCURRENT_REQUESTS)) }
     }
 
     /// The error for a failure after which nothing more can be read.
@@ -74,7 +75,10 @@ impl Api {
             Failure::NotFound => {
                 Error::Unreadable { server, why: "it has no /api; is it a Kubernetes API server?".into() }
             }
-            failure => Error::Unreachable { server, why: failure.to_string() },
+            failure => {
+                let through = self.proxy.as_ref().map(|proxy| format!(" (through proxy {proxy})")).unwrap_or_default();
+                Error::Unreachable { server, why: format!("{failure}{through}") }
+            }
         }
     }
 

@@ -36,6 +36,7 @@ pub(super) async fn connect(target: &Target) -> Result<(Api, String), Error> {
     }
     let server = model::reduce::scrub(config.cluster_url.to_string().trim_end_matches('/')).into_owned();
     let namespace = config.default_namespace.clone();
+    let proxy = config.proxy_url.as_ref().map(|url| model::reduce::scrub(&url.to_string()).into_owned());
     let plugin = config.auth_info.exec.as_ref().and_then(|exec| exec.command.clone());
     let client = Client::try_from(config).map_err(|error| match (&error, plugin) {
         // The library's own text quotes the plugin's environment and output.
@@ -44,7 +45,7 @@ pub(super) async fn connect(target: &Target) -> Result<(Api, String), Error> {
         }
         _ => Error::Kubeconfig(root_cause(&error)),
     })?;
-    Ok((Api::new(client, server, target.request_timeout), namespace))
+    Ok((Api::new(client, server, proxy, target.request_timeout), namespace))
 }
 
 async fn config(target: &Target) -> Result<Config, Error> {

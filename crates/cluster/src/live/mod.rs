@@ -72,7 +72,8 @@ pub const EVERY_LAYER: &[Kind<'static>] = &[
 ];
 
 /// What an ownership chain starts from.
-pub const OWNERS: &[Kind<'static>] = &[APPLICATION, ARGO_CD, CONFIG_MAP, SUBSCRIPTION, CSV, POOL, HELM_RELEASE];
+pub const OWNERS: &[Kind<'static>] =
+    &[APPLICATION, ARGO_CD, CONFIG_MAP, SUBSCRIPTION, CSV, POOL, CLUSTER_OPERATOR, HELM_RELEASE];
 
 /// Without any one of these, finding nothing proves little; without all of them, nothing.
 const CENTRAL: [Kind<'static>; 5] = [POD, DEPLOYMENT, APPLICATION, SUBSCRIPTION, NODE];

@@ -97,6 +97,8 @@ fn helm_needs_its_release_and_yields_to_argo_cd_and_flux() {
 #[test]
 fn conflicting_or_unreadable_marks_are_unknown() {
     assert_eq!(method(&[FLUX]), Method::Unknown);
+    let platform = "ClusterOperator dns: {status: {relatedObjects: [{resource: namespaces, name: shop}]}}";
+    assert_eq!(method(&[UNLISTED, platform]), Method::Unknown);
     let rival = "Application argocd/rival: {status: {resources: [{group: apps, kind: Deployment, namespace: shop, name: web, status: Synced}]}}";
     assert_eq!(method(&[rival]), Method::Unknown);
     for (patches, unread) in [(&[HELM_MARKS][..], [SECRET, HELM_RELEASE]), (&[], [APPLICATION; 2])] {

@@ -10,7 +10,7 @@ use serde::Serialize;
 
 pub use argocd::managing_app;
 
-use crate::kinds::APPLICATION;
+use crate::kinds::{APPLICATION, CLUSTER_OPERATOR};
 use crate::report::Route;
 use crate::{Gap, Inventory, Object, ObjectRef};
 
@@ -138,13 +138,20 @@ pub fn of<'a>(inventory: &Inventory<'a>, object: &'a Object) -> Ownership {
             }
         }
     }
-    let owner = owner.unwrap_or_else(|| unmarked(inventory));
+    let owner = owner.unwrap_or_else(|| unmarked(inventory, current));
     Ownership { object: object.id().clone(), route: owner.method.route(), owner, chain, gaps: Vec::new() }
 }
 
 /// No mark proves nothing unless the Applications, whose resource lists are evidence too, could be read.
-fn unmarked(inventory: &Inventory<'_>) -> Owner {
-    if inventory.is_complete_everywhere(APPLICATION) {
+fn unmarked(inventory: &Inventory<'_>, top: &Object) -> Owner {
+    // The platform's operators write some of their workloads without any mark.
+    let is_related =
+        |related: &crate::Value| related.str("resource") == "namespaces" && related.str("name") == top.namespace();
+    let operator =
+        inventory.all(CLUSTER_OPERATOR).find(|operator| operator.list("status.relatedObjects").iter().any(is_related));
+    if let Some(operator) = operator.filter(|_| top.kind().is_workload()) {
+        Owner::new(Method::Unknown, None, format!("it has no marks, but {operator} claims its namespace"))
+    } else if inventory.is_complete_everywhere(APPLICATION) {
         Owner::new(Method::Manual, None, "no tool or operator has marked it")
     } else {
         Owner::new(Method::Unknown, None, "it has no marks, but Applications could not be read")

@@ -21,11 +21,7 @@ fn check<'a>(cx: &Context<'a>, object: &'a Object) -> Option<Finding<'a>> {
         None => "its operator has not finished with it".to_owned(),
     };
     Some(
-        Finding::on(object, format!("{} is not ready: {why}", object.title()))
-            .residual()
-            .settling()
-            .field(object, "status.phase")
-            .with(failing.into_iter().take(3), |finding, condition| finding.condition(object, condition))
+        super::not_ready(object, &why, failing)
             .change("add what is missing, or set that component's managementState to Removed"),
     )
 }

@@ -19,11 +19,7 @@ fn check<'a>(_: &Context<'a>, object: &'a Object) -> Option<Finding<'a>> {
         .or(object.text("status.errorMessage"))
         .unwrap_or("its operator has not finished with it");
     Some(
-        Finding::on(object, format!("{} is not ready: {why}", object.title()))
-            .residual()
-            .settling()
-            .field(object, "status.phase")
-            .with(failing.into_iter().take(3), |finding, condition| finding.condition(object, condition))
+        super::not_ready(object, why, failing)
             .change("install what the message asks for, or set that capability's managementState to Removed"),
     )
 }

@@ -51,3 +51,11 @@ fn driver_build<'a>(cx: &Context<'a>, pod: Pod<'a>, policy: &'a Object, driver: 
             .say("Wait: this is slow work")
     })
 }
+
+fn not_ready<'a>(object: &'a Object, why: &str, failing: Vec<Condition<'a>>) -> Finding<'a> {
+    Finding::on(object, format!("{} is not ready: {why}", object.title()))
+        .residual()
+        .settling()
+        .field(object, "status.phase")
+        .with(failing.into_iter().take(3), |finding, condition| finding.condition(object, condition))
+}
