@@ -1,5 +1,5 @@
 use model::kinds::*;
-use model::views::{Container, Pod};
+use model::views::{Container, GpuPolicy, Node, Pod};
 use model::{Object, clues};
 
 use super::Awaited;
@@ -37,14 +37,11 @@ pub(super) fn pod<'a>(cx: &Context<'a>, pod: Pod<'a>) -> Awaited<'a> {
         let neighbours = cx.pods_on(pod.0.str("spec.nodeName")).iter().copied();
         awaited.extend(neighbours.filter(|other| other.namespace() == pod.namespace() && is_gpu_driver_pod(other)));
     }
-    let offered = |resource| {
-        cx.all(NODE)
-            .any(|node| node.at("status.allocatable").get(resource).as_str().parse().is_ok_and(|count: u64| count > 0))
-    };
+    let offered = |resource| cx.all(NODE).any(|node| Node(node).offers(resource));
     if pod.unschedulable().is_some()
         && pod.gpu_request().is_some_and(|resource| resource.starts_with("nvidia.com/") && !offered(resource))
     {
-        awaited.extend(cx.all(GPU_POLICY).filter(|policy| policy.str("status.state") != "ignored"));
+        awaited.extend(GpuPolicy::in_force(cx));
     }
     awaited
 }
@@ -52,11 +49,7 @@ pub(super) fn pod<'a>(cx: &Context<'a>, pod: Pod<'a>) -> Awaited<'a> {
 pub(super) fn resource<'a>(cx: &Context<'a>, object: &'a Object) -> Awaited<'a> {
     match object.kind() {
         NIC_POLICY => cx.all(POD).filter(|pod| is_ofed_pod(pod)).collect(),
-        GPU_POLICY
-            if object
-                .condition("Ready")
-                .is_some_and(|ready| matches!(ready.reason(), "NFDLabelsMissing" | "NoGPUNodes")) =>
-        {
+        GPU_POLICY if GpuPolicy(object).found_no_gpus() => {
             let parts = [SUBSCRIPTION, DEPLOYMENT, DAEMON_SET].into_iter().flat_map(|kind| cx.all(kind));
             parts
                 .filter(|part| {

@@ -1,6 +1,7 @@
 use super::{Unready, unready};
 use crate::Object;
 use crate::Severity::{Error, Warning};
+use crate::views::GpuPolicy;
 
 pub(super) fn nic_policy(policy: &Object) -> Option<Unready> {
     match policy.str("status.state") {
@@ -13,9 +14,8 @@ pub(super) fn nic_policy(policy: &Object) -> Option<Unready> {
 
 /// `ready` can mean that nothing was installed.
 pub(super) fn gpu_policy(policy: &Object) -> Option<Unready> {
-    let ready = policy.condition("Ready");
-    let since = ready.and_then(|ready| ready.since());
-    if ready.is_some_and(|ready| matches!(ready.reason(), "NoGPUNodes" | "NFDLabelsMissing")) {
+    let since = policy.condition("Ready").and_then(|ready| ready.since());
+    if GpuPolicy(policy).found_no_gpus() {
         return unready(Warning, "no GPU nodes", since);
     }
     match policy.str("status.state") {

@@ -1,6 +1,7 @@
 //! Small tolerant views: what the fields of each kind mean.
 
 mod app;
+mod gpu;
 mod node;
 mod olm;
 mod pod;
@@ -8,6 +9,7 @@ mod service;
 mod window;
 
 pub use app::{App, Row};
+pub use gpu::GpuPolicy;
 pub use node::{Budget, Node, Pool};
 pub use olm::{Csv, Plan, Subscription};
 pub use pod::{Container, Job, Pod, workload_of};

@@ -37,6 +37,11 @@ impl<'a> Node<'a> {
             .find_map(|name| self.0.when(name))
     }
 
+    /// Whether it has at least one of a counted resource, such as `nvidia.com/gpu`.
+    pub fn offers(self, resource: &str) -> bool {
+        self.at("status.allocatable").get(resource).as_str().parse().is_ok_and(|count: u64| count > 0)
+    }
+
     pub fn is_cordoned(self) -> bool {
         self.flag("spec.unschedulable")
     }
@@ -99,10 +104,11 @@ impl<'a> Node<'a> {
     }
 
     pub fn is_draining(self) -> bool {
+        // Newer releases mark the drain itself on the SriovNetworkNodeState.
+        let sriov_is_draining = self.sriov_state().starts_with("Draining")
+            || (self.is_cordoned() && self.sriov_state().ends_with("_Required"));
         self.mco_is_draining()
-            || self.sriov_state().starts_with("Draining")
-// Newer releases mark the drain itself on the SriovNetworkNodeState.
-|| (self.is_cordoned() && self.sriov_state().ends_with("_Required"))
+            || sriov_is_draining
             || self.driver_upgrade_state() == "drain-required"
             || self.is_being_removed()
     }
@@ -184,7 +190,7 @@ impl<'a> Budget<'a> {
     /// The draining nodes that the budget holds, each with a pod that it will not let go.
     pub fn held_drains(self, snapshot: &'a Snapshot) -> Vec<(Node<'a>, Pod<'a>)> {
         let node_of = |pod: Pod<'a>| snapshot.get(NODE, "", pod.str("spec.nodeName")).map(Node);
-        let refused = self.pods(snapshot).filter(|pod| self.refuses(snapshot, *pod));
-        refused.filter_map(|pod| Some((node_of(pod).filter(|node| node.is_draining())?, pod))).collect()
+        let on_draining_node = |pod: Pod<'a>| Some((node_of(pod).filter(|node| node.is_draining())?, pod));
+        self.pods(snapshot).filter_map(on_draining_node).filter(|(_, pod)| self.refuses(snapshot, *pod)).collect()
     }
 }

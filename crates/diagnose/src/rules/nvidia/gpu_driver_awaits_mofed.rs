@@ -15,7 +15,7 @@ pub(super) const RULE: Rule = Rule {
 fn check<'a>(cx: &Context<'a>, object: &'a Object) -> Option<Finding<'a>> {
     let pod = Pod(object);
     let container = waits::awaits_mofed(cx, pod)?;
-    let policy = cx.all(GPU_POLICY).find(|policy| policy.str("status.state") != "ignored");
+    let policy = GpuPolicy::in_force(cx).next();
     let why = match cx.lookup(NIC_POLICY, "", "nic-cluster-policy") {
         Lookup::Found(nic) if nic.has("spec.ofedDriver") => "which has not been loaded on its node",
         Lookup::Found(_) => "and the NicClusterPolicy has no ofedDriver",

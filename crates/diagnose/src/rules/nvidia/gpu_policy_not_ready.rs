@@ -13,9 +13,7 @@ pub(super) const RULE: Rule = Rule {
 
 fn check<'a>(cx: &Context<'a>, object: &'a Object) -> Option<Finding<'a>> {
     if object.kind() == POD {
-        let policy = cx
-            .all(GPU_POLICY)
-            .find(|policy| waits::is_gpu_driver_pod(object) && policy.str("status.state") != "ignored")?;
+        let policy = GpuPolicy::in_force(cx).next().filter(|_| waits::is_gpu_driver_pod(object))?;
         return super::driver_build(cx, Pod(object), policy, "GPU");
     }
     let policy = object;

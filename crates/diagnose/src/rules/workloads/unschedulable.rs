@@ -35,14 +35,11 @@ fn explain<'a>(cx: &Context<'a>, pod: Pod<'a>, message: &str) -> (String, String
             format!("add PersistentVolumeClaim {claim}, or correct its name"),
         );
     }
-    let offers = |node: &Object, resource| {
-        node.at("status.allocatable").get(resource).as_str().parse().is_ok_and(|count: u64| count > 0)
-    };
     let selected: Vec<_> = cx.all(NODE).filter(|node| selector::pod_selects(pod.0, node)).collect();
     let able: Vec<_> = selected
         .iter()
         .copied()
-        .filter(|node| pod.gpu_request().is_none_or(|resource| offers(node, resource)))
+        .filter(|node| pod.gpu_request().is_none_or(|resource| Node(node).offers(resource)))
         .collect();
     // Nobody means to run an ordinary pod on the control plane.
     let taints: Vec<_> = able.iter().map(|node| selector::untolerated_taints(pod.0, node).next()).collect();
