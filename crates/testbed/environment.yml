@@ -4,6 +4,7 @@ channels:
   - nodefaults
 dependencies:
   - etcd=3.4.16
+  - git
   - kubernetes-client=1.34.3
   - kubernetes-helm=4.2.0
   - kubernetes-server=1.34.3

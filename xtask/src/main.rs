@@ -3,6 +3,7 @@
 
 mod tools;
 
+use std::ffi::OsStr;
 use std::path::Path;
 use std::process::{Command, ExitCode};
 
@@ -24,7 +25,13 @@ fn main() -> ExitCode {
 
 fn run() -> Result<()> {
     let arguments: Vec<String> = std::env::args().skip(1).collect();
-    let mut cargo = Command::new(std::env::var_os("CARGO").unwrap_or("cargo".into()));
+    let program = std::env::var_os("CARGO").unwrap_or("cargo".into());
+    let real = std::env::var_os("REFLOAT_REAL_BIN")
+        .filter(|folder| !folder.is_empty() && arguments.first().is_some_and(|task| task == "test"));
+    let mut cargo = match real {
+        Some(folder) => without_network(&program, &folder)?,
+        None => Command::new(program),
+    };
     cargo.current_dir(root()).env("AWS_EC2_METADATA_DISABLED", "true");
     // Tests run in their crate's folder, where a relative path would mean something else.
     if let Some(shared) = std::env::var_os("REFLOAT_SHARED").filter(|path| !path.is_empty()) {
@@ -46,6 +53,15 @@ fn run() -> Result<()> {
     }
     ensure!(cargo.status()?.success(), "cargo failed");
     Ok(())
+}
+
+/// The real Argo CD and OLM open ports on every interface, so they get a network namespace with only loopback.
+fn without_network(cargo: &OsStr, real_programs: &OsStr) -> Result<Command> {
+    ensure!(Command::new(cargo).args(["fetch", "--locked"]).current_dir(root()).status()?.success(), "cargo failed");
+    let mut command = Command::new("unshare");
+    command.args(["--map-root-user", "--net", "sh", "-c", r#"ip link set lo up && exec "$@""#, "sh"]).arg(cargo);
+    command.env("REFLOAT_REAL_BIN", std::path::absolute(real_programs)?);
+    Ok(command)
 }
 
 fn root() -> &'static Path {

@@ -8,7 +8,8 @@ use std::process::Command;
 use anyhow::{Context, Result, bail, ensure};
 
 const ENVIRONMENT: &str = "crates/testbed/environment.yml";
-const PROGRAMS: [&str; 6] = ["etcd", "helm", "kube-apiserver", "kube-controller-manager", "kube-scheduler", "kubectl"];
+const PROGRAMS: [&str; 7] =
+    ["etcd", "git", "helm", "kube-apiserver", "kube-controller-manager", "kube-scheduler", "kubectl"];
 const INSTALLERS: [&str; 3] = ["micromamba", "mamba", "conda"];
 
 /// A `PATH` that has them all: the pinned ones from the cache, installed if need be, or else the user's own.

@@ -1,4 +1,4 @@
-//! Reads a live cluster or a dump into a [`model::Snapshot`], and stores snapshots.
+//! Reads a live cluster or a dump into a [`model::Snapshot`], stores snapshots, and sends the executor's writes.
 
 pub mod dump;
 pub mod live;
@@ -17,6 +17,8 @@ pub enum Error {
     Unauthorized { server: String },
     #[error("nothing could be read from {server}: {why}")]
     Unreadable { server: String, why: String },
+    #[error("cannot use the Argo CD server {server}: {why}")]
+    ArgoCd { server: String, why: String },
     #[error("cannot read {path}: {why}")]
     Dump { path: String, why: String },
     #[error("cannot write {path}: {why}")]

@@ -55,8 +55,11 @@ fn cause<'a>(cx: &Context<'a>, graph: &Graph<'a>, fault: &Fault<'a>, options: &O
 
     let owner = ownership::of(cx, object).owner;
     let apps: Vec<App<'a>> = suffering.iter().copied().filter(|held| held.kind() == APPLICATION).map(App).collect();
+    let id = model::text::stable_hash([fault.rule.id, &fault.key]);
+    let mut remedy = remedy::of(cx, finding, &fault.findings, &apps);
+    remedy.command = remedy::command(cx, &id, &remedy);
     Some(Cause {
-        id: stable_id(fault),
+        id,
         rule: fault.rule.id,
         severity,
         summary: finding.summary.clone(),
@@ -65,11 +68,12 @@ fn cause<'a>(cx: &Context<'a>, graph: &Graph<'a>, fault: &Fault<'a>, options: &O
         since,
         background,
         within_grace,
+        transient: finding.pace != Pace::Final,
         evidence: evidence(finding, &fault.findings),
         blocks: victims.into_keys().cloned().collect(),
         chain: chain(cx, graph, &paths, object),
         owner,
-        remedy: remedy::of(cx, finding, &apps),
+        remedy,
     })
 }
 
@@ -77,14 +81,6 @@ fn cause<'a>(cx: &Context<'a>, graph: &Graph<'a>, fault: &Fault<'a>, options: &O
 fn is_plain_workload(object: &Object) -> bool {
     let kind = object.kind();
     !object.is_terminating() && (kind.is_workload() || matches!(kind, POD | CLAIM | SERVICE | SECRET | QUOTA))
-}
-
-/// FNV-1a, since the standard hasher may change between Rust releases and ids must not.
-fn stable_id(fault: &Fault<'_>) -> String {
-    let bytes = fault.rule.id.bytes().chain([0]).chain(fault.key.bytes());
-    let hash =
-        bytes.fold(0xcbf2_9ce4_8422_2325_u64, |hash, byte| (hash ^ u64::from(byte)).wrapping_mul(0x100_0000_01b3));
-    format!("{:010x}", (hash ^ (hash >> 40)) & 0xff_ffff_ffff)
 }
 
 fn evidence(speaker: &Finding<'_>, all: &[Finding<'_>]) -> Vec<Evidence> {

@@ -8,7 +8,7 @@ use std::time::Duration;
 use jiff::Timestamp;
 use model::readiness::{self, Unready};
 use model::text::shell_quote;
-use model::views::App;
+use model::views::{App, closed_window};
 use model::{Inventory, Object, ObjectRef, Severity, Snapshot, Want};
 
 /// The time after which the Machine Config Operator itself gives up on a drain.
@@ -86,11 +86,27 @@ impl<'a> Context<'a> {
         self.least_age(last_sign).is_none_or(|age| age < SLOW_WORK)
     }
 
+    /// Whether a sync window holds automatic syncs of the app back.
+    pub(crate) fn is_outside_window(&self, app: App<'_>) -> bool {
+        self.facts.captured_at.is_some_and(|now| closed_window(self, app, now, false).is_some())
+    }
+
+    /// One of refloat's own commands, aimed at the context that was diagnosed.
+    pub(crate) fn refloat(&self, words: &[&str]) -> String {
+        self.invocation("refloat", words, true)
+    }
+
     /// A client command with quoted words, aimed at the context that was diagnosed.
     pub(crate) fn client(&self, words: &[&str]) -> String {
-        let context = self.facts.context.iter().map(|name| format!("--context={name}"));
-        let words = context.chain(words.iter().map(|&word| word.to_owned())).map(|word| shell_quote(&word));
-        std::iter::once(self.client.to_owned()).chain(words).collect::<Vec<_>>().join(" ")
+        self.invocation(self.client, words, false)
+    }
+
+    fn invocation(&self, program: &str, words: &[&str], context_last: bool) -> String {
+        let mut words: Vec<String> = words.iter().map(|word| shell_quote(word)).collect();
+        if let Some(name) = &self.facts.context {
+            words.insert(if context_last { words.len() } else { 0 }, shell_quote(&format!("--context={name}")));
+        }
+        format!("{program} {}", words.join(" "))
     }
 
     /// A command on one object, such as `oc delete job.batch/x -n y`, with `arguments` after it.

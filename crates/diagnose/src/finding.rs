@@ -1,7 +1,8 @@
 //! What a rule says about one object. The graph decides whether it is a cause, and how severe.
 
 use jiff::Timestamp;
-use model::report::{Evidence, Risk, Route};
+use model::change::Step;
+use model::report::{Evidence, Patch, Risk, Route};
 use model::text::brief;
 use model::views::App;
 use model::{Condition, Object, Severity};
@@ -58,6 +59,9 @@ pub(crate) struct Finding<'a> {
     pub(crate) needs_a_victim: bool,
     pub(crate) evidence: Vec<Evidence>,
     pub(crate) advice: Vec<Advice<'a>>,
+    pub(crate) patches: Vec<Patch>,
+    /// What `fix` does, if the owners allow it.
+    pub(crate) plan: Vec<Step>,
     pub(crate) route: Option<Route>,
     pub(crate) risk: Risk,
 }
@@ -76,6 +80,8 @@ impl<'a> Finding<'a> {
             needs_a_victim: false,
             evidence: Vec::new(),
             advice: Vec::new(),
+            patches: Vec::new(),
+            plan: Vec::new(),
             route: None,
             risk: Risk::Safe,
         }
@@ -176,6 +182,16 @@ impl<'a> Finding<'a> {
 
     pub(crate) fn resync(self, app: App<'a>) -> Self {
         self.advise(Advice::Resync(app))
+    }
+
+    pub(crate) fn patch(mut self, patches: impl IntoIterator<Item = Patch>) -> Self {
+        self.patches.extend(patches);
+        self
+    }
+
+    pub(crate) fn automate(mut self, steps: impl IntoIterator<Item = Step>) -> Self {
+        self.plan.extend(steps);
+        self
     }
 
     /// Without this the route is the owner's if there is a change to make, else a person.

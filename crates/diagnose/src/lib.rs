@@ -14,7 +14,9 @@ mod finding;
 mod gaps;
 mod graph;
 mod messages;
+mod order;
 mod remedy;
+mod repair;
 mod rules;
 mod scope;
 mod status;
@@ -27,6 +29,7 @@ use model::report::{Report, RulePage};
 use model::{Snapshot, Want, readiness};
 
 pub use gaps::unanswered;
+pub use order::{Need, prerequisites};
 pub use scope::Scope;
 pub use status::status;
 

@@ -1,6 +1,9 @@
-//! Turns a rule's advice into steps, by who owns what is to be changed.
+//! Turns a rule's advice into steps for a person and a plan for `fix`, by who owns what is to be changed.
+
+use std::collections::BTreeSet;
 
 use model::Object;
+use model::change::{self, highest_risk};
 use model::kinds::APPLICATION;
 use model::ownership::{self, Method};
 use model::report::{Remedy, Risk, Route, Step};
@@ -8,12 +11,24 @@ use model::views::App;
 
 use crate::context::Context;
 use crate::finding::{Advice, Finding};
+use crate::repair;
 
 const MAX_APPS_NAMED: usize = 3;
+/// More than this is no longer a plan that anyone reads. Running `fix` again takes the rest.
+const MAX_STEPS: usize = 500;
 
-/// `held` are the Applications whose state the finding explains.
-pub(crate) fn of<'a>(cx: &Context<'a>, finding: &Finding<'a>, held: &[App<'a>]) -> Remedy {
-    let mut remedy = Remedy { route: Route::Person, risk: finding.risk, steps: Vec::new() };
+/// `finding` speaks for `all` of one fault. `held` are the Applications whose state it explains.
+pub(crate) fn of<'a>(cx: &Context<'a>, finding: &Finding<'a>, all: &[Finding<'a>], held: &[App<'a>]) -> Remedy {
+    let mut remedy = Remedy {
+        route: Route::Person,
+        risk: finding.risk,
+        steps: Vec::new(),
+        patches: Vec::new(),
+        plan: Vec::new(),
+        afterwards: Vec::new(),
+        command: None,
+        refusal: None,
+    };
     let mut owners_route = None;
     let mut resyncs: Vec<App<'a>> = Vec::new();
     for advice in &finding.advice {
@@ -31,9 +46,18 @@ pub(crate) fn of<'a>(cx: &Context<'a>, finding: &Finding<'a>, held: &[App<'a>]) 
         }
     }
     remedy.route = finding.route.or(owners_route).unwrap_or(Route::Person);
-    if remedy.route != Route::Git {
-        // Only a new commit wakes an auto-sync that has given up.
-        resyncs.extend(held.iter().filter(|app| app.has_failed() && !app.is_terminating()).take(MAX_APPS_NAMED));
+    // Only a new commit wakes an auto-sync that has given up.
+    let gave_up = held.iter().copied().filter(|app| app.has_failed() && !app.is_terminating());
+    let waiting_for_git = gave_up.clone().filter(|_| remedy.route == Route::Git);
+    plan(cx, finding, all, &resyncs.iter().copied().chain(waiting_for_git).collect::<Vec<_>>(), &mut remedy);
+    if !remedy.plan.is_empty() {
+        let others = gave_up.clone().filter(|app| remedy.plan.iter().all(|step| &step.object != app.id()));
+        remedy.afterwards = others.map(|app| repair::sync(cx, app, "it gave up while the fault lasted")).collect();
+    }
+    if remedy.route == Route::Git {
+        remedy.patches = finding.patches.clone();
+    } else {
+        resyncs.extend(gave_up.take(MAX_APPS_NAMED));
     }
     resyncs.sort_by_key(|app| app.0.id());
     resyncs.dedup_by_key(|app| app.0.id());
@@ -41,6 +65,40 @@ pub(crate) fn of<'a>(cx: &Context<'a>, finding: &Finding<'a>, held: &[App<'a>]) 
         resync(cx, app, &mut remedy);
     }
     remedy
+}
+
+/// The steps of all findings, or failing those a fresh start for the syncs that wait for a change.
+fn plan<'a>(cx: &Context<'a>, speaker: &Finding<'a>, all: &[Finding<'a>], resyncs: &[App<'a>], remedy: &mut Remedy) {
+    let mut plans: Vec<Vec<change::Step>> = all.iter().map(|finding| finding.plan.clone()).collect();
+    if plans.iter().all(Vec::is_empty) {
+        let stuck = resyncs.iter().filter(|app| app.is_failing());
+        plans = stuck.map(|&app| repair::restart_once_changed(cx, app)).collect();
+    }
+    // Replicas ask for the same.
+    let mut seen = BTreeSet::new();
+    for steps in plans {
+        match steps.iter().find_map(|step| change::refusal(cx, step)) {
+            // Where the route is the owner's, that says it all.
+            Some(why) => remedy.refusal = remedy.refusal.take().or(speaker.route.map(|_| why)),
+            None if remedy.plan.len() >= MAX_STEPS => break,
+            None if seen
+                .insert(steps.iter().map(|step| (step.object.clone(), step.action.name())).collect::<Vec<_>>()) =>
+            {
+                remedy.plan.extend(steps)
+            }
+            None => {}
+        }
+    }
+    let unconditional = remedy.plan.iter().filter(|step| step.only_if.is_none());
+    remedy.risk = remedy.risk.max(highest_risk(unconditional));
+}
+
+/// The command that runs the plan of the cause with this id.
+pub(crate) fn command(cx: &Context<'_>, id: &str, remedy: &Remedy) -> Option<String> {
+    let risk = highest_risk(&remedy.plan);
+    let level = risk.to_string();
+    let allowance = if risk > Risk::Safe { vec!["--allow", &level] } else { Vec::new() };
+    (!remedy.plan.is_empty()).then(|| cx.refloat(&[vec!["fix", id], allowance].concat()))
 }
 
 fn resync<'a>(cx: &Context<'a>, app: App<'a>, remedy: &mut Remedy) {

@@ -4,8 +4,10 @@ use std::path::Path;
 use std::time::Duration;
 
 use model::Value;
+use model::change::DEFAULT_STATE_NAMESPACE;
 use model::text::did_you_mean;
 use model::time::parse_duration;
+use plan::Policy;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
@@ -21,12 +23,25 @@ pub struct Config {
     grace: Option<String>,
     /// The time allowed for one request to the API server. The default is `30s`.
     request_timeout: Option<String>,
+    /// The time allowed for a whole command that changes things. The default is `15m`.
+    timeout: Option<String>,
+    /// The namespace of refloat's journals and Leases. The default is `refloat`.
+    state_namespace: Option<String>,
+    /// If given, nothing outside these namespaces is changed; an app counts as part of the one it deploys to. `*` and `?` work.
+    #[serde(default)]
+    namespaces: Vec<String>,
+    /// Objects that are never changed, as `Kind/name` or `Kind/namespace/name`. `*` and `?` work.
+    #[serde(default)]
+    protected: Vec<String>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Settings {
     pub grace: Duration,
     pub request_timeout: Duration,
+    pub timeout: Duration,
+    pub state_namespace: String,
+    pub policy: Policy,
 }
 
 impl Config {
@@ -57,9 +72,16 @@ impl Config {
                 let place = line.map(|index| format!("line {}: ", index + 1)).unwrap_or_default();
                 return Err(format!("{place}unknown key {key}{}", did_you_mean(key, known())));
             }
-            if !value.is_null() {
-                fields.insert(key.to_string(), value.to_string().into());
-            }
+            let field = match (value, schema["properties"][key.as_str()]["type"] == "array") {
+                (Value::Null, _) => continue,
+                (Value::List(items), true) if items.iter().all(|item| item.size() == 1) => {
+                    items.iter().map(Value::to_string).collect()
+                }
+                (Value::List(_) | Value::Map(_), true) => return Err(format!("{key}: expected a list of names")),
+                (single, true) => vec![single.to_string()].into(),
+                (single, false) => single.to_string().into(),
+            };
+            fields.insert(key.to_string(), field);
         }
         serde_json::from_value(fields.into()).map_err(|error| error.to_string())
     }
@@ -68,7 +90,18 @@ impl Config {
         let duration = |key, text: &Option<String>, default| {
             parse_duration(text.as_deref().unwrap_or(default)).map_err(|why| format!("{key}: {why}"))
         };
+        // A pattern that can match nothing would protect nothing, in silence.
+        if let Some(pattern) = self.protected.iter().find(|pattern| !pattern.contains(['/', '*'])) {
+            return Err(format!("protected: {pattern:?} is neither Kind/name nor Kind/namespace/name"));
+        }
         Ok(Settings {
+            timeout: duration("timeout", &self.timeout, "15m")?,
+            state_namespace: self.state_namespace.clone().unwrap_or(DEFAULT_STATE_NAMESPACE.into()),
+            policy: Policy {
+                namespaces: self.namespaces.clone(),
+                protected: self.protected.clone(),
+                ..Policy::default()
+            },
             grace: duration("grace", &self.grace, "5m")?,
             request_timeout: duration("requestTimeout", &self.request_timeout, "30s")?,
         })
@@ -87,6 +120,14 @@ mod tests {
     fn an_empty_file_gives_the_defaults() {
         assert_eq!(settings("# nothing\n").unwrap().grace, Duration::from_secs(300));
         assert_eq!(settings("grace: 0").unwrap().grace, Duration::ZERO);
+    }
+
+    #[test]
+    fn a_list_may_be_one_name() {
+        assert_eq!(settings("namespaces: shop").unwrap().policy.namespaces, ["shop"]);
+        assert_eq!(settings("protected: [Node/*, Application/root]").unwrap().policy.protected.len(), 2);
+        assert!(settings("protected: root").unwrap_err().contains("neither Kind/name"));
+        assert!(settings("protected: [{kind: Node}]").unwrap_err().contains("a list of names"));
     }
 
     #[test]

@@ -1,5 +1,6 @@
 //! `diagnose`, and the commands that are views of it.
 
+use std::collections::BTreeSet;
 use std::ops::ControlFlow;
 use std::path::Path;
 use std::time::Duration;
@@ -140,7 +141,7 @@ async fn examine(source: &Source, request: &Request) -> Result<Examined, Error> 
     Ok(Examined { snapshot, scope: options.scope, report })
 }
 
-async fn report(cluster: Option<&Cluster>, snapshot: &mut Snapshot, options: &Options) -> Report {
+pub(crate) async fn report(cluster: Option<&Cluster>, snapshot: &mut Snapshot, options: &Options) -> Report {
     let ask = |snapshot: &Snapshot| {
         let diagnosis = diagnose::diagnose(snapshot, options);
         (diagnosis.report, diagnosis.wants)
@@ -167,11 +168,12 @@ fn check_dump(snapshot: &Snapshot) -> Result<(), Error> {
     Ok(())
 }
 
-fn options(snapshot: &Snapshot, request: &Request) -> Result<Options, Error> {
+pub(crate) fn options(snapshot: &Snapshot, request: &Request) -> Result<Options, Error> {
     if let Some(namespace) = &request.namespace {
         check_namespace(snapshot, namespace)?;
     }
-    let apps = request.apps.iter().map(|name| find_app(snapshot, name)).collect::<Result<_, _>>()?;
+    let known = snapshot.all(APPLICATION).map(Object::id).collect();
+    let apps = request.apps.iter().map(|name| find_app(snapshot, &known, name)).collect::<Result<_, _>>()?;
     Ok(Options { grace: request.grace, scope: Scope { namespace: request.namespace.clone(), apps } })
 }
 
@@ -187,25 +189,25 @@ fn check_namespace(snapshot: &Snapshot, namespace: &str) -> Result<(), Error> {
     }
     let known =
         snapshot.objects().map(|object| if object.kind() == NAMESPACE { object.name() } else { object.namespace() });
-    let known: std::collections::BTreeSet<_> = known.collect();
+    let known: BTreeSet<_> = known.collect();
     Err(Error::Request(format!("namespace {namespace} was not found{}", did_you_mean(namespace, known))))
 }
 
-fn find_app(snapshot: &Snapshot, name: &str) -> Result<ObjectRef, Error> {
-    let matches: Vec<_> =
-        snapshot.all(APPLICATION).filter(|app| app.name() == name || app.id().path() == name).collect();
+/// The one among `known` that `name` or `namespace/name` means.
+pub(crate) fn find_app(snapshot: &Snapshot, known: &BTreeSet<&ObjectRef>, name: &str) -> Result<ObjectRef, Error> {
+    let matches: Vec<_> = known.iter().copied().filter(|app| app.name == name || app.path() == name).collect();
     match matches.as_slice() {
-        [app] => Ok(app.id().clone()),
+        &[app] => Ok(app.clone()),
         [] if !snapshot.is_complete_everywhere(APPLICATION) && !snapshot.has_any(APPLICATION) => {
             Err(Error::Request(format!("Application {name} was not found: no Applications could be read")))
         }
         [] => Err(Error::Request(format!(
             "Application {name} was not found{}",
-            did_you_mean(name, snapshot.all(APPLICATION).map(Object::name))
+            did_you_mean(name, known.iter().map(|app| app.name.as_str()))
         ))),
         several => Err(Error::Request(format!(
             "{name} is ambiguous: name one of {}",
-            enumerate(several.iter().map(|app| app.id().path()))
+            enumerate(several.iter().map(|app| app.path()))
         ))),
     }
 }

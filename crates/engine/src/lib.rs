@@ -1,14 +1,24 @@
 //! Every command as a typed function. Fronts parse arguments, call one of these, and print what it returns.
 
+mod apps;
 mod config;
 mod diagnosis;
+mod executor;
+mod fix;
+mod observer;
 mod owner;
+mod run;
 mod source;
 
-pub use cluster::live::Target;
+pub use apps::{Apps, pause, resume, sync};
+pub use cluster::live::{ArgoCdTarget, Target};
 pub use config::{Config, Settings};
 pub use diagnosis::{Request, diagnose, snapshot, status, watch};
+pub use fix::fix;
 pub use owner::owner;
+pub use plan::Policy;
+pub use plan::sync::Options as SyncOptions;
+pub use run::{Change, Front};
 pub use source::Source;
 
 use model::report::RulePage;

@@ -217,6 +217,7 @@ kinds! {
     CRD = "apiextensions.k8s.io" "v1" "CustomResourceDefinition" CLUSTER ["crd", "crds"];
     API_SERVICE = "apiregistration.k8s.io" "v1" "APIService" CLUSTER [];
     SIGNING_REQUEST = "certificates.k8s.io" "v1" "CertificateSigningRequest" CLUSTER ["csr"];
+    LEASE = "coordination.k8s.io" "v1" "Lease" NAMESPACED [];
     ENDPOINT_SLICE = "discovery.k8s.io" "v1" "EndpointSlice" NAMESPACED [];
     STORAGE_CLASS = "storage.k8s.io" "v1" "StorageClass" CLUSTER ["sc"];
 
@@ -250,6 +251,9 @@ kinds! {
 
 /// No real kind: it stands for the Secrets labelled `owner=helm`, which are listed apart from other Secrets.
 pub const HELM_RELEASE: Kind<'static> = Kind::new("helm.sh", "Release");
+
+/// No real kind either: the ConfigMaps in which refloat keeps its records.
+pub const RECORD: Kind<'static> = Kind::new("refloat.dev", "Record");
 
 #[cfg(test)]
 mod tests {

@@ -6,6 +6,7 @@
 //!
 //! Nothing here knows a clock, a file or a socket. The time is a field of the snapshot.
 
+pub mod change;
 pub mod clues;
 mod inventory;
 pub mod kinds;

@@ -5,8 +5,8 @@ use std::fmt;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize, Serializer};
 
-use crate::ObjectRef;
 use crate::ownership::{Method, Owner};
+use crate::{ObjectRef, change};
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize)]
 #[serde(rename_all = "camelCase")]
@@ -63,6 +63,9 @@ pub struct Cause {
     /// Whether it is `info` only because it is younger than the grace period.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub within_grace: bool,
+    /// Whether time alone may clear it, however old it is.
+    #[serde(skip)]
+    pub transient: bool,
     pub evidence: Vec<Evidence>,
     pub blocks: Vec<ObjectRef>,
     /// The most telling path of waits, from the top down to `object`.
@@ -90,7 +93,31 @@ pub struct Link {
 pub struct Remedy {
     pub route: Route,
     pub risk: Risk,
+    /// For a person.
     pub steps: Vec<Step>,
+    /// What to merge into, or add to, the manifests.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub patches: Vec<Patch>,
+    /// What `fix` would do.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub plan: Vec<change::Step>,
+    /// The syncs that follow it, of the apps that gave up while the fault lasted.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub afterwards: Vec<change::Step>,
+    /// The command that runs the plan.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub command: Option<String>,
+    /// Why there is no plan, where a fault of this kind usually has one.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub refusal: Option<String>,
+}
+
+/// A manifest for Git: a whole new one, or only the fields to set in one that exists.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+pub struct Patch {
+    pub object: ObjectRef,
+    pub new: bool,
+    pub manifest: serde_json::Value,
 }
 
 /// Who or what makes the change.
@@ -119,7 +146,7 @@ impl Serialize for Route {
     }
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Risk {
     #[default]

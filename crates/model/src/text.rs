@@ -64,6 +64,20 @@ pub fn counted(count: usize, noun: &str) -> String {
     format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }
 
+/// A commit's first characters. A chart's version stays whole.
+pub fn short_commit(revision: &str) -> &str {
+    revision.get(..8).filter(|_| revision.len() >= 40).unwrap_or(revision)
+}
+
+/// Ten hexadecimal digits of FNV-1a, since the standard hasher may change between Rust releases and ids must not.
+pub fn stable_hash<'a>(parts: impl IntoIterator<Item = &'a str>) -> String {
+    let text = parts.into_iter().collect::<Vec<_>>().join("\0");
+    let hash = text
+        .bytes()
+        .fold(0xcbf2_9ce4_8422_2325_u64, |hash, byte| (hash ^ u64::from(byte)).wrapping_mul(0x100_0000_01b3));
+    format!("{:010x}", (hash ^ (hash >> 40)) & 0xff_ffff_ffff)
+}
+
 /// The word as one argument of a POSIX shell command. Names from a dump can hold anything.
 pub fn shell_quote(word: &str) -> String {
     let plain = |c: char| c.is_ascii_alphanumeric() || "-_./:=@,+".contains(c);

@@ -3,12 +3,14 @@
 //! Text carries ANSI styles, which the front strips where they are not wanted. Whatever came from a cluster goes
 //! through [`clean`] first.
 
+pub mod change;
 mod explain;
 mod layout;
 mod owner;
 mod report;
 mod status;
 
+use model::change::{Ending, Outcome};
 use model::report::Report;
 use model::{API_VERSION, Gap, Severity};
 use serde::Serialize;
@@ -34,6 +36,15 @@ impl Exit {
             () if errors > 0 || (warnings > 0 && failing_from <= Severity::Warning) => Exit::Found,
             () if gaps.iter().any(|gap| gap.critical) => Exit::CouldNotRun,
             () => Exit::Fine,
+        }
+    }
+
+    pub fn of_outcome(outcome: &Outcome, failing_from: Severity) -> Self {
+        match outcome.ending {
+            Ending::DryRun => Exit::Fine,
+            Ending::Unconfirmed | Ending::MissingRights => Exit::CouldNotRun,
+            _ if !outcome.reached => Exit::Found,
+            _ => outcome.report.as_ref().map_or(Exit::Fine, |report| Exit::of_report(report, failing_from)),
         }
     }
 

@@ -4,7 +4,8 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use jiff::Timestamp;
 use model::kinds::REPLICA_SET;
-use model::report::{Cause, Report, Risk};
+use model::ownership::Method;
+use model::report::{Cause, Report, Risk, Route};
 use model::text::{brief, counted, enumerate, enumerate_up_to};
 use model::time::{age, elapsed};
 use model::{Gap, Severity};
@@ -17,15 +18,26 @@ const MAX_INFO_LINES: usize = 12;
 
 pub fn report(report: &Report, layout: Layout) -> String {
     let mut page = Page::new(layout);
+    page.text = causes(report, layout, layout.verbose);
+    closing(&mut page, report);
+    page.text
+}
+
+pub(crate) fn causes(report: &Report, layout: Layout, with_patches: bool) -> String {
+    let mut page = Page::new(layout);
     let is_in_full = |cause: &&Cause| layout.verbose || (cause.severity > Severity::Info && !cause.background);
     let (full, short): (Vec<_>, Vec<_>) = report.causes.iter().partition(is_in_full);
     for cause in full {
-        in_full(&mut page, cause, report.now);
+        in_full(&mut page, cause, report.now, with_patches);
     }
     let (background, infos): (Vec<_>, Vec<_>) = short.into_iter().partition(|cause| cause.background);
     by_namespace(&mut page, background.into_iter().filter(|cause| cause.severity > Severity::Info));
     in_brief(&mut page, &infos);
 
+    page.text
+}
+
+fn closing(page: &mut Page, report: &Report) {
     // Most dumps hold a few kinds only. That alone must not cost a healthy one its single line.
     let is_routine = |gap: &Gap| gap.why == Gap::NOT_IN_DUMP;
     let is_one_line = page.text.is_empty() && report.gaps.iter().all(is_routine);
@@ -37,7 +49,18 @@ pub fn report(report: &Report, layout: Layout) -> String {
     let missing = Some(enumerate_up_to(6, kinds)).filter(|kinds| !kinds.is_empty());
     let note = missing.map(|kinds| paint(DIM, &format!(" Not in the dump: {kinds}."))).unwrap_or_default();
     page.line(format!("{}{note}", verdict(report)));
-    page.text
+}
+
+/// Who must act on a cause that `fix` does not repair.
+pub(crate) fn whose_turn(cause: &Cause) -> String {
+    match (cause.remedy.route, &cause.owner.source) {
+        (Route::Git, Some(repository)) => format!("a commit to {repository}"),
+        (Route::Git, None) => "a commit".into(),
+        (Route::Through(Method::Helm), _) => "an upgrade of its Helm release".into(),
+        (Route::Through(Method::Operator), _) => "a change through its operator".into(),
+        (Route::Through(Method::Mco), _) => "a change through the Machine Config Operator".into(),
+        _ => "a person".into(),
+    }
 }
 
 fn headline(cause: &Cause) -> String {
@@ -47,7 +70,7 @@ fn headline(cause: &Cause) -> String {
     format!("{tag}: {}", paint(style, &format!("{context}{}", cause.summary)))
 }
 
-fn in_full(page: &mut Page, cause: &Cause, now: Option<Timestamp>) {
+fn in_full(page: &mut Page, cause: &Cause, now: Option<Timestamp>, with_patches: bool) {
     page.line(headline(cause));
     page.line("");
     tree(page, cause, now);
@@ -85,6 +108,25 @@ fn in_full(page: &mut Page, cause: &Cause, now: Option<Timestamp>) {
             // Never wrapped, so that it can be copied.
             page.line(format!("{}{}", " ".repeat(indent + 2), paint(COMMAND, command)));
         }
+    }
+    if !with_patches && !cause.remedy.patches.is_empty() {
+        page.line(format!("{}{}", margin("patch"), paint(DIM, "--verbose prints it")));
+    }
+    for (index, patch) in cause.remedy.patches.iter().filter(|_| with_patches).enumerate() {
+        let heading = if patch.new { "# add".to_owned() } else { format!("# merge into {}", patch.object) };
+        page.line(format!(
+            "{}{}",
+            margin(if index == 0 { "patch" } else { "" }),
+            paint(DIM, &format!("--- {heading}"))
+        ));
+        for line in serde_saphyr::to_string(&patch.manifest).unwrap_or_default().lines() {
+            page.line(format!("{}{}", margin(""), paint(COMMAND, line)));
+        }
+    }
+    if let Some(command) = &cause.remedy.command {
+        let condition = cause.remedy.plan.iter().find_map(|step| step.only_if.as_ref());
+        let note = condition.map(|condition| paint(DIM, &format!("  # only if {condition}"))).unwrap_or_default();
+        page.line(format!("{}{}{note}", margin("fix"), paint(COMMAND, command)));
     }
     if cause.remedy.risk > Risk::Safe {
         page.labelled("risk", &cause.remedy.risk.to_string());
@@ -161,7 +203,7 @@ fn in_brief(page: &mut Page, infos: &[&Cause]) {
     }
 }
 
-fn verdict(report: &Report) -> String {
+pub(crate) fn verdict(report: &Report) -> String {
     let (errors, warnings) = (report.count(Severity::Error), report.count(Severity::Warning));
     let fine =
         |noun: &str| format!("{} {} fine", counted(report.fine, noun), if report.fine == 1 { "is" } else { "are" });

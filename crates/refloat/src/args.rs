@@ -8,7 +8,10 @@ use model::time::parse_duration;
 
 const EXIT_STATUS: &str = "Exit status: 0 fine, 1 errors found (with --strict, warnings too), 2 could not run.\n\
                            Try it with no cluster: refloat diagnose --demo";
+const CHANGE_STATUS: &str = "The plan is shown first, and runs once it is confirmed.\n\
+                             Exit status: 0 done (or a dry run), 1 goal not reached, 2 could not run.";
 const CLUSTER: &str = "Cluster";
+const CHANGING: &str = "Changing things";
 
 /// Gets stuck OpenShift GitOps rollouts moving again.
 #[derive(Debug, Parser)]
@@ -79,6 +82,53 @@ pub(crate) enum Command {
         #[arg(short, long, conflicts_with_all = ["from", "demo"])]
         watch: bool,
     },
+    /// Repair what is stuck, through whichever system owns it
+    #[command(after_help = CHANGE_STATUS)]
+    Fix {
+        /// Only the causes with these ids, as `diagnose` prints them [default: all that hold up a rollout]
+        #[arg(value_name = "ID")]
+        ids: Vec<String>,
+        /// The highest risk to take
+        #[arg(long, value_enum, default_value_t, value_name = "RISK")]
+        allow: Allow,
+        #[command(flatten)]
+        judging: Judging,
+        #[command(flatten)]
+        changing: Changing,
+    },
+    /// Sync apps in dependency order, and wait until they are really ready
+    #[command(after_help = CHANGE_STATUS)]
+    Sync {
+        #[command(flatten)]
+        apps: AppNames,
+        /// Sync even an app that is in sync, and stream the logs of its hooks
+        #[arg(long)]
+        rerun: bool,
+        /// Also delete what Git no longer declares
+        #[arg(long)]
+        prune: bool,
+        #[command(flatten)]
+        changing: Changing,
+    },
+    /// Turn auto-sync off, so that no parent or ApplicationSet turns it on again
+    #[command(after_help = CHANGE_STATUS)]
+    Pause {
+        #[command(flatten)]
+        apps: AppNames,
+        #[command(flatten)]
+        changing: Changing,
+    },
+    /// Restore what `pause` changed
+    #[command(after_help = CHANGE_STATUS)]
+    Resume {
+        #[command(flatten)]
+        apps: AppNames,
+        /// Also end the pauses that others hold on these apps
+        #[arg(long)]
+        force: bool,
+        #[command(flatten)]
+        changing: Changing,
+    },
     /// Show nodes, pools, the platform, operators and apps on one screen
     Status {
         #[command(flatten)]
@@ -133,4 +183,59 @@ pub(crate) struct Judging {
     /// Exit with 1 for warnings too
     #[arg(long)]
     pub(crate) strict: bool,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, ValueEnum)]
+pub(crate) enum Allow {
+    /// Refresh, sync an automatic app, release a finished hook, approve a first install
+    #[default]
+    Safe,
+    /// Also restart, reinstall, uncordon, or end a running hook
+    Disruptive,
+    /// Also lose data, or skip a clean-up or a control
+    Destructive,
+}
+
+#[derive(Debug, Args)]
+#[group(required = true, multiple = false)]
+pub(crate) struct AppNames {
+    /// An Application, as NAME or NAMESPACE/NAME
+    #[arg(value_name = "APP")]
+    pub(crate) names: Vec<String>,
+
+    /// All Applications, or with -n all that are in that namespace
+    #[arg(long)]
+    all: bool,
+}
+
+#[derive(Debug, Args)]
+#[command(next_help_heading = CHANGING)]
+pub(crate) struct Changing {
+    /// Run the plan without asking
+    #[arg(short, long)]
+    pub(crate) yes: bool,
+
+    /// Print the plan, and write nothing
+    #[arg(long)]
+    pub(crate) dry_run: bool,
+
+    /// Return once the requests are made, where their order allows
+    #[arg(long)]
+    pub(crate) no_wait: bool,
+
+    /// The time allowed for the whole run; 0 means a day [default: 15m]
+    #[arg(long, env = "REFLOAT_TIMEOUT", value_name = "DURATION", value_parser = parse_duration)]
+    pub(crate) timeout: Option<Duration>,
+
+    /// Where journals and Leases are kept; all who work on one cluster must use the same [default: refloat]
+    #[arg(long, env = "REFLOAT_STATE_NAMESPACE", value_name = "NAMESPACE")]
+    pub(crate) state_namespace: Option<String>,
+
+    /// Change Applications through this Argo CD server and its RBAC, with the token in ARGOCD_AUTH_TOKEN
+    #[arg(long, env = "REFLOAT_ARGOCD_SERVER", value_name = "URL", hide_env_values = true)]
+    pub(crate) argocd_server: Option<String>,
+
+    /// The certificates to trust for that server [default: the system's]
+    #[arg(long, env = "REFLOAT_ARGOCD_CA", value_name = "FILE")]
+    pub(crate) argocd_ca: Option<PathBuf>,
 }

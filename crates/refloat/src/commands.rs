@@ -4,18 +4,23 @@ use std::ops::ControlFlow;
 use std::path::Path;
 use std::time::Duration;
 
-use engine::{Config, Request, Settings, Source, Target};
+use engine::{Apps, ArgoCdTarget, Change, Config, Policy, Request, Settings, Source, SyncOptions, Target};
 use model::Severity;
-use model::report::{Report, RulePage};
+use model::report::{Report, Risk, RulePage};
 use model::text::counted;
 use output::{Exit, Layout};
 use serde::Serialize;
 
-use crate::args::{Cli, Command, Format, Input, Judging};
+use crate::args::{Allow, AppNames, Changing, Cli, Command, Format, Input, Judging};
+use crate::changing::{Console, interruptible};
 use crate::terminal;
 
 /// As in kubectl, a timeout of zero means none.
 const NO_TIMEOUT: Duration = Duration::from_secs(24 * 3600);
+
+fn bounded(timeout: Duration) -> Duration {
+    if timeout.is_zero() { NO_TIMEOUT } else { timeout.min(NO_TIMEOUT) }
+}
 
 struct Run<'a> {
     cli: &'a Cli,
@@ -29,6 +34,20 @@ pub(crate) async fn run(cli: &Cli) -> Result<Exit, String> {
     match &cli.command {
         Command::Diagnose { input, judging, watch: false } => run.diagnose(input, judging).await,
         Command::Diagnose { input, judging, watch: true } => run.watch(input, judging).await,
+        Command::Fix { ids, allow, judging, changing } => {
+            let command = async |change: &Change<'_>| engine::fix(change, &run.request(judging), ids).await;
+            run.change(changing, *allow, judging.failing_from(), command).await
+        }
+        Command::Sync { apps, rerun, prune, changing } => {
+            let options = SyncOptions { rerun: *rerun, prune: *prune, ..SyncOptions::default() };
+            run.change_apps(changing, async |change| engine::sync(change, &run.apps(apps), options).await).await
+        }
+        Command::Pause { apps, changing } => {
+            run.change_apps(changing, async |change| engine::pause(change, &run.apps(apps)).await).await
+        }
+        Command::Resume { apps, force, changing } => {
+            run.change_apps(changing, async |change| engine::resume(change, &run.apps(apps), *force).await).await
+        }
         Command::Status { input, judging } => run.status(input, judging).await,
         Command::Owner { object, input } => run.owner(&object.join("/"), input).await,
         Command::Snapshot { file, input } => run.snapshot(file, input).await,
@@ -38,6 +57,8 @@ pub(crate) async fn run(cli: &Cli) -> Result<Exit, String> {
 }
 
 type Outcome = Result<Exit, Box<dyn std::error::Error>>;
+
+type Changed = Result<model::change::Outcome, engine::Error>;
 
 impl Judging {
     fn failing_from(&self) -> Severity {
@@ -82,6 +103,58 @@ impl Run<'_> {
             Format::Json => output::json_line(report)?,
             Format::Yaml => format!("---\n{}", output::yaml(report)?),
         })
+    }
+
+    async fn change_apps(&self, changing: &Changing, command: impl AsyncFnOnce(&Change<'_>) -> Changed) -> Outcome {
+        self.change(changing, Allow::Safe, Severity::Error, command).await
+    }
+
+    async fn change(
+        &self,
+        changing: &Changing,
+        allow: Allow,
+        failing_from: Severity,
+        command: impl AsyncFnOnce(&Change<'_>) -> Changed,
+    ) -> Outcome {
+        let [target] = self.targets().try_into().map_err(|_| "a command that changes things takes one context")?;
+        let argocd = match changing.argocd_server.clone().filter(|server| !server.is_empty()) {
+            Some(server) => {
+                let token = std::env::var("ARGOCD_AUTH_TOKEN").ok().filter(|token| !token.trim().is_empty());
+                let token = token.ok_or("an Argo CD server is named, but ARGOCD_AUTH_TOKEN holds no token for it")?;
+                Some(ArgoCdTarget { server, token, certificate_authority: changing.argocd_ca.clone() })
+            }
+            None => None,
+        };
+        let allow = match allow {
+            Allow::Safe => Risk::Safe,
+            Allow::Disruptive => Risk::Disruptive,
+            Allow::Destructive => Risk::Destructive,
+        };
+        let (yes, dry_run, is_text) = (changing.yes, changing.dry_run, self.cli.output == Format::Text);
+        let console = Console { layout: self.layout, is_text, yes, dry_run, has_news: false.into() };
+        let work = async |interrupt| {
+            let change = Change {
+                target,
+                argocd,
+                state_namespace: changing.state_namespace.clone().unwrap_or(self.settings.state_namespace.clone()),
+                policy: Policy { allow, ..self.settings.policy.clone() },
+                dry_run,
+                wait: !changing.no_wait,
+                timeout: bounded(changing.timeout.unwrap_or(self.settings.timeout)),
+                interrupt,
+                front: &console,
+            };
+            command(&change).await
+        };
+        let outcome =
+            interruptible(work).await.ok_or("quit at once; `refloat diagnose` shows what was left halfway")??;
+        console.end_progress();
+        self.print(&outcome, output::change::outcome)?;
+        Ok(Exit::of_outcome(&outcome, failing_from))
+    }
+
+    fn apps(&self, apps: &AppNames) -> Apps {
+        Apps { names: apps.names.clone(), namespace: self.cli.namespace.clone(), grace: self.settings.grace }
     }
 
     async fn status(&self, input: &Input, judging: &Judging) -> Outcome {
@@ -149,18 +222,20 @@ impl Run<'_> {
             }
             return Ok(vec![if input.demo { Source::Demo } else { Source::Dump(input.from.clone()) }]);
         }
-        let timeout = cli.request_timeout.unwrap_or(self.settings.request_timeout);
-        let live = |context| {
-            Source::Live(Target {
-                kubeconfig: cli.kubeconfig.clone(),
-                context,
-                as_user: cli.as_user.clone(),
-                as_groups: cli.as_groups.clone(),
-                request_timeout: if timeout.is_zero() { NO_TIMEOUT } else { timeout.min(NO_TIMEOUT) },
-            })
+        Ok(self.targets().into_iter().map(Source::Live).collect())
+    }
+
+    fn targets(&self) -> Vec<Target> {
+        let cli = self.cli;
+        let live = |context| Target {
+            kubeconfig: cli.kubeconfig.clone(),
+            context,
+            as_user: cli.as_user.clone(),
+            as_groups: cli.as_groups.clone(),
+            request_timeout: bounded(cli.request_timeout.unwrap_or(self.settings.request_timeout)),
         };
         let contexts: std::collections::BTreeSet<_> = cli.context.iter().cloned().collect();
-        Ok(if contexts.is_empty() { vec![live(None)] } else { contexts.into_iter().map(Some).map(live).collect() })
+        if contexts.is_empty() { vec![live(None)] } else { contexts.into_iter().map(Some).map(live).collect() }
     }
 
     fn source(&self, input: &Input) -> Result<Source, String> {

@@ -5,7 +5,7 @@ use std::net::TcpListener;
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
-use serde_json::{Value, json};
+use serde_json::json;
 use tempfile::TempDir;
 
 use crate::eventually;
@@ -13,6 +13,9 @@ use crate::process::Process;
 
 /// A user, and a context of the kubeconfig, with no rights until a test grants some.
 pub const TENANT: &str = "tenant";
+
+/// The user of Argo CD, OLM and the kubelet, real or not. The audit log leaves it out.
+pub const CONTROLLER: &str = "controller";
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Controllers {
@@ -94,21 +97,28 @@ impl Bed {
                 .map(|byte| format!("{byte:02x}"))
                 .collect())
         };
-        let (admin, tenant) = (token()?, token()?);
+        let (admin, tenant, controller) = (token()?, token()?, token()?);
         let key = rcgen::KeyPair::generate()?;
         write("accounts.key", key.serialize_pem())?;
         write("accounts.pub", key.public_key_pem())?;
-        write("tokens.csv", format!("{admin},admin,1,system:masters\n{tenant},{TENANT},2\n"))?;
-        let policy = json!({"apiVersion": "audit.k8s.io/v1", "kind": "Policy", "omitStages": ["ResponseComplete", "ResponseStarted"],
-            "rules": [{"level": "Metadata", "users": ["admin", TENANT]}]});
-        write("audit-policy.json", policy.to_string())?;
+        write(
+            "tokens.csv",
+            format!(
+                "{admin},admin,1,system:masters\n{tenant},{TENANT},2\n{controller},{CONTROLLER},3,system:masters\n"
+            ),
+        )?;
+        write("audit-policy.json", crate::audit::policy(&["admin", TENANT]).to_string())?;
         let context = |name: &str, namespace: &str| json!({"name": name, "context": {"cluster": "bed", "user": name, "namespace": namespace}});
         let user = |name: &str, token: &str| json!({"name": name, "user": {"token": token}});
-        let kubeconfig = json!({"apiVersion": "v1", "kind": "Config", "current-context": "admin",
+        let mut kubeconfig = json!({"apiVersion": "v1", "kind": "Config", "current-context": "admin",
             "clusters": [{"name": "bed", "cluster": {"server": self.server, "certificate-authority": self.folder().join("certs/apiserver.crt")}}],
             "users": [user("admin", &admin), user(TENANT, &tenant), user("expired", "no-such-token")],
             "contexts": [context("admin", "default"), context(TENANT, TENANT), context("expired", "default")]});
-        Ok(write("kubeconfig", kubeconfig.to_string())?)
+        write("kubeconfig", kubeconfig.to_string())?;
+        kubeconfig["users"] = json!([user(CONTROLLER, &controller)]);
+        kubeconfig["contexts"] = json!([context(CONTROLLER, crate::ArgoCd::NAMESPACE)]);
+        kubeconfig["current-context"] = CONTROLLER.into();
+        Ok(write("controller-kubeconfig", kubeconfig.to_string())?)
     }
 
     /// Waits until a kubectl command succeeds, and no longer than the programs live.
@@ -130,12 +140,7 @@ impl Bed {
         self.folder().join("kubeconfig")
     }
 
-    /// The verb and URI of every request so far whose user agent starts with `agent`, from the audit log.
-    pub fn requests_by(&self, agent: &str) -> Result<Vec<(String, String)>> {
-        let log = fs::read_to_string(self.folder().join("audit.log"))?;
-        let events = log.lines().filter_map(|line| serde_json::from_str::<Value>(line).ok());
-        let text = |event: &Value, key: &str| event[key].as_str().unwrap_or_default().to_owned();
-        let ours = events.filter(|event| text(event, "userAgent").starts_with(agent));
-        Ok(ours.map(|event| (text(&event, "verb"), text(&event, "requestURI"))).collect())
+    pub(crate) fn controller_kubeconfig(&self) -> PathBuf {
+        self.folder().join("controller-kubeconfig")
     }
 }

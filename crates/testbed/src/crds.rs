@@ -2,7 +2,7 @@
 //! ones of our own that accept any field.
 
 use anyhow::Result;
-use serde_json::json;
+use serde_json::{Value, json};
 
 use crate::Bed;
 
@@ -37,7 +37,7 @@ impl Bed {
         for (group, version, kind, namespaced, file) in KINDS {
             manifests.push(match crate::shared() {
                 Some(shared) => std::fs::read_to_string(shared.join("crds").join(file))?,
-                None => minimal(group, version, kind, namespaced),
+                None => minimal(group, version, kind, namespaced).to_string(),
             });
         }
         self.establish(&manifests.join("\n---\n"))
@@ -45,7 +45,27 @@ impl Bed {
 
     /// A namespaced kind of the test's own, at version `v1`.
     pub fn define(&self, group: &str, kind: &str) -> Result<()> {
-        self.establish(&minimal(group, "v1", kind, true))
+        self.establish(&minimal(group, "v1", kind, true).to_string())
+    }
+
+    /// A kind that the real cluster would have, with a schema that takes anything.
+    pub fn define_version(&self, group: &str, version: &str, kind: &str, namespaced: bool) -> Result<()> {
+        self.establish(&minimal(group, version, kind, namespaced).to_string())
+    }
+
+    pub(crate) fn install_shared_crd(&self, file: &str) -> Result<()> {
+        self.establish(&std::fs::read_to_string(crate::shared().unwrap_or_default().join("crds").join(file))?)
+    }
+
+    /// Has Applications lose `automated.enabled`, as they do before Argo CD 3.1.
+    pub fn drop_enabled_flag(&self) -> Result<()> {
+        let open = |key: &str, below: Value| json!({"type": "object", "x-kubernetes-preserve-unknown-fields": true, "properties": {key: below}});
+        let flag = json!({"type": "boolean"});
+        let automated = json!({"type": "object", "properties": {"prune": flag, "selfHeal": flag, "allowEmpty": flag}});
+        let mut crd = minimal("argoproj.io", "v1alpha1", "Application", true);
+        crd["spec"]["versions"][0]["schema"]["openAPIV3Schema"] =
+            open("spec", open("syncPolicy", open("automated", automated)));
+        self.establish(&crd.to_string())
     }
 
     fn establish(&self, manifests: &str) -> Result<()> {
@@ -54,14 +74,13 @@ impl Bed {
     }
 }
 
-fn minimal(group: &str, version: &str, kind: &str, namespaced: bool) -> String {
-    let plural = format!("{}s", kind.to_lowercase());
+pub(crate) fn minimal(group: &str, version: &str, kind: &str, namespaced: bool) -> Value {
+    let plural = format!("{}s", kind.to_lowercase()).replace("cys", "cies");
     // Like upstream's, an Application has no status subresource.
     let subresources = if kind == "Application" { json!({}) } else { json!({"status": {}}) };
     let schema = json!({"openAPIV3Schema": {"type": "object", "x-kubernetes-preserve-unknown-fields": true}});
-    let crd = json!({"apiVersion": "apiextensions.k8s.io/v1", "kind": "CustomResourceDefinition",
+    json!({"apiVersion": "apiextensions.k8s.io/v1", "kind": "CustomResourceDefinition",
         "metadata": {"name": format!("{plural}.{group}")},
         "spec": {"group": group, "scope": if namespaced { "Namespaced" } else { "Cluster" }, "names": {"kind": kind, "plural": plural},
-            "versions": [{"name": version, "served": true, "storage": true, "schema": schema, "subresources": subresources}]}});
-    crd.to_string()
+            "versions": [{"name": version, "served": true, "storage": true, "schema": schema, "subresources": subresources}]}})
 }

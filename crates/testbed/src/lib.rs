@@ -1,23 +1,38 @@
 //! A real Kubernetes control plane on loopback, for tests and benchmarks.
 //!
 //! etcd, the API server, the controller manager and the scheduler are the real programs, so RBAC, admission,
-//! finalizers, quotas, disruption budgets and paging are never imitated. There is no kubelet: tests set the status
-//! of nodes and pods themselves, through [`Bed::add_node`] and [`Bed::start_pods`].
+//! finalizers, quotas, disruption budgets and paging are never imitated. The kubelet is a stand-in. So are Argo CD
+//! and OLM, unless `REFLOAT_REAL_BIN` names a folder that holds the real programs.
 
+mod argocd;
+mod audit;
+mod background;
 mod bulk;
 mod control_plane;
 mod crds;
 mod kubectl;
 mod kubelet;
+mod olm;
 mod process;
+mod proxy;
+mod real;
+mod repository;
+mod rest;
 
 use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
 use anyhow::{Result, bail};
 
+pub use argocd::{ArgoCd, ArgoCdApi};
+pub use audit::Request;
+pub use background::Background;
 pub use bulk::Write;
-pub use control_plane::{Bed, Controllers, TENANT};
+pub use control_plane::{Bed, CONTROLLER, Controllers, TENANT};
+pub use olm::Olm;
+pub use proxy::{Fault, Proxy};
+pub use repository::Repository;
+pub use rest::Rest;
 
 const PATIENCE: Duration = Duration::from_secs(120);
 

@@ -1,5 +1,6 @@
 //! A child process that cannot outlive the test.
 
+use std::ffi::OsString;
 use std::fs::File;
 use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
@@ -32,14 +33,25 @@ pub(crate) fn program(name: &str) -> Result<PathBuf> {
 impl Process {
     /// Its output goes to `<name>.log` in `folder`.
     pub(crate) fn start(name: &str, arguments: &[String], folder: &Path) -> Result<Self> {
+        Process::start_with(name, &program(name)?, arguments, &[], folder)
+    }
+
+    pub(crate) fn start_with(
+        name: &str,
+        program: &Path,
+        arguments: &[String],
+        environment: &[(&str, OsString)],
+        folder: &Path,
+    ) -> Result<Self> {
         let path = folder.join(format!("{name}.log"));
         let log = File::create(&path)?;
         let watchdog = Command::new("/bin/sh")
             .args(["-c", WATCHDOG, "watchdog"])
-            .arg(program(name)?)
+            .arg(program)
             .args(arguments)
             // No proxy or cloud setting of the caller may send a request off this machine.
             .env_clear()
+            .envs(environment.iter().cloned())
             .current_dir(folder)
             .stdin(Stdio::piped())
             .stdout(log.try_clone()?)

@@ -26,7 +26,7 @@ pub(super) struct Api {
     client: Client,
     pub(super) server: String,
     proxy: Option<String>,
-    timeout: Duration,
+    pub(super) timeout: Duration,
     permits: Arc<Semaphore>,
 }
 
@@ -54,6 +54,10 @@ pub(super) struct Answer {
 
 impl Answer {
     pub(super) fn json(&self) -> Result<Value, Failure> {
+        self.parse()
+    }
+
+    pub(super) fn parse<T: serde::de::DeserializeOwned>(&self) -> Result<T, Failure> {
         serde_json::from_slice(&self.body)
             .map_err(|_| Failure::Other("its answer is not JSON; is it a Kubernetes API server?".into()))
     }
@@ -84,8 +88,16 @@ impl Api {
 
     /// Sends a request and returns as soon as the headers are in.
     pub(super) async fn open(&self, path: &str, accept: &str) -> Result<Response<Body>, Failure> {
+        self.start(Request::get(path).header(ACCEPT, accept), Vec::new()).await
+    }
+
+    pub(super) async fn start(
+        &self,
+        request: http::request::Builder,
+        body: Vec<u8>,
+    ) -> Result<Response<Body>, Failure> {
         let agent = concat!("refloat/", env!("CARGO_PKG_VERSION"));
-        let request = Request::get(path).header(ACCEPT, accept).header(USER_AGENT, agent).body(Body::empty());
+        let request = request.header(USER_AGENT, agent).body(if body.is_empty() { Body::empty() } else { body.into() });
         let request = request.map_err(|error| Failure::Other(root_cause(&error)))?;
         self.client.send(request).await.map_err(|error| match error {
             kube::Error::Auth(_) => Failure::Unauthorized,

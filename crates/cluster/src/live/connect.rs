@@ -23,9 +23,9 @@ pub struct Target {
     pub request_timeout: Duration,
 }
 
-/// The client, and the context's namespace.
-pub(super) async fn connect(target: &Target) -> Result<(Api, String), Error> {
-    let mut config = config(target).await?;
+/// The client, and the context's namespace and name.
+pub(super) async fn connect(target: &Target) -> Result<(Api, String, Option<String>), Error> {
+    let (mut config, context) = config(target).await?;
     config.connect_timeout = Some(CONNECT_TIMEOUT.min(target.request_timeout));
     config.read_timeout = None;
     // Its retries of 503 would wait for minutes on a dead APIService.
@@ -45,12 +45,16 @@ pub(super) async fn connect(target: &Target) -> Result<(Api, String), Error> {
         }
         _ => Error::Kubeconfig(root_cause(&error)),
     })?;
-    Ok((Api::new(client, server, proxy, target.request_timeout), namespace))
+    Ok((Api::new(client, server, proxy, target.request_timeout), namespace, context))
 }
 
-async fn config(target: &Target) -> Result<Config, Error> {
+async fn config(target: &Target) -> Result<(Config, Option<String>), Error> {
     let Some(kubeconfig) = kubeconfig(target)? else {
-        return Config::incluster().ok().filter(|_| target.context.is_none()).ok_or(Error::NoCluster);
+        return Config::incluster()
+            .ok()
+            .filter(|_| target.context.is_none())
+            .map(|config| (config, None))
+            .ok_or(Error::NoCluster);
     };
     let names = || kubeconfig.contexts.iter().map(|context| context.name.as_str());
     match target.context.as_deref().or(kubeconfig.current_context.as_deref()).filter(|name| !name.is_empty()) {
@@ -61,8 +65,10 @@ async fn config(target: &Target) -> Result<Config, Error> {
         }
         Some(_) => {}
     }
-    let options = KubeConfigOptions { context: target.context.clone(), ..KubeConfigOptions::default() };
-    Config::from_custom_kubeconfig(kubeconfig, &options).await.map_err(|error| Error::Kubeconfig(error.to_string()))
+    let context = target.context.clone().or(kubeconfig.current_context.clone());
+    let options = KubeConfigOptions { context, ..KubeConfigOptions::default() };
+    let config = Config::from_custom_kubeconfig(kubeconfig, &options).await;
+    Ok((config.map_err(|error| Error::Kubeconfig(error.to_string()))?, options.context))
 }
 
 /// `--kubeconfig`, else the files of `KUBECONFIG` that exist, else `~/.kube/config`.

@@ -9,7 +9,7 @@ use crate::dump::json;
 
 /// With no plain JSON to fall back on, the server can never answer with a Secret's values.
 const METADATA_LIST: &str = "application/json;as=PartialObjectMetadataList;g=meta.k8s.io;v=v1";
-const METADATA: &str = "application/json;as=PartialObjectMetadata;g=meta.k8s.io;v=v1";
+pub(super) const METADATA: &str = "application/json;as=PartialObjectMetadata;g=meta.k8s.io;v=v1";
 const MAX_RESTARTS: usize = 3;
 /// Ends a list whose server keeps handing out tokens.
 const MAX_PAGES: usize = 20_000;
@@ -20,6 +20,7 @@ enum Part {
     All,
     HelmReleases,
     ArgoCdSettings,
+    Records,
 }
 
 #[derive(Clone, Debug)]
@@ -68,6 +69,7 @@ impl Listing {
         let (kind, part) = match kind {
             HELM_RELEASE => (SECRET, Part::HelmReleases),
             CONFIG_MAP => (CONFIG_MAP, Part::ArgoCdSettings),
+            RECORD => (CONFIG_MAP, Part::Records),
             _ => (kind, Part::All),
         };
         let is_pointless = part == Part::ArgoCdSettings && facts.served(APPLICATION).is_none();
@@ -87,7 +89,7 @@ impl Listing {
         match self.part {
             Part::All => Some(self.kind()),
             Part::HelmReleases => Some(HELM_RELEASE),
-            Part::ArgoCdSettings => None,
+            Part::ArgoCdSettings | Part::Records => None,
         }
     }
 
@@ -97,7 +99,8 @@ impl Listing {
     }
 
     fn is_metadata_only(&self) -> bool {
-        matches!(self.kind(), SECRET | CONFIG_MAP | SERVICE_ACCOUNT | CRD) && self.part != Part::ArgoCdSettings
+        matches!(self.kind(), SECRET | CONFIG_MAP | SERVICE_ACCOUNT | CRD)
+            && !matches!(self.part, Part::ArgoCdSettings | Part::Records)
     }
 
     pub(super) fn watch_type(&self) -> &'static str {
@@ -108,6 +111,7 @@ impl Listing {
         let selector = match (self.part, self.kind()) {
             (Part::HelmReleases, _) => Some(("labelSelector", "owner=helm")),
             (Part::ArgoCdSettings, _) => Some(("fieldSelector", "metadata.name=argocd-cm")),
+            (Part::Records, _) => Some(("labelSelector", model::change::RECORD_LABEL)),
             // With a global operator there is a copy in every namespace.
             (_, CSV) => Some(("labelSelector", "!olm.copiedFrom")),
             (_, EVENT) => Some(("fieldSelector", "type=Warning")),

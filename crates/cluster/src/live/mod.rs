@@ -1,14 +1,17 @@
-//! A live cluster. Everything here only reads.
+//! A live cluster. Only `write` and `argocd` change anything, and only the executor calls them.
 //!
 //! A few paged lists give the base of a snapshot; the diagnosis then says what more it wants, and that is fetched
 //! in batches. The number of requests grows with the number of kinds, not of objects.
 
 mod api;
+mod argocd;
 mod connect;
 mod discovery;
 mod listing;
+mod logs;
 mod wants;
 mod watch;
+mod write;
 
 use std::collections::BTreeSet;
 
@@ -20,9 +23,11 @@ use model::{Facts, Gap, Kind, Origin, Snapshot};
 
 use crate::Error;
 use api::{Api, Failure};
+pub use argocd::{ArgoCd, ArgoCdTarget};
 pub use connect::Target;
 use listing::{Listed, Listing};
 pub use watch::Watch;
+pub use write::{Backoff, WriteError};
 
 /// What a diagnosis starts from.
 pub const EVERY_LAYER: &[Kind<'static>] = &[
@@ -50,6 +55,7 @@ pub const EVERY_LAYER: &[Kind<'static>] = &[
     SIGNING_REQUEST,
     HELM_RELEASE,
     CONFIG_MAP,
+    RECORD,
     APPLICATION_SET,
     APP_PROJECT,
     ARGO_CD,
@@ -80,9 +86,12 @@ const CENTRAL: [Kind<'static>; 5] = [POD, DEPLOYMENT, APPLICATION, SUBSCRIPTION,
 /// A user who may not list across namespaces is asked about at most this many.
 const MAX_OWN_NAMESPACES: usize = 25;
 
+#[derive(Clone)]
 pub struct Cluster {
     api: Api,
+    /// The one that was asked for, if any.
     context: Option<String>,
+    context_in_use: Option<String>,
     default_namespace: String,
     /// The server's clock minus ours. Ages are measured on the server's.
     clock_skew: SignedDuration,
@@ -92,10 +101,11 @@ pub struct Cluster {
 
 impl Cluster {
     pub async fn connect(target: &Target) -> Result<Self, Error> {
-        let (api, default_namespace) = connect::connect(target).await?;
+        let (api, default_namespace, context_in_use) = connect::connect(target).await?;
         Ok(Cluster {
             api,
             context: target.context.clone(),
+            context_in_use,
             default_namespace,
             clock_skew: SignedDuration::ZERO,
             followed: Vec::new(),
@@ -105,6 +115,15 @@ impl Cluster {
     /// The namespace of the kubeconfig's context.
     pub fn default_namespace(&self) -> &str {
         &self.default_namespace
+    }
+
+    /// It stays this one, whatever becomes the kubeconfig's current context meanwhile.
+    pub fn context_in_use(&self) -> Option<&str> {
+        self.context_in_use.as_deref()
+    }
+
+    pub fn server(&self) -> &str {
+        &self.api.server
     }
 
     pub fn now(&self) -> Timestamp {

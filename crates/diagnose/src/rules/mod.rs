@@ -15,6 +15,7 @@ use crate::finding::{Finding, Standing};
 
 /// What every rule file starts from.
 mod prelude {
+    pub(super) use model::change::{Action, Step};
     pub(super) use model::kinds::*;
     pub(super) use model::ownership::{Method, managing_app};
     pub(super) use model::report::{Risk, Route};
@@ -22,12 +23,15 @@ mod prelude {
     pub(super) use model::views::*;
     pub(super) use model::{Lookup, Object, Severity};
 
+    pub(super) use serde_json::json;
+
     pub(super) use super::Check::{Graph, Many, One};
     pub(super) use super::Rule;
     pub(super) use super::Subjects::{AnyUnready, Every, Terminating, Unready};
     pub(super) use crate::context::Context;
     pub(super) use crate::finding::Finding;
     pub(super) use crate::messages::*;
+    pub(super) use crate::repair::{self, patch};
     pub(super) use crate::waits;
 }
 

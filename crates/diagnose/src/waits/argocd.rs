@@ -53,10 +53,22 @@ pub(crate) fn behind_failure<'a>(cx: &Context<'a>, app: App<'a>) -> Awaited<'a> 
     let behind = |row: Row<'a>| match row.0.str("status") {
         _ if is_unknown_kind(row) => providers(cx, app, row.kind()),
         // The apply itself was refused: the state of the live object is beside the point.
-        "SyncFailed" => Vec::new(),
+        "SyncFailed" => initializers(cx, app, row),
         _ => app.live(cx, row).found().into_iter().collect(),
     };
     app.failed_results().flat_map(behind).filter(|object| cx.is_unready(object)).collect()
+}
+
+/// The apps that have yet to apply the DSCInitialization that a DataScienceCluster needs.
+pub(crate) fn dsci_apps<'a>(cx: &Context<'a>) -> impl Iterator<Item = &'a Object> {
+    let holds_it = |app: App<'_>| app.resources().any(|row| row.kind() == DSCI && row.is_out_of_sync());
+    cx.all(APPLICATION).filter(move |app| !cx.has_any(DSCI) && App(app).deploys_to(cx) && holds_it(App(app)))
+}
+
+/// The same, for a DataScienceCluster that was refused for that reason.
+pub(crate) fn initializers<'a>(cx: &Context<'a>, app: App<'a>, refused: Row<'a>) -> Awaited<'a> {
+    let is_too_early = refused.kind() == DSC && mentions(refused.message(), &["dscinitialization"]);
+    dsci_apps(cx).filter(|other| is_too_early && other.id() != app.id()).collect()
 }
 
 pub(crate) fn is_unknown_kind(row: Row<'_>) -> bool {

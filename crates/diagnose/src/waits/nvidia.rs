@@ -61,7 +61,11 @@ pub(super) fn resource<'a>(cx: &Context<'a>, object: &'a Object) -> Awaited<'a> 
             .within(DAEMON_SET, object.str("status.namespace"))
             .filter(|set| set.name().starts_with("nvidia-"))
             .collect(),
-        DSC => cx.all(DSCI).collect(),
+        DSC => {
+            let elsewhere = super::argocd::dsci_apps(cx)
+                .filter(|app| cx.apps_listing(object).iter().all(|own| own.id() != app.id()));
+            cx.all(DSCI).chain(elsewhere).collect()
+        }
         _ => Vec::new(),
     }
 }

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 
+use model::change::Step;
 use serde::Deserialize;
 use serde_json::Value;
 
@@ -19,6 +20,9 @@ struct Case {
     fires: String,
     /// Part of its summary or remedy.
     says: String,
+    /// What `fix` would do, as `Action Kind risk`, with `?` behind a step that needs the cause's id.
+    #[serde(default)]
+    plan: Vec<String>,
     /// The patch that makes the near miss.
     unless: Value,
     /// The only cause after that, if there is one.
@@ -55,6 +59,20 @@ fn run(layer: &str) {
         }
         if fired.causes.iter().any(|cause| cause.evidence.is_empty() || cause.remedy.steps.is_empty()) {
             failures.push(format!("{} has no evidence or no remedy", case.fires));
+        }
+        let steps = fired.causes.iter().flat_map(|cause| cause.remedy.plan.iter().chain(&cause.remedy.afterwards));
+        let describe = |step: &Step| {
+            format!(
+                "{} {} {}{}",
+                step.action.name(),
+                step.object.kind,
+                step.risk,
+                if step.only_if.is_some() { "?" } else { "" }
+            )
+        };
+        let plan: Vec<_> = steps.map(describe).collect();
+        if plan != case.plan {
+            failures.push(format!("{} saying {:?} has the plan [{}]", case.fires, case.says, plan.join(", ")));
         }
         merge(&mut cluster, &case.unless);
         let missed = headlines(&report(&cluster));

@@ -2,7 +2,8 @@
 
 use std::collections::BTreeSet;
 
-use crate::kinds::{CRD, CSV, INSTALL_PLAN, POD};
+use crate::change::RECORD_LABEL;
+use crate::kinds::{APPLICATION, CONFIG_MAP, CRD, CSV, INSTALL_PLAN, POD, SUBSCRIPTION};
 use crate::{Object, Value, clues};
 
 /// The top-level key under which they are kept.
@@ -22,9 +23,14 @@ pub(super) fn of(object: &Object) -> Value {
             note("package", package(object));
             note("ofedExample", ofed_example(object));
         }
-        INSTALL_PLAN => note("definitions", planned_definitions(object)),
+        INSTALL_PLAN => {
+            note("definitions", planned_definitions(object));
+            note("dependencies", planned_dependencies(object));
+        }
         POD => note("clues", termination_clues(object)),
+        CONFIG_MAP if object.label(RECORD_LABEL).is_some() => note("record", record_in_brief(object)),
         _ => {
+            note("sourceChanges", source_changes(object));
             note("drift", drift(object));
             note("secrets", produced_secret(object).filter(|_| !object.has(KEY)).into_iter().collect());
         }
@@ -43,6 +49,15 @@ pub(super) fn normalise_event(event: &mut Value) {
     if let Some(time) = times.iter().find_map(|field| event.text(field)).map(Value::from) {
         event.set("lastTimestamp", time);
     }
+}
+
+/// What one of refloat's own records is about, and who is behind it.
+fn record_in_brief(config_map: &Object) -> Value {
+    let record: Value = serde_json::from_str(config_map.str("data.record")).unwrap_or_default();
+    let subject = if record.has("task") { record.get("task") } else { &record };
+    let facts = [("object", subject.get("object")), ("title", subject.get("title")), ("user", record.get("user"))];
+    let facts = facts.into_iter().chain([("holders", record.get("holders"))]).filter(|(_, value)| !value.is_null());
+    Value::map(facts.map(|(key, value)| (key.into(), value.clone())).collect())
 }
 
 fn annotation_json(object: &Object, key: &str) -> Value {
@@ -83,6 +98,27 @@ fn planned_definitions(plan: &Object) -> Value {
         ])
     };
     Value::List(steps.map(definition).collect())
+}
+
+/// The CSVs for which the plan brings a Subscription of its own.
+fn planned_dependencies(plan: &Object) -> Value {
+    let steps = plan.list("status.plan").iter().filter(|step| step.str("resource.kind") == SUBSCRIPTION.name);
+    steps.map(|step| step.str("resolving")).collect()
+}
+
+/// The parts in which an app's unfinished sync did not deploy what its spec names now.
+fn source_changes(app: &Object) -> Value {
+    let state = app.at("status.operationState");
+    let is_open = app.kind() == APPLICATION && !app.has(KEY) && state.str("phase") != "Succeeded";
+    let differs = |part: &&str| match *part {
+        "manifests" => state.has("operation.sync.manifests"),
+        part => {
+            app.get("spec").has(part)
+                && state.get("syncResult").has(part)
+                && state.get("syncResult").get(part) != app.get("spec").get(part)
+        }
+    };
+    ["source", "sources", "manifests"].into_iter().filter(|_| is_open).filter(differs).collect()
 }
 
 /// A termination message is often the end of the log, so it is treated like one.

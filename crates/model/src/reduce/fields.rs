@@ -13,7 +13,7 @@ const METADATA: &str = "apiVersion kind metadata{
     annotations{
         argocd.argoproj.io/tracking-id argocd.argoproj.io/installation-id argocd.argoproj.io/hook
         argocd.argoproj.io/hook-delete-policy argocd.argoproj.io/sync-wave argocd.argoproj.io/sync-options
-        argocd.argoproj.io/skip-reconcile argocd.argoproj.io/deletion-approved
+        argocd.argoproj.io/skip-reconcile argocd.argoproj.io/deletion-approved argocd.argoproj.io/refresh
         helm.sh/hook meta.helm.sh/release-name meta.helm.sh/release-namespace kustomize.toolkit.fluxcd.io/reconcile
         olm.generated-by olm.operatorGroup olm.operatorNamespace
         olm.operatorframework.io/exclude-global-namespace-resolution
@@ -44,7 +44,7 @@ const PARTS: [(&str, &str); 9] = [
     ("$SOURCE", "repoURL path chart targetRevision ref"),
     (
         "$OPERATION",
-        "initiatedBy{username automated} retry{limit refresh} sync{revision revisions autoHealAttemptsCount}",
+        "initiatedBy{username automated} info{name} retry{limit refresh} sync{revision revisions autoHealAttemptsCount}",
     ),
     ("$SERVICE", "service{namespace name}"),
 ];
@@ -52,7 +52,8 @@ const PARTS: [(&str, &str); 9] = [
 const WEBHOOKS: &str = "webhooks{name failurePolicy clientConfig{url $SERVICE} namespaceSelector objectSelector
     rules{apiGroups operations resources}}";
 
-const ANY_KIND: &str = "status{$CONDITIONS observedGeneration phase state reason message errorMessage}";
+const ANY_KIND: &str = "status{$CONDITIONS observedGeneration phase state reason message errorMessage
+    lastHandledReconcileAt}";
 
 const BY_KIND: &[(Kind<'static>, &str)] = &[
     (SECRET, "type"),
@@ -120,6 +121,7 @@ const BY_KIND: &[(Kind<'static>, &str)] = &[
         "spec{syncWindows{kind schedule duration timeZone applications namespaces clusters manualSync
         andOperator}}",
     ),
+    (APPLICATION_SET, "spec{strategy{type}} status{$CONDITIONS}"),
     (ARGO_CD, "spec{resourceTrackingMethod applicationInstanceLabelKey installationID} status{phase $CONDITIONS}"),
     (
         SUBSCRIPTION,
@@ -129,7 +131,7 @@ const BY_KIND: &[(Kind<'static>, &str)] = &[
     (
         INSTALL_PLAN,
         "spec{approval approved clusterServiceVersionNames generation}
-        status{phase message $CONDITIONS bundleLookups{identifier path catalogSourceRef{namespace name} $CONDITIONS}}",
+        status{phase message $CONDITIONS bundleLookups{identifier path replaces catalogSourceRef{namespace name} $CONDITIONS}}",
     ),
     (
         CSV,
@@ -188,7 +190,8 @@ pub(super) fn serving_pod() -> &'static Shape {
 pub(super) fn argocd_settings() -> &'static Shape {
     static SHAPE: LazyLock<Shape> = LazyLock::new(|| {
         shape(
-            "data{application.resourceTrackingMethod application.instanceLabelKey installationID timeout.reconciliation}",
+            "data{application.resourceTrackingMethod application.instanceLabelKey installationID timeout.reconciliation
+            globalProjects}",
         )
     });
     &SHAPE

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use jiff::Timestamp;
 
 use super::view;
-use crate::{Condition, Inventory, Kind, Lookup, ObjectRef, Snapshot, Value};
+use crate::{Condition, Inventory, Kind, Lookup, ObjectRef, Origin, Snapshot, Value};
 
 view!(App);
 
@@ -15,6 +15,8 @@ pub struct Row<'a>(pub &'a Value);
 
 impl<'a> App<'a> {
     pub const HOOK_FINALIZER: &'static str = "argocd.argoproj.io/hook-finalizer";
+
+    pub const REFRESH: &'static str = "argocd.argoproj.io/refresh";
 
     /// Whether the destination is the snapshot's cluster. Other apps must not be judged by its objects.
     pub fn deploys_to(self, snapshot: &Snapshot) -> bool {
@@ -97,15 +99,32 @@ impl<'a> App<'a> {
         matches!(self.operation_phase(), "Running" | "Terminating")
     }
 
+    /// Whether someone asked the last operation to end.
+    pub fn was_stopped(self) -> bool {
+        self.operation_phase() == "Terminating" || self.operation_message().starts_with("Operation terminat")
+    }
+
+    /// Whether a sync deletes and recreates objects, as far as the app and its live objects show.
+    pub fn replaces_objects(self, inventory: &Inventory<'a>) -> bool {
+        let is_forceful = |options: &str| options.contains("Replace=true") || options.contains("Force=true");
+        let rows = self.resources().filter(|row| !row.is_hook());
+        // In a dump, each kind that is asked for in vain would be one more gap.
+        let is_there = |row: &Row<'a>| inventory.get(row.kind(), row.namespace_in(inventory), row.name()).is_some();
+        let is_at_hand = |row: &Row<'a>| inventory.facts.origin == Origin::Live || is_there(row);
+        let live = rows.filter(is_at_hand).filter_map(|row| self.live(inventory, row).found());
+        let own = live.filter_map(|object| object.annotation("argocd.argoproj.io/sync-options"));
+        self.strings("spec.syncPolicy.syncOptions").chain(own).any(is_forceful)
+    }
+
     pub fn is_retrying(self) -> bool {
         self.is_syncing() && self.count("status.operationState.retryCount") > 0
     }
 
-    /// Whether the last sync failed in a way that still counts: for the present commit, or with no auto-sync to
-    /// try a newer one.
+    /// Whether the last sync failed in a way that still counts. Hooks have no sync status, so one that failed stays
+    /// failed in a Synced app, whatever is committed, until someone syncs.
     pub fn has_failed(self) -> bool {
         let failed = matches!(self.operation_phase(), "Failed" | "Error");
-        let hook_failed = || self.failed_results().any(Row::is_hook) && !self.has_newer_commit();
+        let hook_failed = || self.failed_results().any(Row::is_hook);
         failed && (self.sync_status() == "OutOfSync" || hook_failed())
     }
 
@@ -209,6 +228,11 @@ impl<'a> Row<'a> {
 
     pub fn id(self) -> ObjectRef {
         ObjectRef::new(self.kind(), self.namespace(), self.name())
+    }
+
+    pub fn id_in(self, snapshot: &Snapshot) -> ObjectRef {
+        let is_namespaced = snapshot.resource(self.kind()).namespaced;
+        ObjectRef::new(self.kind(), if is_namespaced { self.namespace() } else { "" }, self.name())
     }
 
     pub fn title(self) -> String {

@@ -4,6 +4,7 @@ use jiff::Timestamp;
 
 use super::view;
 use crate::kinds::{CSV, INSTALL_PLAN, SUBSCRIPTION};
+use crate::text::enumerate;
 use crate::{Kind, Snapshot};
 
 view!(Subscription);
@@ -113,6 +114,34 @@ impl<'a> Plan<'a> {
             None => snapshot.within(CSV, self.namespace()).map(|csv| csv.name()).find(|old| stem(old) == stem(name)),
         };
         installed.filter(|installed| *installed != name)
+    }
+
+    /// Why approving is not refloat's to do: it approves only first installs that a Subscription asks for.
+    pub fn objection(self, snapshot: &'a Snapshot) -> Option<String> {
+        let namespace = self.0.namespace();
+        if !snapshot.is_complete(SUBSCRIPTION, namespace) || !snapshot.is_complete(CSV, namespace) {
+            return Some(format!("the operators of namespace {namespace} were not read, so it may upgrade one"));
+        }
+        let replaced = |name: &str| {
+            let mut lookups =
+                self.0.list("status.bundleLookups").iter().filter(|lookup| lookup.str("identifier") == name);
+            let by_bundle = lookups.find_map(|lookup| snapshot.get(CSV, namespace, lookup.text("replaces")?));
+            self.replaces(snapshot, name).or(by_bundle.map(|csv| csv.name()))
+        };
+        let moves = enumerate(self.csv_names().filter_map(|name| Some(format!("{} to {name}", replaced(name)?))));
+        let is_wanted = |name: &&str| {
+            snapshot
+                .within(SUBSCRIPTION, namespace)
+                .any(|subscription| Subscription(subscription).target() == Some(name))
+                || self.strings("refloat.dependencies").any(|dependency| dependency == *name)
+        };
+        let unwanted = self.csv_names().find(|name| !is_wanted(name));
+        let mut first_installs = self.subscriptions(snapshot).filter(|subscription| subscription.installed().is_none());
+        match () {
+            () if !moves.is_empty() => Some(format!("{} would also upgrade {moves}", self.title())),
+            () if first_installs.next().is_none() => Some(format!("no Subscription waits for {}", self.title())),
+            () => unwanted.map(|name| format!("{} would also install {name}, which no Subscription asks for any more; delete it, and OLM makes a new one", self.title())),
+        }
     }
 
     /// Whether an operator that someone asked for is not installed until the plan runs.

@@ -4,21 +4,42 @@ use jiff::tz::TimeZone;
 use jiff::{SignedDuration, Timestamp, Zoned};
 
 use super::App;
+use crate::kinds::{APP_PROJECT, CONFIG_MAP};
 use crate::text::glob_matches;
 use crate::time::parse_duration;
-use crate::{Object, Value};
+use crate::{Object, Snapshot, Value, selector};
 
 /// Longer windows are searched only this far back.
 const MAX_MINUTES: u64 = 60 * 24 * 62;
 
 /// The window that forbids the app to sync at `now`: an active deny window, or an allow window when none of
-/// those is active.
-pub fn closed_window<'a>(project: &'a Object, app: App<'_>, now: Timestamp) -> Option<&'a Value> {
-    let windows = project.list("spec.syncWindows").iter().filter(|window| applies(window, app));
+/// those is active. A manual sync passes only if all the windows in its way let it.
+///
+/// One that cannot be read stops every sync, as it does in Argo CD.
+pub fn closed_window<'a>(snapshot: &'a Snapshot, app: App<'_>, now: Timestamp, is_manual: bool) -> Option<&'a Value> {
+    let all = projects(snapshot, app).into_iter().flat_map(|project| project.list("spec.syncWindows"));
+    let windows = all.filter(|window| applies(window, app));
+    if let Some(broken) = windows.clone().find(|window| is_active(window, now).is_none()) {
+        return Some(broken);
+    }
     let (deny, allow): (Vec<_>, Vec<_>) = windows.partition(|window| window.str("kind") == "deny");
-    let active_deny = deny.into_iter().find(|window| is_active(window, now) == Some(true));
-    let none_allows = || allow.iter().all(|window| is_active(window, now) == Some(false));
-    active_deny.or_else(|| allow.first().copied().filter(|_| none_allows()))
+    let mut in_the_way: Vec<_> = deny.into_iter().filter(|window| is_active(window, now) == Some(true)).collect();
+    if in_the_way.is_empty() && allow.iter().all(|window| is_active(window, now) == Some(false)) {
+        in_the_way = allow;
+    }
+    in_the_way.into_iter().find(|window| !(is_manual && window.flag("manualSync")))
+}
+
+/// The app's own project, and the global ones whose selectors match that.
+fn projects<'a>(snapshot: &'a Snapshot, app: App<'_>) -> Vec<&'a Object> {
+    let project = |name: &str| snapshot.get(APP_PROJECT, app.control_plane(), name);
+    let Some(own) = project(app.project()) else { return Vec::new() };
+    let settings = snapshot
+        .get(CONFIG_MAP, app.control_plane(), "argocd-cm")
+        .and_then(|settings| settings.text("data.globalProjects"));
+    let global: Value = settings.and_then(|text| serde_saphyr::from_str(text).ok()).unwrap_or_default();
+    let covering = global.as_list().iter().filter(|entry| selector::matches(entry.get("labelSelector"), own.labels()));
+    covering.filter_map(|entry| project(entry.str("projectName"))).chain([own]).collect()
 }
 
 fn applies(window: &Value, app: App<'_>) -> bool {

@@ -1,6 +1,7 @@
 //! The real program, run as a user runs it.
 #![cfg(test)]
 
+mod changes;
 mod commands;
 mod dumps;
 mod faulty_server;

@@ -17,6 +17,8 @@ fn check<'a>(cx: &Context<'a>, object: &'a Object) -> Option<Finding<'a>> {
     let differing: Vec<_> = app.resources().filter(|row| row.is_out_of_sync()).collect();
     let only_extras = !differing.is_empty() && differing.iter().all(|row| row.needs_pruning());
     let never_prunes = only_extras && !app.flag("spec.syncPolicy.automated.prune");
+    let action = Action::sync_to(app, Vec::new(), false);
+    let sync = Some(Step { action, ..repair::sync(cx, app, "the cluster differs from Git") });
     let why = match () {
         () if !app.auto_syncs() => "is synced by hand",
         () if never_prunes => "its auto-sync does not prune",
@@ -35,6 +37,7 @@ fn check<'a>(cx: &Context<'a>, object: &'a Object) -> Option<Finding<'a>> {
             .field(object, "status.sync.status")
             .evidence(object, "status.resources[OutOfSync]", enumerate(differing.iter().map(|row| row.title())))
             .by(Route::Through(Method::Argocd), if only_extras { Risk::Destructive } else { Risk::Safe })
+            .automate(sync.filter(|_| !only_extras))
             .run("See the difference", cx.argocd("diff", app))
             .run("Apply it", format!("{}{}", cx.argocd("sync", app), if only_extras { " --prune" } else { "" })),
     )

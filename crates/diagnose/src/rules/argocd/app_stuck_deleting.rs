@@ -29,7 +29,8 @@ fn check<'a>(cx: &Context<'a>, object: &'a Object) -> Option<Finding<'a>> {
                 .settling()
                 .field(object, "status.operationState.message")
                 .by(Route::Through(Method::Argocd), Risk::Disruptive)
-                .run("End the sync; the deletion then starts by itself", cx.argocd("terminate-op", app)),
+                .run("End the sync; the deletion then starts by itself", cx.argocd("terminate-op", app))
+                .automate(repair::terminate(cx, app).map(|step| step.at_least(Risk::Disruptive))),
         );
     }
     if let Some(error) = app.condition("DeletionError") {
@@ -51,6 +52,13 @@ fn check<'a>(cx: &Context<'a>, object: &'a Object) -> Option<Finding<'a>> {
             .residual()
             .settling()
             .by(Route::Person, Risk::Destructive)
+            .automate([Step::new(
+                object,
+                Action::RemoveFinalizer { finalizer: finalizer.into() },
+                "no controller acts on it",
+            )
+            .losing("the app's objects stay behind, with nothing to manage them")
+            .only_if("Argo CD is gone for good")])
             .run("See what is left, and check that Argo CD's controller runs", cx.argocd("resources", app))
             .run(
                 "Only if Argo CD is gone for good, let the app go and leave its objects behind",

@@ -25,7 +25,12 @@ fn check<'a>(cx: &Context<'a>, object: &'a Object) -> Option<Finding<'a>> {
     Some(
         Finding::on(workload, format!("Argo CD is down: {} is scaled to zero", workload.title()))
             .field(workload, "spec.replicas")
-            .change("set its replicas to 1 or more"),
+            .change("set its replicas to 1 or more")
+            .patch([patch::set(cx, workload.id(), json!({"spec": {"replicas": 1}}))])
+            .automate(
+                repair::scale_up(workload, "no app moves without it")
+                    .map(|step| step.only_if("Argo CD was not stopped on purpose")),
+            ),
     )
 }
 

@@ -26,6 +26,11 @@ fn check<'a>(cx: &Context<'a>, object: &'a Object) -> Option<Finding<'a>> {
         Finding::on(claim, format!("the sync waits for claim {}, which binds on first use, and {later}", claim.name()))
             .field(object, "status.operationState.message")
             .field(claim, "spec.storageClassName")
+            .patch(
+                consumer.map(|row| {
+                    patch::set(cx, claim.id(), patch::annotations(&[("sync-wave", &row.wave().to_string())]))
+                }),
+            )
             .change(format!(
                 "give the claim the sync-wave of its consumer{}",
                 consumer.map(|row| format!(" ({})", row.wave())).unwrap_or_default()

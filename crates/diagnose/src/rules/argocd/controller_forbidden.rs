@@ -21,6 +21,12 @@ fn check<'a>(cx: &Context<'a>, object: &'a Object) -> Option<Finding<'a>> {
     let label = |namespace: &str| {
         format!("label namespace {namespace} with argocd.argoproj.io/managed-by={}", app.control_plane())
     };
+    let is_by_operator = |user: &str| cx.has_any(ARGO_CD) || cx.is_openshift() || user.contains("openshift-gitops");
+    let to_label = match Denial::parse(failure.text) {
+        Some(denial) => denial.namespace.filter(|_| is_by_operator(denial.user)),
+        None => app.0.text("spec.destination.namespace"),
+    };
+    let labels = json!({"metadata": {"labels": {"argocd.argoproj.io/managed-by": app.control_plane()}}});
     let (summary, cure) = match Denial::parse(failure.text) {
         Some(denial) => {
             let place = denial
@@ -31,12 +37,10 @@ fn check<'a>(cx: &Context<'a>, object: &'a Object) -> Option<Finding<'a>> {
                 denial.user,
                 denial.rule()
             );
-            let by_operator = denial
-                .namespace
-                .filter(|_| cx.has_any(ARGO_CD) || cx.is_openshift() || denial.user.contains("openshift-gitops"));
+
             (
                 format!("Argo CD may not {} {place}", denial.action()),
-                by_operator.map_or(binding.clone(), |namespace| format!("{}, or {binding}", label(namespace))),
+                to_label.map_or(binding.clone(), |namespace| format!("{}, or {binding}", label(namespace))),
             )
         }
         None => (
@@ -53,6 +57,7 @@ fn check<'a>(cx: &Context<'a>, object: &'a Object) -> Option<Finding<'a>> {
             .evidence(object, failure.field, failure.text)
             .by(Route::Git, Risk::Safe)
             .say(format!("In Git, {cure}"))
+            .patch(to_label.map(|name| patch::set(cx, &model::ObjectRef::new(NAMESPACE, "", name), labels)))
             .resync(app),
     )
 }

@@ -29,6 +29,7 @@ fn check<'a>(cx: &Context<'a>, object: &'a Object) -> Option<Finding<'a>> {
     };
     Some(if is_declared {
         finding("is in the same app, and is applied only after the hook")
+.patch([patch::set(cx, &model::ObjectRef::new(missing.kind, hook.namespace(), missing.name), patch::ahead_of(hook))])
         .change(format!("annotate {needed}, and any Role and binding it needs, with argocd.argoproj.io/hook: {phase} and an earlier sync-wave than the Job"))
     } else {
         finding("does not exist")

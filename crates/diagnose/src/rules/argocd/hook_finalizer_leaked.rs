@@ -39,7 +39,12 @@ fn check<'a>(cx: &Context<'a>, object: &'a Object) -> Option<Finding<'a>> {
         ),
         None => format!("{} is held by a hook finalizer that Argo CD left behind", object.title()),
     };
+    let release = Action::RemoveFinalizer { finalizer: App::HOOK_FINALIZER.into() };
+    let release = Step::new(object, release, "no sync needs the hook's result any more");
+    let is_known = app.is_some() || object.is_terminating();
+    let release = vec![if is_known { release } else { release.only_if("no Argo CD on another cluster is syncing it") }];
     let finding = Finding::on(object, summary)
+        .automate(waiting.map_or(release.clone(), |app| repair::restart_same_commit(cx, app, release)))
         .when(object.is_terminating(), Finding::settling)
         .when(!object.is_terminating(), |finding| finding.warning().aside())
         .field(object, "metadata.finalizers")

@@ -31,6 +31,7 @@ fn check<'a>(cx: &Context<'a>, object: &'a Object) -> Option<Finding<'a>> {
             .when(Job(job).failure().is_none(), Finding::settling)
             .evidence(pod.0, "log", clue)
             .change(format!("give {account} {role} with the rule {}", denial.rule()))
+            .patch(patch::grant(cx, denial, &patch::ahead_of(job)))
             .resync(app),
     )
 }

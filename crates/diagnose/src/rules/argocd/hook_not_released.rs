@@ -45,6 +45,7 @@ fn check<'a>(cx: &Context<'a>, object: &'a Object) -> Option<Finding<'a>> {
                 finding.condition(hook, ending)
             })
             .by(Route::Direct, Risk::Safe)
+            .automate(repair::restart_same_commit(cx, app, hook.map(repair::release_hook).unwrap_or_default()))
             .when(app.is_syncing(), |finding| {
                 finding.run("End the sync, and wait until its operation is gone", cx.argocd("terminate-op", app))
             })

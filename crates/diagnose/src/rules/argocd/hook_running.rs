@@ -24,6 +24,7 @@ fn check<'a>(cx: &Context<'a>, object: &'a Object) -> Option<Finding<'a>> {
         .field(app.0, "status.operationState.message")
         .run("See what it waits for", cx.command("logs", object.id(), &["--all-containers", "--tail=50"]))
         .run("If it can never finish, end the sync, which deletes the hook", cx.argocd("terminate-op", app))
+        .automate(repair::restart_once_changed(cx, app))
         .risk(Risk::Disruptive),
     )
 }

@@ -44,6 +44,9 @@ fn check<'a>(cx: &Context<'a>, object: &'a Object) -> Option<Finding<'a>> {
         .when(reported.is_none(), Finding::settling)
         .field(object, "status.operationState.message")
         .by(Route::Through(Method::Argocd), Risk::Disruptive)
+        .automate(
+            repair::restart_same_commit(cx, app, Vec::new()).into_iter().map(|step| step.at_least(Risk::Disruptive)),
+        )
         .resync(app),
     )
 }

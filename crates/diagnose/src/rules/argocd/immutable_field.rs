@@ -12,7 +12,7 @@ pub(super) const RULE: Rule = Rule {
     check: One(check),
 };
 
-fn check<'a>(_: &Context<'a>, object: &'a Object) -> Option<Finding<'a>> {
+fn check<'a>(cx: &Context<'a>, object: &'a Object) -> Option<Finding<'a>> {
     let app = App(object);
     let fragments = [
         "is immutable",
@@ -37,6 +37,9 @@ fn check<'a>(_: &Context<'a>, object: &'a Object) -> Option<Finding<'a>> {
     };
     Some(
         super::refused(app, row, format!("Git changes {field} of {}, which is immutable", row.title()), cure)
+            .patch(row.is_hook().then(|| {
+                patch::set(cx, &row.id_in(cx), patch::annotations(&[("hook-delete-policy", "BeforeHookCreation")]))
+            }))
             .risk(Risk::Disruptive),
     )
 }

@@ -121,5 +121,6 @@ fn failed<'a>(cx: &Context<'a>, app: App<'a>, headline: String) -> Finding<'a> {
         .field(app.0, "status.operationState.message")
         .by(Route::Through(Method::Argocd), Risk::Safe)
         .when(!has_its_kind_now, |finding| finding.say("Repair what the message names, if that has not been done"))
+        .when(!app.is_syncing(), |finding| finding.automate(repair::restart(cx, app, "nothing else will try again")))
         .resync(app)
 }

@@ -11,13 +11,14 @@ pub(super) const RULE: Rule = Rule {
     check: One(check),
 };
 
-fn check<'a>(_: &Context<'a>, object: &'a Object) -> Option<Finding<'a>> {
+fn check<'a>(cx: &Context<'a>, object: &'a Object) -> Option<Finding<'a>> {
     let app = App(object);
     (app.is_syncing() && !app.has("operation")).then(|| {
         Finding::on(object, format!("Application {} shows a running sync that no longer exists", app.name()))
             .field(object, "status.operationState.phase")
             .evidence(object, "operation", "absent")
             .by(Route::Through(Method::Argocd), Risk::Safe)
+            .automate([repair::sync(cx, app, "a new sync replaces the old state")])
             .resync(app)
     })
 }

@@ -37,6 +37,11 @@ fn check<'a>(cx: &Context<'a>, object: &'a Object) -> Option<Finding<'a>> {
             .when(!waits::argocd::own_parts(cx, app).is_empty(), Finding::residual)
             .condition(object, error)
             .by(Route::Git, Risk::Safe)
+            .automate([Step::new(
+                object,
+                Action::Refresh { hard: true },
+                "Argo CD caches the error, even once it is cured",
+            )])
             .say(format!("In Git, repair {}, or the app's source if that points at the wrong place", enumerate(places)))
             .run("Drop the cached error", format!("{} --hard-refresh", cx.argocd("get", app))),
     )

@@ -37,6 +37,7 @@ fn check<'a>(cx: &Context<'a>, object: &'a Object) -> Option<Finding<'a>> {
             .settling()
             .one_per(format!("{}/{url}", app.control_plane()))
             .condition(object, error)
+            .automate([Step::new(object, Action::Refresh { hard: true }, "the repository may be back")])
             .say(format!(
                 "Check the URL, its repository Secret in {} and the way to it from the repo server",
                 app.control_plane()

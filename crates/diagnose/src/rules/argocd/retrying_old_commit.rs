@@ -11,10 +11,10 @@ pub(super) const RULE: Rule = Rule {
     check: One(check),
 };
 
-fn check<'a>(_: &Context<'a>, object: &'a Object) -> Option<Finding<'a>> {
+fn check<'a>(cx: &Context<'a>, object: &'a Object) -> Option<Finding<'a>> {
     let app = App(object);
     let refreshes = app.flag("status.operationState.operation.retry.refresh");
-    let short = |commits: Vec<&str>| enumerate(commits.iter().map(|commit| commit.chars().take(8).collect::<String>()));
+    let short = |commits: Vec<&str>| enumerate(commits.iter().map(|commit| short_commit(commit)));
     (app.is_retrying() && app.has_newer_commit() && !refreshes).then(|| {
         Finding::on(
             object,
@@ -28,6 +28,7 @@ fn check<'a>(_: &Context<'a>, object: &'a Object) -> Option<Finding<'a>> {
         .field(object, "status.operationState.message")
         .field(object, "status.operationState.retryCount")
         .by(Route::Through(Method::Argocd), Risk::Safe)
+        .automate(repair::restart(cx, app, "a new sync takes the newer commit"))
         .resync(app)
     })
 }

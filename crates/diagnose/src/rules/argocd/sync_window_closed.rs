@@ -16,7 +16,7 @@ fn check<'a>(cx: &Context<'a>, object: &'a Object) -> Option<Finding<'a>> {
     let app = App(object);
     let project = cx.get(APP_PROJECT, app.control_plane(), app.project());
     let now = cx.facts.captured_at.or(app.time("status.reconciledAt"));
-    let window = project.zip(now).and_then(|(project, now)| closed_window(project, app, now));
+    let window = now.and_then(|now| closed_window(cx, app, now, false));
     let is_blocked = app.is_syncing() && mentions(app.operation_message(), &["blocked by sync window"]);
     let is_held = window.is_some() && app.auto_syncs() && app.sync_status() == "OutOfSync" && !app.is_failing();
     if !is_blocked && !is_held {

@@ -33,8 +33,12 @@ fn check<'a>(cx: &Context<'a>, object: &'a Object) -> Option<Finding<'a>> {
             .when(app.is_syncing() && own_operator.is_none(), Finding::settling)
             .evidence(object, result_field(row), row.message())
             .by(Route::Git, Risk::Safe);
+    let later_than = |operator: Row<'_>| {
+        let wave = operator.wave().saturating_add(1).to_string();
+        patch::annotations(&[("sync-options", "SkipDryRunOnMissingResource=true"), ("sync-wave", &wave)])
+    };
     Some(match own_operator {
-    Some(operator) => finding.say(format!("In Git, annotate {} with argocd.argoproj.io/sync-options: SkipDryRunOnMissingResource=true and a later wave than {}: until then the sync fails before it installs that operator", row.title(), operator.title())),
+    Some(operator) => finding.patch([patch::set(cx, &row.id_in(cx), later_than(operator))]).say(format!("In Git, annotate {} with argocd.argoproj.io/sync-options: SkipDryRunOnMissingResource=true and a later wave than {}: until then the sync fails before it installs that operator", row.title(), operator.title())),
     None => finding.say(format!("Install the operator or CRD that provides {kind}{package}, or correct the apiVersion in Git")),
 }.resync(app))
 }

@@ -20,6 +20,7 @@ fn check<'a>(cx: &Context<'a>, object: &'a Object) -> Option<Finding<'a>> {
     if who.strip_prefix("webhook ").is_some_and(is_gone) {
         return None;
     }
+    let awaits_another_app = !waits::argocd::initializers(cx, app, row).is_empty();
     Some(
         super::refused(
             app,
@@ -27,8 +28,11 @@ fn check<'a>(cx: &Context<'a>, object: &'a Object) -> Option<Finding<'a>> {
             format!("{who} refuses {}: {why}", row.title()),
             format!("change {} so that {who} accepts it", row.title()),
         )
+        .when(awaits_another_app, Finding::residual)
         .when(app.has_failed(), |finding| {
-            finding.run("Or, if the refusal has been lifted since, sync again", cx.argocd("sync", app))
+            finding
+                .run("Or, if the refusal has been lifted since, sync again", cx.argocd("sync", app))
+                .automate(repair::restart_once_changed(cx, app))
         }),
     )
 }

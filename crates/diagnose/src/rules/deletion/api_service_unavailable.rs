@@ -22,6 +22,14 @@ fn check<'a>(cx: &Context<'a>, api: &'a Object) -> Option<Finding<'a>> {
             .settling()
             .condition(api, available)
             .by(Route::Direct, Risk::Destructive)
+            .when(!service.is_null(), |finding| {
+                finding.automate(super::revive_or_remove(
+                    cx,
+                    api,
+                    &[service],
+                    "whatever still uses this API stops working",
+                ))
+            })
             .say(format!(
                 "If the API is still wanted, bring back what serves it in namespace {}",
                 service.str("namespace")

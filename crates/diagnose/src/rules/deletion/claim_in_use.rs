@@ -15,6 +15,9 @@ fn check<'a>(cx: &Context<'a>, claim: &'a Object) -> Vec<Finding<'a>> {
     let users = waits::deletion::users_of_claim(cx, claim).into_iter().filter(|pod| !pod.is_terminating());
     let held = |pod: &'a Object| {
         let is_finished = Pod(pod).is_finished();
+        let delete =
+            Step::new(pod, Action::DELETE, format!("it has finished, and keeps claim {} from going", claim.name()));
+        let delete = delete.losing(format!("the pod's log, and the last hold on claim {} and its data", claim.name()));
         Finding::on(
             pod,
             format!(
@@ -28,7 +31,8 @@ fn check<'a>(cx: &Context<'a>, claim: &'a Object) -> Vec<Finding<'a>> {
         .one_per(claim.id().path())
         .field(claim, "metadata.finalizers")
         .field(pod, "status.phase")
-        .by(Route::Direct, if is_finished { Risk::Safe } else { Risk::Destructive })
+        .automate(is_finished.then_some(delete))
+        .by(Route::Direct, Risk::Destructive)
         .run("Delete the pod; the claim then goes, and with it perhaps its data", cx.command("delete", pod.id(), &[]))
     };
     users.map(held).collect()

@@ -22,14 +22,16 @@ fn check<'a>(cx: &Context<'a>, object: &'a Object) -> Option<Finding<'a>> {
     let is_foreign =
         |name: &str| !waits::deletion::is_well_known(name) || (name.starts_with("batch.") && Pod(object).is_finished());
     let finalizer = object.finalizers().find(|name| is_foreign(name) && !is_busy_host(name))?;
-    let controller = waits::deletion::controllers(cx, object, finalizer)
-        .into_iter()
-        .find(|controller| controller.int("spec.replicas") != Some(0));
+    let controllers = waits::deletion::controllers(cx, object, finalizer);
+    let controller = controllers.iter().copied().find(|controller| controller.int("spec.replicas") != Some(0));
     let why = match controller {
         Some(controller) => format!("{} has not removed it", controller.title()),
         None if cx.is_complete(DEPLOYMENT, "") => "no controller for it is in sight".to_owned(),
         None => "its controller could not be looked for".to_owned(),
     };
+    let strip = Step::new(object, Action::RemoveFinalizer { finalizer: finalizer.into() }, &why)
+        .losing("the clean-up that the finalizer stands for, inside the cluster or outside it");
+    let is_deserted = controllers.is_empty() && cx.is_complete(DEPLOYMENT, "");
     Some(
         Finding::on(object, format!("{} is held by finalizer {finalizer}, and {why}", object.title()))
             .residual()
@@ -37,6 +39,7 @@ fn check<'a>(cx: &Context<'a>, object: &'a Object) -> Option<Finding<'a>> {
             .one_per(format!("{}/{}/{finalizer}", object.kind(), object.namespace()))
             .field(object, "metadata.finalizers")
             .field(object, "metadata.deletionTimestamp")
+            .automate([if is_deserted { strip } else { strip.only_if("its controller cannot be made to clean up") }])
             .by(if controller.is_some() { Route::Person } else { Route::Direct }, Risk::Destructive)
             .say(controller.map_or(
                 "If its controller can be installed again, do that and let it clean up".to_owned(),

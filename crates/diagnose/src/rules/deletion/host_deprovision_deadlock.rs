@@ -30,5 +30,6 @@ fn check<'a>(cx: &Context<'a>, host: &'a Object) -> Option<Finding<'a>> {
     .field(host, "status.provisioning.state")
     .field(host, "spec.automatedCleaningMode")
     .by(Route::Direct, Risk::Destructive)
+        .automate([Step::new(host, Action::DisableCleaning, "it cannot boot the image that cleans it").losing("the wiping of its disks, which keep their data")])
     .run("For each host, turn cleaning off; its disks then stay unwiped", cx.patch(host.id(), r#"{"spec":{"automatedCleaningMode":"disabled"}}"#)))
 }

@@ -20,6 +20,13 @@ fn check<'a>(cx: &Context<'a>, pod: &'a Object) -> Option<Finding<'a>> {
         _ if node.is_empty() => "a finalizer is still there".to_owned(),
         _ => format!("the kubelet of {node} has not confirmed that it stopped"),
     };
+    let force = Step::new(pod, Action::Delete { force: true }, &why)
+        .losing("the certainty that it has stopped: a replacement may run beside it, on the same data");
+    let force = if cx.lookup(NODE, "", node).is_absent() {
+        force
+    } else {
+        force.only_if("its containers are known to have stopped")
+    };
     Some(
         Finding::on(pod, format!("pod {} stays Terminating: {why}", pod.name()))
             .residual()
@@ -29,6 +36,7 @@ fn check<'a>(cx: &Context<'a>, pod: &'a Object) -> Option<Finding<'a>> {
             .field(pod, "metadata.finalizers")
             .with(cx.events(pod).first(), |finding, event| finding.event(pod, event))
             .by(Route::Person, Risk::Destructive)
+            .automate((!node.is_empty()).then_some(force))
             .say("Read the kubelet's log for a container that does not stop or a volume that does not unmount")
             .run(
                 "Only once the container is known to be gone, force it",

@@ -35,6 +35,7 @@ fn check<'a>(cx: &Context<'a>, object: &'a Object) -> Option<Finding<'a>> {
 
 fn unreachable<'a>(cx: &Context<'a>, webhook: Webhook<'a>) -> Finding<'a> {
     let configuration = webhook.configuration;
+    let services: Vec<_> = Webhook::of(configuration).map(Webhook::service).collect();
     let state = super::backend_state(cx, webhook.service()).unwrap_or_else(|| "its server does not answer".to_owned());
     Finding::on(configuration, format!("webhook {} refuses all that it matches: {state}", webhook.name()))
         .warning()
@@ -45,6 +46,12 @@ fn unreachable<'a>(cx: &Context<'a>, webhook: Webhook<'a>) -> Finding<'a> {
             webhook.spec.get("clientConfig").to_string(),
         )
         .by(Route::Direct, Risk::Destructive)
+        .automate(super::revive_or_remove(
+            cx,
+            configuration,
+            &services,
+            "what its webhooks checked or set goes through unchecked",
+        ))
         .say("If the webhook is still wanted, bring its server back")
         .run(
             "If its owner was uninstalled, remove it; what it checked then goes unchecked",

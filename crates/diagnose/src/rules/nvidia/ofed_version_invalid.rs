@@ -45,6 +45,8 @@ fn check<'a>(cx: &Context<'a>, object: &'a Object) -> Option<Finding<'a>> {
     Some(example) => format!("set spec.ofedDriver to what the installed operator suggests: {example}"),
     None => "set spec.ofedDriver's repository, image and version as in the alm-examples annotation of the network operator's CSV".to_owned(),
 };
+    let policy = model::ObjectRef::new(NIC_POLICY, "", "nic-cluster-policy");
+    let finding = finding.patch(example.map(|driver| patch::set(cx, &policy, json!({"spec": {"ofedDriver": driver}}))));
     Some(if object.kind() == APPLICATION {
         finding.say(format!("In Git, {cure}"))
     } else {

@@ -19,11 +19,11 @@ fn check<'a>(cx: &Context<'a>, object: &'a Object) -> Option<Finding<'a>> {
             && subscription.str("status.state") == "UpgradePending"
             && subscription.target() == subscription.installed());
     let is_replaced = subscription.target().and_then(|target| cx.get(CSV, subscription.namespace(), target)).is_some();
-    if !looks_gone
-        || is_replaced
-        || subscription.plan(cx).is_some_and(|plan| plan.phase() != "Complete")
-        || subscription.when("InstallPlanPending").is_some()
-    {
+    // An upgrade that nobody approves will not bring it back either.
+    let is_on_its_way = !subscription.is_pinned(cx)
+        && (subscription.plan(cx).is_some_and(|plan| plan.phase() != "Complete")
+            || subscription.when("InstallPlanPending").is_some());
+    if !looks_gone || is_replaced || is_on_its_way {
         return None;
     }
     let finding = Finding::on(
@@ -34,5 +34,5 @@ fn check<'a>(cx: &Context<'a>, object: &'a Object) -> Option<Finding<'a>> {
     .field(object, "status.state")
     .field(object, "status.installedCSV")
     .by(Route::Person, Risk::Disruptive);
-    Some(super::reinstall(cx, finding, subscription))
+    Some(super::reinstall::advise(cx, finding, &[subscription]))
 }

@@ -31,6 +31,9 @@ fn check<'a>(cx: &Context<'a>, object: &'a Object) -> Option<Finding<'a>> {
         .find(|name| !is_upgrading(name))?;
     let id = ObjectRef::new(CSV, object.namespace(), name);
     let csv = cx.get(CSV, object.namespace(), name);
+    let waiting =
+        || cx.within(SUBSCRIPTION, object.namespace()).map(Subscription).filter(|one| one.installed().is_none());
+    let heir = waiting().find(|one| csv.is_some_and(|csv| Csv(csv).package() == one.package())).or(waiting().next());
     Some(
         Finding::on(
             csv.unwrap_or(object),
@@ -40,6 +43,16 @@ fn check<'a>(cx: &Context<'a>, object: &'a Object) -> Option<Finding<'a>> {
         .one_per(id.path())
         .condition(object, error)
         .by(Route::Direct, Risk::Disruptive)
+        .automate(
+            csv.map(|csv| {
+                Step::new(
+                    csv,
+                    Action::DELETE,
+                    "its operator stops until OLM has installed it again; CRDs and custom resources stay",
+                )
+            })
+            .map(|step| super::reinstall::minding_the_version(cx, heir, name, step)),
+        )
         .run(
             "Delete the CSV; OLM installs the operator again, and CRDs and custom resources stay",
             cx.command("delete", &id, &[]),

@@ -43,6 +43,11 @@ fn check<'a>(cx: &Context<'a>, object: &'a Object) -> Option<Finding<'a>> {
         }
         () => format!("give the OperatorGroup targets that make it {}", enumerate(&modes)),
     };
+    let targets = match () {
+        () if is_shared || csv.reason() == "InterOperatorGroupOwnerConflict" => None,
+        () if modes.contains(&"OwnNamespace") => Some(json!({"targetNamespaces": [csv.namespace()]})),
+        () => modes.contains(&"AllNamespaces").then(|| json!({"targetNamespaces": null, "selector": null})),
+    };
     let declared = if is_shared { csv.subscription(cx).map(|subscription| subscription.0) } else { group };
     let name = group.map_or("its OperatorGroup".to_owned(), |group| group.title());
     Some(
@@ -57,6 +62,7 @@ fn check<'a>(cx: &Context<'a>, object: &'a Object) -> Option<Finding<'a>> {
         )
         .field(object, "status.reason")
         .with(group, |finding, group| finding.field(group, "status.namespaces"))
+        .patch(group.zip(targets).map(|(group, spec)| patch::set(cx, group.id(), json!({"spec": spec}))))
         .change(cure),
     )
 }

@@ -16,6 +16,7 @@ mod operator_not_running;
 mod package_not_found;
 mod plan_awaiting_approval;
 mod plan_failed;
+mod reinstall;
 mod resolution_failed;
 mod starting_csv_not_found;
 mod subscription_conflict;
@@ -88,30 +89,4 @@ fn package_query(cx: &Context<'_>, subscription: Subscription<'_>, field: &str) 
         "-o",
         &output,
     ])
-}
-
-/// The steps that install an operator afresh. CRDs and custom resources stay.
-fn reinstall<'a>(cx: &Context<'a>, finding: Finding<'a>, subscription: Subscription<'a>) -> Finding<'a> {
-    let app = managing_app(cx, subscription.0);
-    let file = format!("subscription-{}.yaml", subscription.name().replace('/', "-"));
-    let csv = subscription.target().and_then(|name| cx.get(CSV, subscription.namespace(), name));
-    let older = csv.and_then(|csv| cx.get(CSV, csv.namespace(), csv.str("spec.replaces")));
-    let finding = finding
-        .when(app.is_none(), |finding| {
-            finding.run(
-                "Save the Subscription",
-                format!("{} > {}", cx.command("get", subscription.id(), &["-o", "yaml"]), shell_quote(&file)),
-            )
-        })
-        .run("Delete the Subscription", cx.command("delete", subscription.id(), &[]))
-        .with(csv.into_iter().chain(older), |finding, csv| {
-            finding.run(
-                format!("Delete CSV {}; CRDs and custom resources stay", csv.name()),
-                cx.command("delete", csv.id(), &[]),
-            )
-        });
-    match app {
-        Some(app) => finding.resync(app),
-        None => finding.run("Create the Subscription again", cx.client(&["create", "-f", &file])),
-    }
 }

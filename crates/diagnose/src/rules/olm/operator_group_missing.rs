@@ -31,6 +31,7 @@ fn check<'a>(cx: &Context<'a>, object: &'a Object) -> Option<Finding<'a>> {
     Some(Finding::on(object, summary)
     .settling()
     .one_per(namespace)
+        .patch([patch::add(cx, &model::ObjectRef::new(OPERATOR_GROUP, namespace, namespace), json!({"spec": {"targetNamespaces": [namespace]}}))])
     .evidence(object, "status", if is_reported { object.str("status.message") } else { "no plan, no CSV and no error" })
     .when(!is_certain, |finding| finding.run("Check that there is none", cx.client(&["get", "operatorgroups", "-n", namespace])))
     .change_of(Csv(object).subscription(cx).map_or(object, |subscription| subscription.0), format!("add one OperatorGroup to namespace {namespace}, with targetNamespaces: [{namespace}], or none for an operator that watches all namespaces")))

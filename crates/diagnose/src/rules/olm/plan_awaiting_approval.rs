@@ -42,21 +42,31 @@ fn check<'a>(cx: &Context<'a>, object: &'a Object) -> Option<Finding<'a>> {
         Finding::on(object, format!("{} waits for approval to install {installs}{also}", object.title()))
             .field(object, "spec.clusterServiceVersionNames")
     };
+    // Offered in any case, so that the reason is given where it is refused.
+    let csvs = plan.csv_names().map(String::from).collect();
+    let approval = [Step::new(object, Action::Approve { csvs }, "it holds only first installs")];
     // `startingCSV` was set or changed after the plan was made.
     let mut first_installs = plan.subscriptions(cx).filter(|subscription| subscription.installed().is_none());
     let wanted = first_installs.find_map(|subscription| {
         subscription.0.text("spec.startingCSV").filter(|start| plan.csv_names().all(|name| name != *start))
     });
     Some(if let Some(wanted) = wanted {
-        finding(&format!(", although the Subscription starts from {wanted}")).by(Route::Person, Risk::Safe).run(
-            "Do not approve it, since OLM never moves backwards. Delete it, and OLM makes a new plan",
-            cx.command("delete", object.id(), &[]),
-        )
+        finding(&format!(", although the Subscription starts from {wanted}"))
+            .by(Route::Direct, Risk::Safe)
+            .automate([Step::new(object, Action::DELETE, format!("it is stale; OLM makes a new one for {wanted}"))])
+            .run(
+                "Do not approve it, since OLM never moves backwards. Delete it, and OLM makes a new plan",
+                cx.command("delete", object.id(), &[]),
+            )
     } else if upgrades.is_empty() {
-        finding("").by(Route::Direct, Risk::Safe).run("Approve it", cx.patch(object.id(), super::APPROVAL))
+        finding("")
+            .by(Route::Direct, Risk::Safe)
+            .automate(approval)
+            .run("Approve it", cx.patch(object.id(), super::APPROVAL))
     } else {
         finding(&format!(", and would also upgrade {upgrades}"))
             .by(Route::Person, Risk::Disruptive)
+            .automate(approval)
             .say("To keep the installed version, move the new Subscription to a namespace of its own")
             .run(format!("Only if upgrading {upgrades} is wanted too, approve"), cx.patch(object.id(), super::APPROVAL))
     })

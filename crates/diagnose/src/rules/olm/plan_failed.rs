@@ -51,9 +51,13 @@ fn check<'a>(cx: &Context<'a>, object: &'a Object) -> Option<Finding<'a>> {
     let half_installed: Vec<_> = subscriptions.into_iter().filter(is_half_installed).collect();
     Some(match half_installed.as_slice() {
         [] if object.kind() == INSTALL_PLAN => {
-            finding.run("Delete the plan; OLM makes a new one", cx.command("delete", object.id(), &[]))
+            // Under automatic approval the new plan runs at once, upgrades and all.
+            let delete = Step::new(object, Action::DELETE, "a failed plan is final; OLM makes a new one");
+            finding
+                .run("Delete the plan; OLM makes a new one", cx.command("delete", object.id(), &[]))
+                .automate([delete.at_least(Risk::Disruptive)])
         }
         [] => finding.say("Delete the failed InstallPlan; OLM makes a new one"),
-        _ => finding.with(half_installed, |finding, subscription| super::reinstall(cx, finding, subscription)),
+        _ => super::reinstall::advise(cx, finding, &half_installed),
     })
 }

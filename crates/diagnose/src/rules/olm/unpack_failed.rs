@@ -45,6 +45,10 @@ fn check<'a>(cx: &Context<'a>, object: &'a Object) -> Option<Finding<'a>> {
     let pull = job.pods(cx).into_iter().find_map(|pod| Some((pod, pod.waiting_for(&Container::PULL_FAILURES)?)));
     let reason = pull.map(|_| "its image cannot be pulled").or(job.failure().map(|failure| failure.explanation()))?;
     let name = job.label("operatorframework.io/bundle-unpack-ref").unwrap_or(job.name());
+    // The ConfigMap owns the Job, so with it gone first the Job goes too, even if the run stops there.
+    let is_clearable = job.failure().is_some() && cx.facts.origin == model::Origin::Live;
+    let bundle_map = is_clearable.then(|| cx.lookup(CONFIG_MAP, job.namespace(), name).found()).flatten();
+    let leftovers = bundle_map.into_iter().chain(job.failure().map(|_| job.0));
     Some(
         Finding::on(job.0, format!("bundle {bundle} cannot be unpacked: {reason}"))
             // A failed Job that holds no Subscription is a leftover.
@@ -55,6 +59,11 @@ fn check<'a>(cx: &Context<'a>, object: &'a Object) -> Option<Finding<'a>> {
                 finding.evidence(pod.0, container.field("state.waiting"), container.waiting_message())
             })
             .by(Route::Direct, Risk::Safe)
+            .automate(
+                leftovers.map(|object| {
+                    Step::new(object, Action::DELETE, "OLM unpacks the bundle again only once it is gone")
+                }),
+            )
             .say("Make the bundle image reachable from the nodes: check mirrors, the pull secret and quotas")
             .run(
                 "Delete the Job and its ConfigMap, so that OLM tries again",

@@ -29,6 +29,7 @@ fn check<'a>(cx: &Context<'a>, object: &'a Object) -> Option<Finding<'a>> {
                 )
             })
             .by(Route::Direct, Risk::Disruptive)
+            .automate([Step::new(object, Action::Uncordon, "no operator is draining it")])
             .run(
                 "Unless someone is working on it, uncordon it",
                 cx.client(&[cx.is_openshift().then_some("adm").as_slice(), &["uncordon", node.name()]].concat()),

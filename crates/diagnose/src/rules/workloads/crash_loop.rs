@@ -50,6 +50,7 @@ fn check<'a>(cx: &Context<'a>, object: &'a Object) -> Option<Finding<'a>> {
                     cx.command("logs", pod.id(), &["-c", container.name(), "--previous", "--tail=50"]),
                 )
             })
-            .change("correct the image, command or configuration that makes it fail"),
+            .change("correct the image, command or configuration that makes it fail")
+            .automate(repair::recover(cx, workload, true)),
     )
 }

@@ -34,6 +34,13 @@ fn check<'a>(cx: &Context<'a>, record: &'a Object) -> Option<Finding<'a>> {
             .evidence(record, "metadata.labels.status", status)
             .by(Route::Through(Method::Helm), Risk::Disruptive)
             .say("Make sure that no helm command or pipeline is still working on it");
+    // A first install has nothing older, and rolling back to itself finishes it.
+    let (from, to) = (number(record)?, last_good.or(number(record).filter(|_| status == "pending-install")));
+    let unlock = to.map(|to| {
+        let action = Action::HelmRollback { release: release.into(), status: status.into(), from, to };
+        Step::new(record, action, "that lifts the lock").only_if("no helm command or pipeline is still working on it")
+    });
+    let finding = finding.automate(unlock);
     let context =
         cx.facts.context.as_deref().map(|name| format!(" --kube-context {}", shell_quote(name))).unwrap_or_default();
     Some(match last_good {

@@ -39,6 +39,7 @@ fn check<'a>(cx: &Context<'a>, object: &'a Object) -> Option<Finding<'a>> {
                 format!("{}: {}", container.waiting_reason(), container.waiting_message()),
             )
             .with(event, |finding, event| finding.event(object, event))
-            .change(cure),
+            .change(cure)
+            .automate(repair::recover(cx, workload, false)),
     )
 }

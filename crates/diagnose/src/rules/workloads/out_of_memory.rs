@@ -32,6 +32,7 @@ fn check<'a>(cx: &Context<'a>, object: &'a Object) -> Option<Finding<'a>> {
             container.field("lastState"),
             format!("OOMKilled, {}", counted(container.restarts().try_into().unwrap_or(0), "restart")),
         )
+        .automate(repair::recover(cx, workload, false))
         .change(format!(
             "give container {} a higher memory {}",
             container.name(),

@@ -30,6 +30,7 @@ fn check<'a>(cx: &Context<'a>, object: &'a Object) -> Option<Finding<'a>> {
         .evidence(object, container.field("ready"), "false")
         .with(cx.event(object, "Unhealthy"), |finding, event| finding.event(object, event))
         .run("Read its log", cx.command("logs", pod.id(), &["-c", container.name(), "--tail=50"]))
-        .change("correct the probe, or what the container waits for"),
+        .change("correct the probe, or what the container waits for")
+        .automate(repair::recover(cx, workload, true)),
     )
 }

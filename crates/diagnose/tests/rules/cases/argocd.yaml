@@ -1,5 +1,6 @@
 - fires: error argocd-down StatefulSet argocd/argocd-application-controller
   says: "scaled to zero"
+  plan: ["ScaleUp StatefulSet disruptive?"]
   base: [app]
   given:
     StatefulSet argocd/argocd-application-controller: {spec: {replicas: 0}}
@@ -33,6 +34,7 @@
 
 - fires: error app-stuck-deleting Application argocd/shop
   says: "terminate-op shop"
+  plan: [Terminate Application disruptive]
   base: [app, syncing, hook]
   given:
     Application argocd/shop: {deleted: 1h ago, finalizers: [resources-finalizer.argocd.argoproj.io]}
@@ -50,6 +52,7 @@
 
 - fires: error operation-orphaned Application argocd/shop
   says: "argocd app sync shop"
+  plan: [Sync Application safe]
   base: [app, syncing]
   given:
     Application argocd/shop: {operation: null}
@@ -59,6 +62,7 @@
 
 - fires: error project-refusal Application argocd/shop
   says: "clusterResourceWhitelist"
+  plan: ["Sync Application safe?"]
   base: [app, sync-failed]
   given:
     Application argocd/shop: {status: {operationState: {syncResult: {resources: [{group: apps, kind: Deployment, namespace: shop, name: web, status: SyncFailed, message: "resource rbac.authorization.k8s.io:ClusterRole is not permitted in project default"}]}}}}
@@ -67,6 +71,7 @@
 
 - fires: error repository-unreachable Application argocd/shop
   says: "https://git.example/shop.git: authentication required"
+  plan: [Refresh Application safe]
   base: [app]
   given:
     Application argocd/shop: {status: {conditions: [{type: ComparisonError, message: "Failed to load target state: rpc error: code = Unknown desc = failed to list refs: authentication required"}]}}
@@ -76,6 +81,7 @@
 
 - fires: error render-error Application argocd/shop
   says: "rendered: nil pointer"
+  plan: [Refresh Application safe]
   base: [app]
   given:
     Application argocd/shop: {status: {conditions: [{type: ComparisonError, message: "Failed to load target state: `helm template` failed exit status 1: Error: nil pointer"}]}}
@@ -94,6 +100,7 @@
 
 - fires: error retrying-old-commit Application argocd/shop
   says: "commit aaa, although Git has moved on to bbb"
+  plan: [Terminate Application safe, Sync Application safe]
   base: [app, syncing]
   given:
     Application argocd/shop: {status: {sync: {revision: bbb}, operationState: {retryCount: 4}}}
@@ -103,6 +110,7 @@
 
 - fires: error hook-cannot-start Job shop/migrate
   says: "applied only after the hook"
+  plan: ["Terminate Application disruptive?", "Sync Application safe?"]
   base: [app, syncing, hook]
   given:
     Pod shop/migrate-a: null
@@ -114,6 +122,7 @@
 
 - fires: error hook-forbidden Job shop/migrate
   says: "may not list nodes"
+  plan: ["Terminate Application disruptive?", "Sync Application safe?"]
   base: [app, syncing, hook]
   given:
     Pod shop/migrate-a: {log: 'User "system:serviceaccount:shop:migrator" cannot list resource "nodes" in API group "" at the cluster scope'}
@@ -123,6 +132,7 @@
 
 - fires: error hook-not-released Job shop/migrate
   says: "/metadata/finalizers/0"
+  plan: [Terminate Application safe, RemoveFinalizer Job safe, Delete Job safe, Sync Application safe]
   base: [app, syncing, hook]
   given:
     Job shop/migrate: {status: {active: 0, conditions: [{type: Complete, status: "True"}]}}
@@ -132,6 +142,7 @@
 
 - fires: error hook-vanished Application argocd/shop
   says: "no longer exists"
+  plan: [Terminate Application disruptive, Sync Application disruptive]
   base: [app, syncing, hook]
   given:
     Job shop/migrate: null
@@ -142,6 +153,7 @@
 
 - fires: error hook-finalizer-leaked Job shop/old
   says: "left behind"
+  plan: [RemoveFinalizer Job safe]
   base: [app]
   given:
     Job shop/old: {deleted: 1h ago, finalizers: [argocd.argoproj.io/hook-finalizer]}
@@ -150,6 +162,7 @@
 
 - fires: error hook-running Job shop/migrate
   says: "kubectl logs job/migrate -n shop"
+  plan: ["Terminate Application disruptive?", "Sync Application safe?"]
   base: [app, syncing, hook]
   given: {}
   unless:
@@ -169,6 +182,7 @@
 
 - fires: error unknown-kind Application argocd/shop
   says: "Feature.nfd.example.com"
+  plan: ["Sync Application safe?"]
   base: [app, sync-failed]
   given:
     Application argocd/shop: {status: {operationState: {syncResult: {resources: [{group: nfd.example.com, kind: Feature, name: x, status: SyncFailed, message: "Make sure the \"Feature\" CRD is installed on the destination cluster."}]}}}}
@@ -178,6 +192,7 @@
 
 - fires: error webhook-refusal Application argocd/shop
   says: "set a limit"
+  plan: ["Sync Application safe?"]
   base: [app, sync-failed]
   given:
     Application argocd/shop: {status: {operationState: {syncResult: {resources: [{group: apps, kind: Deployment, namespace: shop, name: web, status: SyncFailed, message: "admission webhook \"limits.example\" denied the request: set a limit"}]}}}}
@@ -188,6 +203,7 @@
 
 - fires: error controller-forbidden Application argocd/shop
   says: "may not create deployments.apps in namespace shop"
+  plan: ["Sync Application safe?"]
   base: [app, sync-failed]
   given:
     Application argocd/shop: {status: {operationState: {syncResult: {resources: [{group: apps, kind: Deployment, namespace: shop, name: web, status: SyncFailed, message: "User \"system:serviceaccount:argocd:controller\" cannot create resource \"deployments\" in API group \"apps\" in the namespace \"shop\""}]}}}}
@@ -196,6 +212,7 @@
 
 - fires: error annotation-too-long Application argocd/shop
   says: "ServerSideApply=true"
+  plan: ["Sync Application safe?"]
   base: [app, sync-failed]
   given:
     Application argocd/shop: {status: {operationState: {syncResult: {resources: [{group: apps, kind: Deployment, namespace: shop, name: web, status: SyncFailed, message: "metadata.annotations: Too long: must have at most 262144 bytes"}]}}}}
@@ -205,6 +222,7 @@
 
 - fires: error immutable-field Application argocd/shop
   says: "spec.selector of Deployment web"
+  plan: ["Sync Application safe?"]
   base: [app, sync-failed]
   given:
     Application argocd/shop: {status: {operationState: {syncResult: {resources: [{group: apps, kind: Deployment, namespace: shop, name: web, status: SyncFailed, message: "Deployment.apps \"web\" is invalid: spec.selector: Invalid value: x: field is immutable"}]}}}}
@@ -214,6 +232,7 @@
 
 - fires: error autosync-gave-up Application argocd/shop
   says: "before kind Feature.nfd.example.com existed"
+  plan: [Sync Application safe]
   base: [app, sync-failed]
   given:
     Application argocd/shop: {status: {operationState: {syncResult: {resources: [{group: nfd.example.com, kind: Feature, name: x, status: SyncFailed, message: "Make sure the \"Feature\" CRD is installed on the destination cluster."}]}}}}
@@ -223,6 +242,7 @@
 
 - fires: error sync-failed Application argocd/shop
   says: "it failed"
+  plan: [Sync Application disruptive]
   base: [app, sync-failed]
   given:
     Application argocd/shop: {spec: {syncPolicy: null}}
@@ -231,6 +251,7 @@
 
 - fires: error sync-waiting Application argocd/shop
   says: "Deployment web, which looks ready"
+  plan: ["Terminate Application safe?", "Sync Application safe?"]
   base: [app, web, syncing]
   given:
     Application argocd/shop: {status: {operationState: {syncResult: {resources: [{group: apps, kind: Deployment, namespace: shop, name: web, hookPhase: Running}]}}}}
@@ -283,6 +304,7 @@
 
 - fires: info app-out-of-sync Application argocd/shop
   says: "synced by hand"
+  plan: [Sync Application disruptive]
   base: [app]
   given:
     Application argocd/shop: {spec: {syncPolicy: null}, status: {sync: {status: OutOfSync}}}
@@ -298,6 +320,7 @@
 
 - fires: error sync-failed Application argocd/shop
   says: "Secret db: illegal base64"
+  plan: ["Terminate Application safe?", "Sync Application safe?"]
   base: [app, web, syncing]
   given:
     Application argocd/shop: {status: {operationState: {syncResult: {resources: [
@@ -309,9 +332,65 @@
 
 - fires: error immutable-field Application argocd/shop
   says: "replacing this one would lose its data"
+  plan: ["Sync Application safe?"]
   base: [app, sync-failed]
   given:
     Application argocd/shop: {status: {operationState: {syncResult: {resources: [
       {kind: PersistentVolumeClaim, namespace: shop, name: data, status: SyncFailed, message: spec is immutable after creation}]}}}}
   unless:
     Application argocd/shop: {status: {sync: {status: Synced}}}
+
+# What raises the risk of a sync, and what forbids one.
+- fires: error hook-not-released Job shop/migrate
+  says: "has finished"
+  plan: [Terminate Application safe, RemoveFinalizer Job safe, Delete Job safe, Sync Application disruptive]
+  base: [app, syncing, hook]
+  given:
+    Job shop/migrate: {status: {active: 0, conditions: [{type: Complete, status: "True"}]}}
+    Application argocd/shop: {spec: {syncPolicy: {syncOptions: [Replace=true]}}}
+  unless: {Application argocd/shop: null, Job shop/migrate: null, Pod shop/migrate-a: null}
+
+- fires: error autosync-gave-up Application argocd/shop
+  says: "it failed"
+  base: [app, sync-failed]
+  given:
+    AppProject argocd/default: {spec: {syncWindows: [{kind: deny, schedule: "0 11 * * *", duration: 2h, applications: ["*"]}]}}
+  unless: {Application argocd/shop: null}
+
+- fires: error autosync-gave-up Application argocd/shop
+  says: "it failed"
+  plan: [Sync Application disruptive]
+  base: [app, sync-failed]
+  given:
+    AppProject argocd/default: {spec: {syncWindows: [{kind: deny, schedule: "0 11 * * *", duration: 2h, applications: ["*"], manualSync: true}]}}
+  unless: {Application argocd/shop: null}
+
+- fires: error app-out-of-sync Application argocd/setup
+  says: "Sync shop again"
+  plan: [Sync Application disruptive, Sync Application safe]
+  base: [app, sync-failed]
+  given:
+    Application argocd/shop: {status: {operationState: {syncResult: {resources: [{group: datasciencecluster.opendatahub.io, kind: DataScienceCluster, name: default-dsc, status: SyncFailed, message: "admission webhook \"dsc.example\" denied the request: no DSCInitialization exists"}]}}}}
+    ValidatingWebhookConfiguration dsc: {webhooks: [{name: dsc.example}]}
+    Application argocd/setup:
+      status: {sync: {status: OutOfSync}, health: {status: Missing}, resources: [{group: dscinitialization.opendatahub.io, kind: DSCInitialization, name: default-dsci, status: OutOfSync}]}
+  unless: {Application argocd/setup: null}
+  then: error webhook-refusal Application argocd/shop
+
+- fires: error autosync-gave-up Application argocd/shop
+  says: "it failed"
+  base: [app, sync-failed]
+  given:
+    AppProject argocd/default: {labels: {tier: prod}}
+    AppProject argocd/freeze: {spec: {syncWindows: [{kind: deny, schedule: "0 11 * * *", duration: 2h, applications: ["*"]}]}}
+    ConfigMap argocd/argocd-cm: {data: {globalProjects: "- {projectName: freeze, labelSelector: {matchLabels: {tier: prod}}}"}}
+  unless: {Application argocd/shop: null}
+
+- fires: error hook-not-released Job shop/migrate
+  says: "has finished"
+  plan: [Terminate Application safe, RemoveFinalizer Job safe, Delete Job safe, Sync Application disruptive]
+  base: [app, syncing, hook]
+  given:
+    Job shop/migrate: {status: {active: 0, conditions: [{type: Complete, status: "True"}]}}
+    Application argocd/shop: {spec: {syncPolicy: null}, status: {operationState: {syncResult: {source: {repoURL: "https://git.example/shop.git", path: older}}}}}
+  unless: {Application argocd/shop: null, Job shop/migrate: null, Pod shop/migrate-a: null}

@@ -1,5 +1,6 @@
 - fires: error api-service-unavailable APIService v1.metrics.example
   says: "Service gone/api does not exist"
+  plan: [Delete APIService destructive]
   base: [namespace-going]
   given:
     Namespace shop: {status: {conditions: [{type: NamespaceDeletionDiscoveryFailure, status: "True", message: "metrics.example/v1: stale GroupVersion discovery"}]}}
@@ -10,6 +11,7 @@
 
 - fires: warning webhook-unreachable ValidatingWebhookConfiguration guard
   says: "Service shop/web does not exist"
+  plan: [Delete ValidatingWebhookConfiguration destructive]
   given:
     ValidatingWebhookConfiguration guard: {webhooks: [{name: guard.example, clientConfig: {service: {namespace: shop, name: web}}, rules: [{operations: [CREATE], apiGroups: ["*"], resources: [pods]}]}]}
   unless:
@@ -17,6 +19,7 @@
 
 - fires: error webhook-unreachable ValidatingWebhookConfiguration guard
   says: "refuses all that it matches"
+  plan: [Delete ValidatingWebhookConfiguration destructive]
   given:
     ValidatingWebhookConfiguration guard: {webhooks: [{name: guard.example, clientConfig: {service: {namespace: shop, name: web}}, rules: [{operations: [UPDATE], apiGroups: ["*"], resources: [features]}]}]}
     Feature.nfd.example.com shop/f: {deleted: 1h ago, finalizers: [nfd.example.com/x]}
@@ -26,6 +29,7 @@
 
 - fires: error crash-loop Deployment shop/web
   says: "keeps exiting"
+  plan: [Restart Deployment disruptive]
   base: [web, web-down, web-crashing]
   given:
     Service shop/web: {spec: {selector: {app: web}}}
@@ -46,6 +50,7 @@
 
 - fires: error host-deprovision-deadlock BareMetalHost shop/h1
   says: "disks then stay unwiped"
+  plan: [DisableCleaning BareMetalHost destructive]
   base: [namespace-going]
   given:
     BareMetalHost shop/h1: {deleted: 30m ago, finalizers: [baremetalhost.metal3.io], spec: {bmc: {credentialsName: bmc}}, status: {provisioning: {state: deprovisioning}}}
@@ -56,6 +61,7 @@
 
 - fires: error claim-in-use Pod shop/backup
   says: "finished pod backup"
+  plan: [Delete Pod destructive]
   given:
     PersistentVolumeClaim shop/data: {deleted: 1h ago, finalizers: [kubernetes.io/pvc-protection]}
     Pod shop/backup: {spec: {nodeName: n1, volumes: [{persistentVolumeClaim: {claimName: data}}]}, status: {phase: Succeeded}}
@@ -64,6 +70,7 @@
 
 - fires: error finalizer-stuck Feature shop/f
   says: "ClusterServiceVersion nfd.v1 has not removed it"
+  plan: ["RemoveFinalizer Feature destructive?"]
   base: [namespace-going, operator]
   given:
     Feature.nfd.example.com shop/f: {deleted: 1h ago, finalizers: [nfd.example.com/x]}
@@ -73,6 +80,7 @@
 
 - fires: error finalizer-stuck Feature shop/f
   says: "no controller for it is in sight"
+  plan: [RemoveFinalizer Feature destructive]
   given:
     Feature.nfd.example.com shop/f: {deleted: 1h ago, finalizers: [nfd.example.com/x]}
     CustomResourceDefinition features.nfd.example.com: {deleted: 1h ago, finalizers: [customresourcecleanup.apiextensions.k8s.io]}
@@ -82,6 +90,7 @@
 
 - fires: error pod-stuck-terminating Pod shop/old
   says: "kubelet of n1"
+  plan: ["Delete Pod destructive?"]
   base: [nodes]
   given:
     Pod shop/old: {deleted: 1h ago, spec: {nodeName: n1}}
@@ -99,8 +108,26 @@
 
 - fires: error finalizer-stuck Pod shop/done
   says: "batch.kubernetes.io/job-tracking"
+  plan: [RemoveFinalizer Pod destructive]
   given:
     Pod shop/done: {deleted: 1h ago, finalizers: [batch.kubernetes.io/job-tracking], status: {phase: Succeeded}}
   unless:
     Pod shop/done: {spec: {nodeName: n1}, status: {phase: Running}}
   then: error pod-stuck-terminating Pod shop/done
+
+# What Git declares, or a live owner would make again, is not removed.
+- fires: warning webhook-unreachable ValidatingWebhookConfiguration guard
+  says: "does not exist"
+  base: [app]
+  given:
+    Application argocd/shop: {status: {resources: [{group: admissionregistration.k8s.io, kind: ValidatingWebhookConfiguration, name: guard, status: Synced}]}}
+    ValidatingWebhookConfiguration guard: {webhooks: [{name: guard.example, clientConfig: {service: {namespace: shop, name: web}}, rules: [{operations: [CREATE], apiGroups: ["*"], resources: [pods]}]}]}
+  unless: {ValidatingWebhookConfiguration guard: null}
+
+- fires: warning webhook-unreachable ValidatingWebhookConfiguration guard
+  says: "does not exist"
+  plan: ["Delete ValidatingWebhookConfiguration destructive?"]
+  base: [web]
+  given:
+    ValidatingWebhookConfiguration guard: {webhooks: [{name: guard.example, clientConfig: {service: {namespace: shop, name: web-hook}}, rules: [{operations: [CREATE], apiGroups: ["*"], resources: [pods]}]}]}
+  unless: {ValidatingWebhookConfiguration guard: null}

@@ -14,6 +14,7 @@
 
 - fires: error ofed-version-invalid Application argocd/shop
   says: "alm-examples"
+  plan: ["Sync Application safe?"]
   base: [app, sync-failed]
   given:
     Application argocd/shop: {status: {operationState: {syncResult: {resources: [{group: mellanox.com, kind: NicClusterPolicy, name: nic-cluster-policy, status: SyncFailed, message: "admission webhook \"vnicclusterpolicy.kb.io\" denied the request: spec.ofedDriver.version: Invalid value: \"latest\""}]}}}}

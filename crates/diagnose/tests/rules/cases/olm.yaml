@@ -83,6 +83,7 @@
 
 - fires: error csv-orphaned ClusterServiceVersion nfd/nfd.v0
   says: "delete clusterserviceversion"
+  plan: [Delete ClusterServiceVersion disruptive]
   base: [operator]
   given:
     Subscription nfd/nfd: {status: {conditions: [{type: ResolutionFailed, status: "True", message: "clusterserviceversion nfd.v0 exists and is not referenced by a subscription, subscription nfd exists"}]}}
@@ -124,6 +125,7 @@
 
 - fires: error plan-failed InstallPlan nfd/install-1
   says: "storedVersions"
+  plan: [Delete Subscription disruptive, "Delete ClusterServiceVersion disruptive?", Recreate Subscription disruptive, Await Subscription safe]
   base: [operator]
   given:
     InstallPlan nfd/install-1: {status: {phase: Failed, message: risk of data loss updating a CRD}}
@@ -154,6 +156,7 @@
 
 - fires: error csv-deleted Subscription nfd/nfd
   says: "will not install it again"
+  plan: [Delete Subscription disruptive, Recreate Subscription disruptive, Await Subscription safe]
   base: [operator]
   given:
     ClusterServiceVersion nfd/nfd.v1: null
@@ -163,6 +166,7 @@
 
 - fires: error unpack-failed Job nfd/ab12
   says: "job/ab12 configmap/ab12"
+  plan: [Delete Job safe]
   base: [operator, unresolved]
   given:
     Subscription nfd/nfd: {status: {conditions: [{type: BundleUnpackFailed, status: "True"}]}}
@@ -204,6 +208,7 @@
 
 - fires: error plan-awaiting-approval InstallPlan nfd/install-2
   says: "although the Subscription starts from nfd.v1"
+  plan: [Delete InstallPlan safe]
   base: [operator, unresolved, pinned]
   given:
     Subscription nfd/nfd: {spec: {startingCSV: nfd.v1}}
@@ -212,6 +217,7 @@
 
 - fires: error plan-failed InstallPlan nfd/install-1
   says: "kubectl delete subscription.operators.coreos.com/zzz"
+  plan: [Delete Subscription disruptive, "Delete ClusterServiceVersion disruptive?", Recreate Subscription disruptive, Await Subscription safe]
   base: [operator]
   given:
     InstallPlan nfd/install-1: {spec: {clusterServiceVersionNames: [nfd.v1, zzz.v1]}, status: {phase: Failed}}
@@ -220,3 +226,69 @@
   unless:
     InstallPlan nfd/install-1: {status: {phase: Complete}}
   then: error csv-requirements-unmet ClusterServiceVersion nfd/zzz.v1
+
+- fires: error plan-awaiting-approval InstallPlan nfd/install-2
+  says: "Approve it"
+  plan: [Approve InstallPlan safe]
+  base: [operator, unresolved, pinned]
+  given: {}
+  unless: {Subscription nfd/nfd: null}
+
+# A renamed operator shows as an upgrade only in the bundle.
+- fires: error plan-awaiting-approval InstallPlan nfd/install-2
+  says: "waits for approval"
+  base: [operator, unresolved, pinned]
+  given:
+    ClusterServiceVersion nfd/discovery.v1: {status: {phase: Succeeded}}
+    InstallPlan nfd/install-2: {status: {bundleLookups: [{identifier: nfd.v2, replaces: discovery.v1}]}}
+  unless: {Subscription nfd/nfd: null}
+
+# Installed afresh, a pinned operator would jump to the head of its channel.
+- fires: error csv-deleted Subscription nfd/nfd
+  says: "will not install it again"
+  plan: ["Delete Subscription disruptive?", Recreate Subscription disruptive, Await Subscription safe]
+  base: [operator]
+  given:
+    Subscription nfd/nfd: {spec: {installPlanApproval: Manual}}
+    ClusterServiceVersion nfd/nfd.v1: null
+    Deployment nfd/nfd: null
+  unless: {Subscription nfd/nfd: null}
+
+# Two operators of one app are reinstalled under one pause.
+- fires: error plan-failed InstallPlan nfd/install-1
+  says: "failed"
+  plan: [Pause Application safe, Delete Subscription disruptive, "Delete ClusterServiceVersion disruptive?", Delete Subscription disruptive, Resume Application safe, Sync Application safe, Await Subscription safe, Await Subscription safe]
+  base: [operator, app]
+  given:
+    Application argocd/shop: {status: {resources: [{group: operators.coreos.com, kind: Subscription, namespace: nfd, name: nfd, status: Synced}, {group: operators.coreos.com, kind: Subscription, namespace: nfd, name: zzz, status: Synced}]}}
+    InstallPlan nfd/install-1: {spec: {clusterServiceVersionNames: [nfd.v1, zzz.v1]}, status: {phase: Failed}}
+    ClusterServiceVersion nfd/nfd.v1: {status: {phase: Pending, reason: RequirementsNotMet}}
+    Subscription nfd/zzz: {status: {state: AtLatestKnown, installedCSV: zzz.v1, currentCSV: zzz.v1, installPlanRef: {name: install-1}}}
+  unless: {Application argocd/shop: null, Subscription nfd/zzz: null, InstallPlan nfd/install-1: {status: {phase: Complete}}, ClusterServiceVersion nfd/nfd.v1: {status: {phase: Succeeded}}}
+
+# An old startingCSV would be a step back.
+- fires: error csv-deleted Subscription nfd/nfd
+  says: "will not install it again"
+  plan: ["Delete Subscription disruptive?", Recreate Subscription disruptive, Await Subscription safe]
+  base: [operator]
+  given:
+    Subscription nfd/nfd: {spec: {startingCSV: nfd.v0}}
+    ClusterServiceVersion nfd/nfd.v1: null
+    Deployment nfd/nfd: null
+  unless: {Subscription nfd/nfd: null}
+
+# The Subscription of the second operator has been deleted since the plan was made.
+- fires: error plan-awaiting-approval InstallPlan nfd/install-2
+  says: "gone.v1"
+  base: [operator, unresolved, pinned]
+  given:
+    InstallPlan nfd/install-2: {spec: {clusterServiceVersionNames: [gone.v1, nfd.v2]}}
+  unless: {Subscription nfd/nfd: null}
+
+- fires: error plan-awaiting-approval InstallPlan nfd/install-2
+  says: "needed.v1"
+  plan: [Approve InstallPlan safe]
+  base: [operator, unresolved, pinned]
+  given:
+    InstallPlan nfd/install-2: {spec: {clusterServiceVersionNames: [needed.v1, nfd.v2]}, status: {plan: [{resolving: needed.v1, resource: {kind: Subscription}}]}}
+  unless: {Subscription nfd/nfd: null}

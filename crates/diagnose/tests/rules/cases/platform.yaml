@@ -72,6 +72,7 @@
 
 - fires: error node-cordoned Node n1
   says: "oc adm uncordon n1"
+  plan: [Uncordon Node disruptive]
   base: [nodes]
   given:
     Node n1: {spec: {unschedulable: true}}

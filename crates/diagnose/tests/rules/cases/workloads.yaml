@@ -36,6 +36,7 @@
 
 - fires: warning crash-loop Deployment shop/web
   says: "exit code 2: exec format error"
+  plan: [Restart Deployment disruptive]
   base: [web, web-down, web-crashing]
   given:
     Pod shop/web-1-a: {log: "exec /app: exec format error"}
@@ -66,6 +67,7 @@
 
 - fires: warning probe-failing Deployment shop/web
   says: "readiness or startup probe"
+  plan: [Restart Deployment disruptive]
   base: [web, web-down]
   given:
     Pod shop/web-1-a: {status: {containerStatuses: [{name: web, state: {running: {}}}]}}
@@ -129,6 +131,7 @@
 
 - fires: warning helm-release-pending Secret shop/sh.helm.release.v1.db.v9
   says: "helm rollback db 8 -n shop"
+  plan: ["HelmRollback Secret disruptive?"]
   given:
     Secret shop/sh.helm.release.v1.db.v8: {labels: {owner: helm, name: db, version: "8", status: deployed}}
     Secret shop/sh.helm.release.v1.db.v9: {labels: {owner: helm, name: db, version: "9", status: pending-upgrade}}

@@ -1,0 +1,139 @@
+//! Argo CD's REST API, for users whose changes to Applications must pass Argo CD's own RBAC.
+
+use std::path::PathBuf;
+use std::time::Duration;
+
+use http::{Method, Uri};
+use kube::config::{KubeConfigOptions, Kubeconfig};
+use kube::{Client, Config};
+use model::ObjectRef;
+use model::change::{Action, Right, Write};
+use model::reduce::scrub;
+use model::text::mentions;
+use serde_json::{Value, json};
+
+use super::api::{Api, JSON};
+use super::listing::segment;
+use super::write::WriteError;
+use crate::{Error, root_cause};
+
+#[derive(Clone)]
+pub struct ArgoCdTarget {
+    /// A URL, or a bare host as Argo CD's own client takes it.
+    pub server: String,
+    pub token: String,
+    /// The certificates to trust instead of the system's.
+    pub certificate_authority: Option<PathBuf>,
+}
+
+impl std::fmt::Debug for ArgoCdTarget {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.write_str(&scrub(&self.server))
+    }
+}
+
+pub struct ArgoCd {
+    api: Api,
+}
+
+impl ArgoCd {
+    /// Sends nothing yet.
+    pub async fn new(target: &ArgoCdTarget, timeout: Duration) -> Result<Self, Error> {
+        let url =
+            if target.server.contains("://") { target.server.clone() } else { format!("https://{}", target.server) };
+        let server = scrub(url.trim_end_matches('/')).into_owned();
+        let unusable = |why: String| Error::ArgoCd { server: server.clone(), why };
+        let uri: Uri = url.parse().map_err(|_| unusable("that is not a URL".into()))?;
+        let host = uri.host().unwrap_or_default().trim_matches(['[', ']']);
+        let is_local =
+            host == "localhost" || host.parse::<std::net::IpAddr>().is_ok_and(|address| address.is_loopback());
+        if uri.scheme_str() != Some("https") && !(is_local && uri.scheme_str() == Some("http")) {
+            return Err(unusable("the token is sent only over https, or to this machine".into()));
+        }
+        // As a kubeconfig, it gets the same handling of proxies and certificates as a cluster.
+        let kubeconfig = json!({"current-context": "argocd",
+            "contexts": [{"name": "argocd", "context": {"cluster": "argocd", "user": "argocd"}}],
+            "clusters": [{"name": "argocd", "cluster": {"server": url, "certificate-authority": target.certificate_authority}}],
+            "users": [{"name": "argocd", "user": {"token": target.token.trim()}}]});
+        let kubeconfig: Kubeconfig =
+            serde_json::from_value(kubeconfig).map_err(|_| unusable("its settings cannot be used".into()))?;
+        let config = Config::from_custom_kubeconfig(kubeconfig, &KubeConfigOptions::default()).await;
+        let mut config = config.map_err(|error| unusable(error.to_string()))?;
+        config.default_retry = false;
+        let client = Client::try_from(config).map_err(|error| unusable(root_cause(&error)))?;
+        Ok(ArgoCd { api: Api::new(client, server, None, timeout) })
+    }
+
+    fn named(&self, error: WriteError) -> WriteError {
+        let text = |why| format!("Argo CD at {}: {why}", self.api.server);
+        match error {
+            // Its API reports a lost race as a failed precondition or a bad argument.
+            WriteError::Refused(why) if mentions(&why, &["already in progress", "no operation is in progress"]) => {
+                WriteError::Conflict(text(why))
+            }
+            WriteError::Conflict(why) => WriteError::Conflict(text(why)),
+            WriteError::Missing(why) | WriteError::Refused(why) => WriteError::Refused(text(why)),
+            WriteError::Unsure(why, pause) => WriteError::Unsure(text(why), pause),
+        }
+    }
+
+    async fn read(&self, path: &str) -> Result<Value, WriteError> {
+        self.api.ask(Method::GET, path, &Value::Null).await.map_err(|error| self.named(error))
+    }
+
+    pub async fn may(&self, right: &Right) -> Result<bool, WriteError> {
+        let Right::ArgoCd { action, app } = right else { return Ok(false) };
+        let app = app.split('/').map(segment).collect::<Vec<_>>().join("/");
+        Ok(self.read(&format!("/api/v1/account/can-i/applications/{action}/{app}")).await?["value"] == "yes")
+    }
+
+    /// Makes the change that `write` would make through the Kubernetes API. `live` is the app as that shows it.
+    pub async fn perform(
+        &self,
+        id: &ObjectRef,
+        live: &Value,
+        action: &Action,
+        write: &Write,
+    ) -> Result<Value, WriteError> {
+        let path = format!("/api/v1/applications/{}", segment(&id.name));
+        let place = format!("appNamespace={}", segment(&id.namespace));
+        // The API takes no precondition, and the server might even belong to another cluster.
+        let app = self.read(&format!("{path}?{place}")).await?;
+        if app["metadata"]["uid"] != live["metadata"]["uid"] {
+            return Err(self.named(WriteError::Refused(format!("its {id} is not the one in this cluster"))));
+        }
+        if app.pointer("/status/operationState/startedAt") != live.pointer("/status/operationState/startedAt") {
+            return Err(self.named(WriteError::Conflict(format!("another sync of {id} has started"))));
+        }
+        let (method, path, body) = match (action, write) {
+            (Action::Refresh { hard }, _) => {
+                (Method::GET, format!("{path}?{place}&refresh={}", if *hard { "hard" } else { "normal" }), Value::Null)
+            }
+            (Action::Terminate { .. }, _) => (Method::DELETE, format!("{path}/operation?{place}"), Value::Null),
+            (Action::Sync { revisions, prune, .. }, Write::MergePatch(patch)) => {
+                // Options and retry default to the app's, and the server resolves the commit itself.
+                let mut request =
+                    json!({"appNamespace": id.namespace, "prune": prune, "infos": patch["operation"]["info"]});
+                match revisions.as_slice() {
+                    [] => {}
+                    [revision] if live["spec"]["sources"].is_null() => request["revision"] = json!(revision),
+                    several => {
+                        request["revisions"] = json!(several);
+                        request["sourcePositions"] = (1..=several.len()).collect();
+                    }
+                }
+                (Method::POST, format!("{path}/sync"), request)
+            }
+            (_, Write::MergePatch(patch)) if action.is_on_pause() => {
+                // Its PATCH renders the app first, and so fails whenever the repository does.
+                let mut spec = app["spec"].clone();
+                json_patch::merge(&mut spec, &patch["spec"]);
+                let path = format!("{path}/spec?{place}&validate=false");
+                let stored = self.api.send(Method::PUT, &path, (JSON, JSON), &spec).await;
+                return stored.map(|spec| json!({"spec": spec})).map_err(|error| self.named(error));
+            }
+            _ => return Err(self.named(WriteError::Refused("its API has no way to make this change".into()))),
+        };
+        self.api.send(method, &path, (JSON, JSON), &body).await.map_err(|error| self.named(error))
+    }
+}

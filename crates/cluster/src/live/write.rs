@@ -1,0 +1,181 @@
+//! Whole objects, and single requests that change them. Nothing here repeats a write: only the caller can tell
+//! whether one whose reply was lost has happened.
+
+use std::time::Duration;
+
+use http::header::{ACCEPT, CONTENT_TYPE, RETRY_AFTER};
+use http::{Method, Request, StatusCode};
+use model::change::{RECORD_LABEL, Right, Write};
+use model::kinds::SECRET;
+use model::reduce::scrub;
+use model::text::{brief, mentions};
+use model::{ObjectRef, Resource};
+use serde_json::{Value, json};
+
+use super::Cluster;
+use super::api::{Api, Failure, JSON};
+use super::listing::{METADATA, root, segment};
+use crate::root_cause;
+
+/// The server's record of who set a field.
+const FIELD_MANAGER: &str = "fieldManager=refloat";
+
+#[derive(Clone, Debug, thiserror::Error)]
+pub enum WriteError {
+    /// The object is not as it was read, or exists already.
+    #[error("{0}")]
+    Conflict(String),
+    #[error("{0}")]
+    Missing(String),
+    /// Throttled, or not answered: it may have happened, and may be tried again, after the pause if one is given.
+    #[error("{0}")]
+    Unsure(String, Option<Duration>),
+    #[error("{0}")]
+    Refused(String),
+}
+
+impl From<Failure> for WriteError {
+    fn from(failure: Failure) -> Self {
+        match failure {
+            Failure::NotFound => WriteError::Missing(failure.to_string()),
+            Failure::Unauthorized | Failure::Forbidden => WriteError::Refused(failure.to_string()),
+            _ => WriteError::Unsure(failure.to_string(), None),
+        }
+    }
+}
+
+impl Api {
+    pub(super) async fn send(
+        &self,
+        method: Method,
+        path: &str,
+        types: (&str, &str),
+        body: &Value,
+    ) -> Result<Value, WriteError> {
+        let request = Request::builder().method(method).uri(path).header(CONTENT_TYPE, types.0).header(ACCEPT, types.1);
+        let body = if body.is_null() { Vec::new() } else { body.to_string().into_bytes() };
+        let exchange = async {
+            let (head, body) = self.start(request, body).await?.into_parts();
+            Ok::<_, Failure>((head, body.collect_bytes().await.map_err(|error| Failure::Other(root_cause(&error)))?))
+        };
+        let (head, body) =
+            tokio::time::timeout(self.timeout, exchange).await.map_err(|_| Failure::TimedOut(self.timeout))??;
+        let answer: Option<Value> = serde_json::from_slice(&body).ok();
+        if head.status.is_success() {
+            return answer.ok_or_else(|| WriteError::Refused(format!("the answer of {} is not JSON", self.server)));
+        }
+        let message = answer.as_ref().and_then(|status| status["message"].as_str());
+        let message = message.map_or(head.status.to_string(), |message| brief(&scrub(message), 400));
+        let pause = head.headers.get(RETRY_AFTER).and_then(|seconds| seconds.to_str().ok()?.parse().ok());
+        Err(match head.status {
+            StatusCode::CONFLICT => WriteError::Conflict(message),
+            StatusCode::NOT_FOUND => WriteError::Missing(message),
+            StatusCode::UNAUTHORIZED => Failure::Unauthorized.into(),
+            _ if mentions(&message, &["failed calling webhook"]) => WriteError::Refused(message),
+            code if code == StatusCode::TOO_MANY_REQUESTS || code.is_server_error() => {
+                WriteError::Unsure(message, pause.map(Duration::from_secs))
+            }
+            _ => WriteError::Refused(message),
+        })
+    }
+
+    /// For a question, which may be asked twice.
+    pub(super) async fn ask(&self, method: Method, path: &str, body: &Value) -> Result<Value, WriteError> {
+        let mut backoff = Backoff::default();
+        loop {
+            match self.send(method.clone(), path, (JSON, JSON), body).await {
+                Err(error @ WriteError::Unsure(..)) => backoff.wait(error).await?,
+                answer => return answer,
+            }
+        }
+    }
+}
+
+/// The pauses between tries of one write.
+#[derive(Debug, Default)]
+pub struct Backoff {
+    tries: u32,
+}
+
+impl Backoff {
+    const MAX_TRIES: u32 = 10;
+    const MAX_PAUSE: Duration = Duration::from_secs(5);
+
+    /// Returns the error if it is not one to try again after, or has come too often.
+    pub async fn wait(&mut self, error: WriteError) -> Result<(), WriteError> {
+        self.tries += 1;
+        let pause = match &error {
+            WriteError::Refused(_) | WriteError::Missing(_) => return Err(error),
+            _ if self.tries >= Self::MAX_TRIES => return Err(error),
+            WriteError::Unsure(_, Some(asked)) => *asked,
+            WriteError::Unsure(_, None) => Duration::from_millis(50) * 2_u32.pow(self.tries),
+            WriteError::Conflict(_) => Duration::from_millis(20) * self.tries * self.tries,
+        };
+        tokio::time::sleep(pause.min(Self::MAX_PAUSE)).await;
+        Ok(())
+    }
+}
+
+fn collection(resource: &Resource, namespace: &str) -> String {
+    let scope = if namespace.is_empty() { String::new() } else { format!("/namespaces/{}", segment(namespace)) };
+    format!("{}{scope}/{}", root(&resource.group, &resource.version), segment(&resource.plural))
+}
+
+/// No step needs a Secret's values.
+fn accepted(resource: &Resource) -> &'static str {
+    if resource.as_kind() == SECRET { METADATA } else { JSON }
+}
+
+impl Cluster {
+    /// The whole object, fresh from the server.
+    pub async fn get(&self, resource: &Resource, id: &ObjectRef) -> Result<Option<Value>, WriteError> {
+        let path = format!("{}/{}", collection(resource, &id.namespace), segment(&id.name));
+        match self.api.get(&path, accepted(resource)).await {
+            Ok(answer) => Ok(Some(answer.parse()?)),
+            Err(Failure::NotFound) => Ok(None),
+            Err(failure) => Err(failure.into()),
+        }
+    }
+
+    /// Returns the object as the server has stored it, or for a deletion whatever it answers.
+    pub async fn write(&self, resource: &Resource, id: &ObjectRef, write: &Write) -> Result<Value, WriteError> {
+        let all = collection(resource, &id.namespace);
+        let one = format!("{all}/{}", segment(&id.name));
+        let (method, path, content, body) = match write {
+            Write::MergePatch(body) => (Method::PATCH, one, "application/merge-patch+json", body),
+            Write::JsonPatch(body) => (Method::PATCH, one, "application/json-patch+json", body),
+            Write::Replace(body) => (Method::PUT, one, JSON, body),
+            Write::Create(body) => (Method::POST, all, JSON, body),
+            Write::Delete(body) => return self.api.send(Method::DELETE, &one, (JSON, JSON), body).await,
+        };
+        self.api.send(method, &format!("{path}?{FIELD_MANAGER}"), (content, accepted(resource)), body).await
+    }
+
+    /// The ConfigMaps in which refloat keeps its records.
+    pub async fn records(&self, namespace: &str) -> Result<Vec<Value>, WriteError> {
+        let path =
+            format!("/api/v1/namespaces/{}/configmaps?labelSelector={}", segment(namespace), segment(RECORD_LABEL));
+        let list: Value = self.api.get(&path, JSON).await?.parse()?;
+        Ok(list["items"].as_array().cloned().unwrap_or_default())
+    }
+
+    /// The name under which the server knows the user.
+    pub async fn user(&self) -> Option<String> {
+        let review = json!({"apiVersion": "authentication.k8s.io/v1", "kind": "SelfSubjectReview"});
+        let name = match self.api.ask(Method::POST, "/apis/authentication.k8s.io/v1/selfsubjectreviews", &review).await {
+            Ok(answer) => answer["status"]["userInfo"]["username"].clone(),
+            // Before Kubernetes 1.28 only OpenShift can tell.
+            Err(_) => self.api.ask(Method::GET, "/apis/user.openshift.io/v1/users/~", &Value::Null).await.ok()?["metadata"]["name"].clone(),
+        };
+        name.as_str().map(String::from)
+    }
+
+    pub async fn may(&self, right: &Right) -> Result<bool, WriteError> {
+        let Right::Kubernetes { verb, group, resource, namespace, name } = right else { return Ok(false) };
+        let review = json!({"apiVersion": "authorization.k8s.io/v1", "kind": "SelfSubjectAccessReview", "spec": {
+            "resourceAttributes": {"verb": verb, "group": group, "resource": resource, "namespace": namespace, "name": name}}});
+        let answer =
+            self.api.ask(Method::POST, "/apis/authorization.k8s.io/v1/selfsubjectaccessreviews", &review).await?;
+        Ok(answer["status"]["allowed"] == true)
+    }
+}

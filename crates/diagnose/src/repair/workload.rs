@@ -1,0 +1,73 @@
+//! What each owner offers for a workload that does not come up.
+
+use model::change::{Action, Step};
+use model::kinds::*;
+use model::ownership::{self, Method};
+use model::readiness::is_helm_release;
+use model::{Object, Origin};
+
+use crate::context::Context;
+
+const REVISION: &str = "deployment.kubernetes.io/revision";
+
+/// `restart_helps` if the fault may lie in the running pods, and not only in their template.
+pub(crate) fn recover<'a>(cx: &Context<'a>, workload: &'a Object, restart_helps: bool) -> Option<Step> {
+    if !matches!(workload.kind(), DEPLOYMENT | STATEFUL_SET | DAEMON_SET) {
+        return None;
+    }
+    let owner = ownership::of(cx, workload).owner;
+
+    match owner.method {
+        Method::Manual => roll_back(cx, workload).or_else(|| {
+            restart_helps.then(|| {
+                Step::new(workload, Action::Restart { at: None }, "nothing manages it, and new pods may start cleanly")
+            })
+        }),
+        Method::Helm => helm_rollback(cx, workload.annotation("meta.helm.sh/release-namespace")?, &owner.name?),
+        Method::Flux => {
+            let id = owner.object.filter(|_| cx.facts.origin == Origin::Live)?;
+            let source = cx.lookup(id.as_kind(), &id.namespace, &id.name).found()?;
+            Some(Step::new(
+                source,
+                Action::Reconcile { at: None },
+                "it applies what Git holds now, and undoes changes made by hand",
+            ))
+        }
+        Method::Argocd | Method::Operator | Method::Mco | Method::Unknown => None,
+    }
+}
+
+/// Only for a rollout that never finished: otherwise the revision is not what broke it.
+fn roll_back<'a>(cx: &Context<'a>, deployment: &'a Object) -> Option<Step> {
+    deployment.condition("Progressing").filter(|progress| progress.reason() != "NewReplicaSetAvailable")?;
+    let number = |object: &Object| object.annotation(REVISION)?.parse::<u64>().ok();
+    let present = number(deployment)?;
+    let older = cx.dependents(deployment).iter().filter_map(|set| Some((number(set).filter(|n| *n < present)?, *set)));
+    let (revision, set) = older.max_by_key(|(revision, set)| (set.count("status.readyReplicas") > 0, *revision))?;
+    let reason = match set.count("status.readyReplicas") {
+        0 => "the rollout never finished, and this revision came before it",
+        _ => "the rollout never finished, and this revision still has ready pods",
+    };
+    let action =
+        Action::RollBack { from: present.to_string(), to: revision.to_string(), replica_set: set.name().into() };
+    Some(Step::new(deployment, action, reason).only_if("the older revision still suits its data and its peers"))
+}
+
+fn helm_rollback(cx: &Context<'_>, namespace: &str, release: &str) -> Option<Step> {
+    let records =
+        cx.within(SECRET, namespace).filter(|record| is_helm_release(record) && record.label("name") == Some(release));
+    let history = records
+        .filter_map(|record| Some((record.label("version")?.parse::<u64>().ok()?, record.label("status")?, record)));
+    // A pending release is another rule's.
+    let (from, status, latest) =
+        history.clone().max().filter(|(_, status, _)| matches!(*status, "deployed" | "failed"))?;
+    let (to, ..) =
+        history.filter(|&(number, status, _)| number < from && matches!(status, "deployed" | "superseded")).max()?;
+    let action = Action::HelmRollback { release: release.into(), status: status.into(), from, to };
+    let step = Step::new(latest, action, "it is the last revision that Helm deployed before this one");
+    Some(step.only_if("the older revision still suits its data and its peers"))
+}
+
+pub(crate) fn scale_up(workload: &Object, reason: &str) -> Option<Step> {
+    (workload.int("spec.replicas") == Some(0)).then(|| Step::new(workload, Action::ScaleUp, reason))
+}

@@ -1,0 +1,160 @@
+//! Leases keep two runs off one target. One that its run no longer renews lapses by itself.
+
+use std::sync::atomic::{AtomicU64, Ordering};
+use std::time::Duration;
+
+use cluster::live::{Backoff, Cluster, WriteError};
+use jiff::Timestamp;
+use model::change::{Progress, Write};
+use model::kinds::LEASE;
+use model::text::stable_hash;
+use model::time::elapsed;
+use model::{ObjectRef, Resource};
+use serde_json::{Value, json};
+use tokio::sync::watch;
+use tokio::task::JoinSet;
+use tokio::time::Instant;
+
+use super::{Executor, Halt};
+
+const DURATION: Duration = Duration::from_secs(15);
+const RENEWAL: Duration = Duration::from_secs(3);
+/// No write starts later than this after a renewal, which leaves it time to land before anyone takes over.
+const SAFE_FOR: Duration = Duration::from_secs(10);
+/// Far more than two clocks differ, once each is corrected by the server's.
+const CERTAINLY_LAPSED: Duration = Duration::from_secs(60);
+const POLL: Duration = Duration::from_millis(250);
+
+pub(super) struct Lease {
+    id: ObjectRef,
+    holder: String,
+    renewed: watch::Receiver<Instant>,
+    /// Dropping it ends the renewals.
+    renewer: JoinSet<()>,
+}
+
+/// Why a Lease was not taken.
+pub(super) enum Denied {
+    /// The server turns the write down, as a dead webhook that matches everything does.
+    Refused(String),
+    Halt(Halt),
+}
+
+impl From<WriteError> for Denied {
+    fn from(error: WriteError) -> Self {
+        match error {
+            WriteError::Refused(why) => Denied::Refused(why),
+            error => Denied::Halt(error.into()),
+        }
+    }
+}
+
+impl From<Denied> for Halt {
+    fn from(denied: Denied) -> Self {
+        match denied {
+            Denied::Refused(why) => Halt::Failed(format!("its lock cannot be taken: {why}")),
+            Denied::Halt(halt) => halt,
+        }
+    }
+}
+
+pub(super) fn micro_time(time: Timestamp) -> String {
+    format!("{time:.6}")
+}
+
+fn holder_of(lease: &Value) -> &str {
+    lease["spec"]["holderIdentity"].as_str().unwrap_or_default()
+}
+
+impl Lease {
+    /// Returns once a write is safe. A slow renewal is waited for; a lock that has gone ends the task.
+    pub(super) async fn fence(&self) -> Result<(), Halt> {
+        let mut renewed = self.renewed.clone();
+        match tokio::time::timeout(DURATION, renewed.wait_for(|time| time.elapsed() < SAFE_FOR)).await {
+            Ok(Ok(_)) if self.renewed.has_changed().is_ok() => Ok(()),
+            _ => Err(Halt::Failed("its lock was lost, so another run may be at work".into())),
+        }
+    }
+}
+
+impl Executor<'_> {
+    /// Waits its turn, until `give_up` ends.
+    pub(super) async fn lock(&self, target: &str, give_up: impl Future<Output = ()>) -> Result<Lease, Denied> {
+        static TAKEN: AtomicU64 = AtomicU64::new(0);
+        let holder = format!("{} (run {}.{})", self.user, self.run_id, TAKEN.fetch_add(1, Ordering::Relaxed));
+        let (resource, id) = self.own(LEASE, &format!("lock-{}", stable_hash([target])));
+        let (cluster, mut backoff, mut give_up) = (&self.run.cluster, Backoff::default(), std::pin::pin!(give_up));
+        let mut unchanged: Option<(Value, Instant)> = None;
+        let mut has_made_namespace = false;
+        loop {
+            let live = cluster.get(&resource, &id).await?;
+            if let Some(live) = live.as_ref().filter(|live| holder_of(live) != holder) {
+                let (other, spec) = (holder_of(live), &live["spec"]);
+                let waited_for = format!("{other} to finish with {target}");
+                if unchanged.is_none() && !other.contains(&self.run_id) {
+                    self.tell(Progress::Waiting(waited_for.clone()));
+                }
+                // Judged on this machine's clock, by how long the Lease has been seen to stand still.
+                let since =
+                    unchanged.take().filter(|(seen, _)| seen == spec).map_or_else(Instant::now, |(_, since)| since);
+                unchanged = Some((spec.clone(), since));
+                let lasts =
+                    spec["leaseDurationSeconds"].as_u64().map_or(DURATION, Duration::from_secs).min(CERTAINLY_LAPSED);
+                let renewed = spec["renewTime"].as_str().and_then(|time| time.parse().ok());
+                if since.elapsed() < lasts && renewed.is_none_or(|time| elapsed(time, cluster.now()) < CERTAINLY_LAPSED)
+                {
+                    match tokio::time::timeout(POLL, &mut give_up).await {
+                        Ok(()) => return Err(Denied::Halt(Halt::Stopped(Some(waited_for)))),
+                        Err(_) => continue,
+                    }
+                }
+            }
+            let (sent, now) = (Instant::now(), micro_time(cluster.now()));
+            let manifest = json!({"apiVersion": resource.api_version(), "kind": LEASE.name,
+                "metadata": {"name": id.name, "annotations": {"refloat.dev/target": target},
+                    "resourceVersion": live.as_ref().map(|live| &live["metadata"]["resourceVersion"])},
+                "spec": {"holderIdentity": holder, "leaseDurationSeconds": DURATION.as_secs(), "acquireTime": now, "renewTime": now}});
+            let write = if live.is_some() { Write::Replace(manifest) } else { Write::Create(manifest) };
+            match cluster.write(&resource, &id, &write).await {
+                Ok(_) => {
+                    let (renewals, renewed) = watch::channel(sent);
+                    let mut renewer = JoinSet::new();
+                    renewer.spawn(renew(cluster.clone(), id.clone(), holder.clone(), renewals));
+                    return Ok(Lease { id, holder, renewed, renewer });
+                }
+                Err(WriteError::Missing(_)) if !std::mem::replace(&mut has_made_namespace, true) => {
+                    self.create_state_namespace().await?
+                }
+                // Someone else was quicker, and is waited for like any holder.
+                Err(WriteError::Conflict(_)) if cluster.get(&resource, &id).await? != live => {}
+                Err(error) => backoff.wait(error).await?,
+            }
+        }
+    }
+
+    /// If this fails, the Lease lapses.
+    pub(super) async fn unlock(&self, mut lease: Lease) {
+        lease.renewer.shutdown().await;
+        let release = |live: Option<&Value>| {
+            Some(plan::write::deletion(live.filter(|live| holder_of(live) == lease.holder)?, false))
+        };
+        _ = self.converge((Resource::presumed(LEASE), lease.id.clone()), release).await;
+    }
+}
+
+/// Ends when the Lease is no longer the holder's.
+async fn renew(cluster: Cluster, id: ObjectRef, holder: String, renewals: watch::Sender<Instant>) {
+    let resource = Resource::presumed(LEASE);
+    let mut pause = RENEWAL;
+    loop {
+        tokio::time::sleep(std::mem::replace(&mut pause, POLL)).await;
+        let sent = Instant::now();
+        let Ok(live) = cluster.get(&resource, &id).await else { continue };
+        let Some(mut live) = live.filter(|live| holder_of(live) == holder) else { return };
+        live["spec"]["renewTime"] = micro_time(cluster.now()).into();
+        if cluster.write(&resource, &id, &Write::Replace(live)).await.is_ok() {
+            renewals.send_replace(sent);
+            pause = RENEWAL;
+        }
+    }
+}

@@ -1,0 +1,90 @@
+//! Journals and holds, in the state namespace. Whoever writes one holds its lock.
+
+use cluster::live::{Backoff, Cluster, WriteError};
+use model::change::{Hold, Journal, RECORD_LABEL, Record, Stored, Write};
+use model::kinds::{CONFIG_MAP, NAMESPACE};
+use model::{Kind, ObjectRef, Resource};
+use serde_json::{Value, json};
+
+use super::{Executor, Halt};
+
+pub(crate) async fn read_all(cluster: &Cluster, namespace: &str) -> Result<Stored, String> {
+    let config_maps = cluster.records(namespace).await;
+    let mut stored = Stored::default();
+    for config_map in
+        config_maps.map_err(|error| format!("the records in namespace {namespace} cannot be read: {error}"))?
+    {
+        let read = match config_map["metadata"]["labels"][RECORD_LABEL].as_str() {
+            Some(Hold::KIND) => Hold::from_config_map(&config_map).map(|hold| stored.holds.push(hold)),
+            Some(Journal::KIND) => Journal::from_config_map(&config_map).map(|journal| stored.journals.push(journal)),
+            // Another command's.
+            _ => Ok(()),
+        };
+        let id = ObjectRef::new(CONFIG_MAP, namespace, config_map["metadata"]["name"].as_str().unwrap_or_default());
+        stored.unusable.extend(read.err().map(|why| (id, why)));
+    }
+    Ok(stored)
+}
+
+impl Executor<'_> {
+    pub(super) fn own(&self, kind: Kind<'_>, name: &str) -> (Resource, ObjectRef) {
+        (Resource::presumed(kind), ObjectRef::new(kind, self.state_namespace(), name))
+    }
+
+    pub(super) async fn load<R: Record>(&self, name: &str) -> Result<Option<R>, Halt> {
+        let (resource, id) = self.own(CONFIG_MAP, name);
+        self.run.cluster.get(&resource, &id).await?.as_ref().map(R::from_config_map).transpose().map_err(Halt::Failed)
+    }
+
+    pub(super) async fn store(&self, record: &impl Record) -> Result<(), WriteError> {
+        let wanted = record.to_config_map(self.state_namespace());
+        let next = |live: Option<&Value>| match live {
+            None => Some(Write::Create(wanted.clone())),
+            Some(live) if live["data"] == wanted["data"] => None,
+            Some(live) => {
+                let mut changed = live.clone();
+                changed["data"] = wanted["data"].clone();
+                Some(Write::Replace(changed))
+            }
+        };
+        self.converge(self.own(CONFIG_MAP, &record.name()), next).await
+    }
+
+    pub(super) async fn forget(&self, name: &str) -> Result<(), WriteError> {
+        self.converge(self.own(CONFIG_MAP, name), |live| live.map(|live| plan::write::deletion(live, false))).await
+    }
+
+    /// Makes the one write that `next` asks for, if any, and after a conflict or a lost reply asks again.
+    pub(super) async fn converge(
+        &self,
+        (resource, id): (Resource, ObjectRef),
+        next: impl Fn(Option<&Value>) -> Option<Write>,
+    ) -> Result<(), WriteError> {
+        let mut backoff = Backoff::default();
+        while let Some(write) = next(self.run.cluster.get(&resource, &id).await?.as_ref()) {
+            match self.run.cluster.write(&resource, &id, &write).await {
+                Err(WriteError::Missing(_)) if matches!(write, Write::Delete(_)) => break,
+                Err(error) => backoff.wait(error).await?,
+                Ok(_) => break,
+            }
+        }
+        Ok(())
+    }
+
+    pub(super) async fn create_state_namespace(&self) -> Result<(), WriteError> {
+        let name = self.state_namespace();
+        let manifest = json!({"apiVersion": "v1", "kind": "Namespace", "metadata": {"name": name}});
+        self.create(&Resource::presumed(NAMESPACE), &ObjectRef::new(NAMESPACE, "", name), manifest).await
+    }
+
+    /// For an object of which it is enough that it exists.
+    pub(super) async fn create(&self, resource: &Resource, id: &ObjectRef, manifest: Value) -> Result<(), WriteError> {
+        let (write, mut backoff) = (Write::Create(manifest), Backoff::default());
+        loop {
+            match self.run.cluster.write(resource, id, &write).await {
+                Ok(_) | Err(WriteError::Conflict(_)) => return Ok(()),
+                Err(error) => backoff.wait(error).await?,
+            }
+        }
+    }
+}

@@ -1,0 +1,160 @@
+//! One step's write: read, decide, write, and after a conflict or a lost reply all of that again.
+
+use std::time::Duration;
+
+use cluster::live::{Backoff, WriteError};
+use model::change::{Action, Progress, Step, Write, Written};
+use model::kinds::{APPLICATION, REPLICA_SET};
+use model::report::Risk;
+use model::{ObjectRef, Resource};
+use plan::write::{Decision, decide};
+use serde_json::Value;
+
+use super::Halt;
+use super::task::Work;
+
+const POLL: Duration = Duration::from_secs(1);
+
+/// The object's version, from which on its state says something about the step.
+pub(super) type Version = Option<i64>;
+
+fn version(object: &Value) -> Version {
+    object["metadata"]["resourceVersion"].as_str()?.parse().ok()
+}
+
+impl Work<'_> {
+    pub(super) async fn read(&self, id: &ObjectRef) -> Result<Option<Value>, Halt> {
+        let read = self.executor.run.cluster.get(&self.executor.resource(id.as_kind()), id).await;
+        read.map_err(|error| Halt::Failed(format!("{id} cannot be read: {error}")))
+    }
+
+    pub(super) async fn write(&mut self, step: &Step) -> Result<Version, Halt> {
+        let executor = self.executor;
+        let (mut backoff, mut backup, mut may_have_landed, mut awaited) = (Backoff::default(), None, false, None);
+        loop {
+            let live = self.read(&step.object).await?;
+            let source = match &step.action {
+                Action::RollBack { replica_set, .. } => {
+                    self.read(&ObjectRef::new(REPLICA_SET, &step.object.namespace, replica_set)).await?
+                }
+                _ => None,
+            };
+            let is_removal = matches!(step.action, Action::Delete { .. } | Action::RemoveFinalizer { .. });
+            let write = match decide(step, live.as_ref(), source.as_ref(), &executor.user) {
+                Decision::Write(write) => write,
+                Decision::Helm { release, revision } => return self.helm(step, &release, revision).await,
+                Decision::Done(_) | Decision::Replaced if may_have_landed => {
+                    self.note_write(step, backup).await;
+                    return Ok(live.as_ref().and_then(version));
+                }
+                Decision::Followed => {
+                    self.has_acted = true;
+                    self.result.notes.push("another sync had just started, and was followed instead".into());
+                    return Ok(live.as_ref().and_then(version));
+                }
+                Decision::Done(None) => return Ok(live.as_ref().and_then(version)),
+                // Nothing was ever to be written, so no state of the object is this step's doing.
+                Decision::Done(Some(note)) => {
+                    self.result.notes.push(note);
+                    return Ok(None);
+                }
+                // What it was to remove has gone, as an earlier step meant it to.
+                Decision::Replaced if is_removal && self.is_committed => return Ok(None),
+                Decision::Replaced => {
+                    return Err(Halt::Stale(format!("{} has been replaced since the plan was made", step.object)));
+                }
+                Decision::Stale(why) => return Err(Halt::Stale(why)),
+                Decision::Later(what) => {
+                    if awaited.replace(what.clone()).is_none() {
+                        executor.tell(Progress::Waiting(what.clone()));
+                    }
+                    match tokio::time::timeout(POLL, executor.run.stop.reached()).await {
+                        Ok(()) => return Err(Halt::Stopped(Some(what))),
+                        Err(_) => continue,
+                    }
+                }
+            };
+            let is_loss = step.risk == Risk::Destructive
+                || (step.risk > Risk::Safe && matches!(write, Write::Delete(_) | Write::JsonPatch(_)));
+            if let Some(live) = live.as_ref().filter(|_| is_loss && backup.is_none()) {
+                let lost = self.lost(step, live).await?;
+                backup = (!lost.is_empty())
+                    .then(|| executor.back_up(&step.object, lost))
+                    .transpose()
+                    .map_err(Halt::Failed)?;
+            }
+            let error = match self.send(step, live.as_ref(), &write).await? {
+                Ok(answer) => {
+                    self.note_write(step, backup).await;
+                    return Ok(version(&answer));
+                }
+                // The next read tells what that means for the step.
+                Err(WriteError::Missing(why)) if live.is_some() => WriteError::Conflict(why),
+                Err(error) => error,
+            };
+            may_have_landed |= matches!(error, WriteError::Unsure(_, None));
+            if let Err(error) = backoff.wait(error).await {
+                self.is_committed |= may_have_landed && !step.action.can_be_undone();
+                return Err(self.note_failure(step, &error.to_string()).await);
+            }
+        }
+    }
+
+    /// What the step deletes or overwrites. What a sync prunes on another cluster cannot be read from here.
+    async fn lost(&self, step: &Step, live: &Value) -> Result<Vec<Value>, Halt> {
+        let Action::Sync { extras, .. } = &step.action else { return Ok(vec![live.clone()]) };
+        let is_here = |inventory: &model::Inventory<'_>| {
+            inventory
+                .get(APPLICATION, &step.object.namespace, &step.object.name)
+                .is_some_and(|app| model::views::App(app).deploys_to(inventory))
+        };
+        let mut lost = Vec::new();
+        if self.executor.run.observer.ask(is_here).await {
+            for extra in extras {
+                lost.extend(self.read(extra).await?);
+            }
+        }
+        Ok(lost)
+    }
+
+    /// One request, by the way that is set for its kind.
+    pub(super) async fn send(
+        &self,
+        step: &Step,
+        live: Option<&Value>,
+        write: &Write,
+    ) -> Result<Result<Value, WriteError>, Halt> {
+        for lease in &self.leases {
+            lease.fence().await?;
+        }
+        let (run, id) = (self.executor.run, &step.object);
+        let resource: Resource = self.executor.resource(id.as_kind());
+        Ok(match run.argocd.as_ref().zip(live).filter(|_| id.as_kind() == APPLICATION) {
+            Some((argocd, live)) => argocd.perform(id, live, &step.action, write).await,
+            None => run.cluster.write(&resource, id, write).await,
+        })
+    }
+
+    async fn helm(&mut self, step: &Step, release: &str, revision: u64) -> Result<Version, Halt> {
+        for lease in &self.leases {
+            lease.fence().await?;
+        }
+        match self.executor.helm.roll_back(&step.object.namespace, release, revision).await {
+            Ok(()) => self.note_write(step, None).await,
+            Err(why) => return Err(self.note_failure(step, &why).await),
+        }
+        Ok(None)
+    }
+
+    pub(super) async fn note_write(&mut self, step: &Step, backup: Option<String>) {
+        self.is_committed |= !step.action.can_be_undone();
+        self.executor.tell(Progress::Did(step.text()));
+        self.executor.record(self.task, step, backup.as_deref(), None).await;
+        self.result.written.push(Written { step: step.clone(), backup });
+    }
+
+    pub(super) async fn note_failure(&self, step: &Step, why: &str) -> Halt {
+        self.executor.record(self.task, step, None, Some(why)).await;
+        Halt::Failed(format!("{}: {why}", step.text()))
+    }
+}

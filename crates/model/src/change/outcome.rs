@@ -1,0 +1,110 @@
+//! What a command that changes things reports, as it goes and at its end.
+
+use serde::Serialize;
+
+use super::{Left, Step, Task};
+use crate::ObjectRef;
+use crate::report::Report;
+
+/// News from a run, for standard error.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Progress {
+    Did(String),
+    Waiting(String),
+    /// The diagnosis of a wait.
+    Held {
+        object: ObjectRef,
+        rule: &'static str,
+        summary: String,
+    },
+    Warning(String),
+    /// A line of a hook's log.
+    Log {
+        source: String,
+        line: String,
+    },
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Verdict {
+    /// Only shown.
+    Planned,
+    Done,
+    /// The request was made, and not waited for.
+    Started,
+    /// There was nothing left to do when its turn came.
+    Unneeded,
+    /// The cluster was no longer as planned, so the task stopped before it touched that.
+    Stale,
+    Failed,
+    /// The run was interrupted or timed out. What it had started goes on.
+    Unfinished,
+    /// A task that it needs did not succeed, or the run was stopped first.
+    Skipped,
+}
+
+impl Verdict {
+    pub fn is_good(self) -> bool {
+        matches!(self, Verdict::Done | Verdict::Started | Verdict::Unneeded)
+    }
+}
+
+/// A change that was made.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+pub struct Written {
+    #[serde(flatten)]
+    pub step: Step,
+    /// The file that holds the object as it was.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub backup: Option<String>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct TaskResult {
+    #[serde(flatten)]
+    pub task: Task,
+    pub verdict: Verdict,
+    /// Why it did not succeed, or what else there is to know.
+    pub notes: Vec<String>,
+    pub written: Vec<Written>,
+    /// What it paused for a while and had to leave paused.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub left_paused: Vec<ObjectRef>,
+}
+
+impl TaskResult {
+    pub fn new(task: &Task, verdict: Verdict) -> Self {
+        TaskResult { task: task.clone(), verdict, notes: Vec::new(), written: Vec::new(), left_paused: Vec::new() }
+    }
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Ending {
+    #[default]
+    Finished,
+    DryRun,
+    /// There was nobody to ask.
+    Unconfirmed,
+    Declined,
+    MissingRights,
+    Interrupted,
+    TimedOut,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Outcome {
+    pub ending: Ending,
+    /// Whether all that was asked for by name has been achieved. Other faults may remain.
+    pub reached: bool,
+    pub tasks: Vec<TaskResult>,
+    pub left: Vec<Left>,
+    /// Such as `delete jobs.batch in namespace shop`.
+    pub missing_rights: Vec<String>,
+    /// What is still wrong: after `fix`, and after a sync that fell short.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub report: Option<Report>,
+}

@@ -1,0 +1,120 @@
+//! What cannot be derived from the cluster again, kept in ConfigMaps. A release must read what earlier ones wrote.
+
+use jiff::Timestamp;
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
+
+use super::Task;
+use crate::ObjectRef;
+use crate::text::stable_hash;
+
+pub const DEFAULT_STATE_NAMESPACE: &str = "refloat";
+/// Its value is the [`Record::KIND`].
+pub const RECORD_LABEL: &str = "refloat.dev/record";
+const FORMAT_VERSION: &str = "1";
+
+pub trait Record: Serialize + DeserializeOwned {
+    const KIND: &'static str;
+
+    /// The name of its ConfigMap.
+    fn name(&self) -> String;
+
+    fn to_config_map(&self, namespace: &str) -> Value {
+        json!({"apiVersion": "v1", "kind": "ConfigMap",
+            "metadata": {"name": self.name(), "namespace": namespace, "labels": {RECORD_LABEL: Self::KIND}},
+            "data": {"formatVersion": FORMAT_VERSION, "record": format!("{:#}", json!(self))}})
+    }
+
+    fn from_config_map(config_map: &Value) -> Result<Self, String> {
+        let text = |key| config_map["data"][key].as_str().unwrap_or_default();
+        let place = |key| config_map["metadata"][key].as_str().unwrap_or_default();
+        let record = match text("formatVersion") {
+            FORMAT_VERSION => serde_json::from_str::<Self>(text("record")).map_err(|error| error.to_string()),
+            other => Err(format!("its format version is {other:?}, and this refloat reads {FORMAT_VERSION}")),
+        };
+        let named = |record: Self| match record.name() {
+            name if name == place("name") => Ok(record),
+            name => Err(format!("it holds the record {name}")),
+        };
+        record
+            .and_then(named)
+            .map_err(|why| format!("ConfigMap {}/{} cannot be used: {why}", place("namespace"), place("name")))
+    }
+}
+
+/// The records of the state namespace.
+#[derive(Clone, Debug, Default)]
+pub struct Stored {
+    pub holds: Vec<Hold>,
+    pub journals: Vec<Journal>,
+    /// The ConfigMaps that could not be used, each with the reason.
+    pub unusable: Vec<(ObjectRef, String)>,
+}
+
+/// A task that has begun. It is written before the first change and removed after the last.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Journal {
+    pub user: String,
+    pub task: Task,
+}
+
+impl Journal {
+    pub fn name_of(task: &Task) -> String {
+        format!("repair-{}", stable_hash([task.id.as_str()]))
+    }
+}
+
+impl Record for Journal {
+    const KIND: &'static str = "repair";
+
+    fn name(&self) -> String {
+        Journal::name_of(&self.task)
+    }
+}
+
+/// The pause of one Application, or one app's exemption from its ApplicationSet.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Hold {
+    pub object: ObjectRef,
+    pub uid: Option<String>,
+    pub generated: Option<String>,
+    /// `spec.syncPolicy.automated`, or a set's `spec.ignoreApplicationDifferences`, as it was.
+    pub original: Value,
+    /// Whether `automated` had to go, since Argo CD before 3.1 has no `enabled`.
+    pub removed: bool,
+    pub since: Timestamp,
+    pub holders: Vec<Holder>,
+}
+
+impl Hold {
+    pub fn name_of(object: &ObjectRef, generated: Option<&str>) -> String {
+        format!("pause-{}", stable_hash([object.to_string().as_str(), generated.unwrap_or_default()]))
+    }
+}
+
+impl Record for Hold {
+    const KIND: &'static str = "pause";
+
+    fn name(&self) -> String {
+        Hold::name_of(&self.object, self.generated.as_deref())
+    }
+}
+
+/// One reason for a pause to last.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Holder {
+    /// The app that was to be paused. What is above it is paused for its sake.
+    pub app: ObjectRef,
+    /// How far above that app the held object is.
+    pub height: usize,
+    /// A user's name, or what a repair calls itself. In a plan, empty stands for whoever runs it.
+    pub by: String,
+}
+
+impl Holder {
+    pub fn is(&self, other: &Holder) -> bool {
+        self.app == other.app && self.by == other.by
+    }
+}

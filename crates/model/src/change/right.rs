@@ -1,0 +1,36 @@
+//! One thing that a user must be allowed.
+
+use std::fmt;
+
+use crate::kinds::qualify;
+
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Right {
+    /// An empty namespace is the cluster scope, and an empty name any object.
+    Kubernetes { verb: &'static str, group: String, resource: String, namespace: String, name: String },
+    /// `app` is `project/name`, as Argo CD's policies write it.
+    ArgoCd { action: &'static str, app: String },
+}
+
+impl Right {
+    /// The same right on every object of the kind.
+    pub fn widened(&self) -> Right {
+        let mut right = self.clone();
+        if let Right::Kubernetes { name, .. } = &mut right {
+            name.clear();
+        }
+        right
+    }
+}
+
+impl fmt::Display for Right {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Right::ArgoCd { action, app } => write!(f, "{action} applications {app} in Argo CD"),
+            Right::Kubernetes { verb, group, resource, namespace, .. } => match namespace.as_str() {
+                "" => write!(f, "{verb} {}", qualify(resource, group)),
+                namespace => write!(f, "{verb} {} in namespace {namespace}", qualify(resource, group)),
+            },
+        }
+    }
+}

@@ -1,0 +1,216 @@
+//! The state that each step waits for.
+
+use std::collections::BTreeSet;
+use std::time::Duration;
+
+use model::change::{Action, Step, Until};
+use model::kinds::*;
+use model::report::Cause;
+use model::text::brief;
+use model::views::{App, Pool, Row};
+use model::{Inventory, Lookup, Object, ObjectRef, Severity, readiness};
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Goal {
+    Reached,
+    /// For this.
+    Waiting(String),
+    Missed(String),
+    /// The write has been overwritten, and must be made again.
+    Undone,
+}
+
+/// How long a controller that works may take over the step. `None` where that is as long as a rollout takes.
+pub fn patience(action: &Action, is_patient: bool) -> Option<Duration> {
+    match action {
+        Action::Refresh { .. } if !is_patient => Some(Duration::from_secs(5)),
+        Action::Await { .. } | Action::Sync { .. } => None,
+        Action::Refresh { .. } => Some(Duration::from_secs(30)),
+        Action::ScaleUp | Action::Restart { .. } | Action::RollBack { .. } => Some(Duration::from_secs(300)),
+        _ => Some(Duration::from_secs(120)),
+    }
+}
+
+/// Whether the step's goal is also the moment at which it is known to have helped or not.
+pub fn shows_at_once(action: &Action) -> bool {
+    matches!(action, Action::Refresh { .. })
+}
+
+/// Whether the cause holds what the step waits for.
+pub fn is_in_the_way(cause: &Cause, step: &Step) -> bool {
+    let is_own_record = matches!(cause.rule, "pause-held" | "journal-unfinished");
+    !is_own_record && cause.blocks.iter().chain([&cause.object]).any(|object| *object == step.object)
+}
+
+/// How long an error may stand in the way of a wait before the wait is given up. `can_repair` if that lets a
+/// repair begin.
+pub fn tolerance(obstacle: &Cause, can_repair: bool) -> Duration {
+    let has_plan = obstacle.remedy.plan.first().is_some_and(|step| step.only_if.is_none());
+    let kind = obstacle.object.as_kind();
+    Duration::from_secs(match (has_plan && can_repair, obstacle.transient) {
+        // Its old pods go on failing until the new ones are up.
+        _ if kind.is_workload() && kind != JOB => 180,
+        (true, false) => 3,
+        (true, true) => 15,
+        // The repository may have a Job of its own that approves it.
+        (false, false) if has_plan && obstacle.object.as_kind() == INSTALL_PLAN => 45,
+        (false, false) => 20,
+        (false, true) => 90,
+    })
+}
+
+/// `written` is the object's version after the step's write: an older one says nothing yet.
+pub fn of(inventory: &Inventory<'_>, step: &Step, written: Option<i64>) -> Goal {
+    let id = &step.object;
+    let lookup = || inventory.lookup(id.as_kind(), &id.namespace, &id.name);
+    let is_meant = |object: &&Object| step.uid.is_none() || object.text("metadata.uid") == step.uid.as_deref();
+    let waiting = |what: Option<String>| what.map_or(Goal::Reached, Goal::Waiting);
+    let object = match &step.action {
+        Action::Delete { .. } | Action::Await { until: Until::Gone } => {
+            return waiting(lookup().found().filter(is_meant).map(|_| format!("{id} to go")));
+        }
+        Action::Await { until: Until::Ready | Until::Applied(_) }
+        | Action::Refresh { .. }
+        | Action::Terminate { .. }
+        | Action::Sync { .. }
+        | Action::ScaleUp
+        | Action::Restart { .. }
+        | Action::RollBack { .. }
+        | Action::Reconcile { .. } => match lookup() {
+            Lookup::Found(object) if is_meant(&object) => object,
+            Lookup::Absent if step.uid.is_none() && id.as_kind() != APPLICATION => {
+                return Goal::Waiting(format!("{id} to exist"));
+            }
+            // The end of its sync was all that its deletion waited for.
+            _ if matches!(step.action, Action::Terminate { .. }) => return Goal::Reached,
+            Lookup::Unknown => return Goal::Missed(format!("{id} cannot be read")),
+            _ => return Goal::Missed(format!("{id} has been deleted")),
+        },
+        _ => return Goal::Reached,
+    };
+    if written.zip(object.int("metadata.resourceVersion")).is_some_and(|(written, seen)| seen < written) {
+        return Goal::Waiting(format!("the change to {id} to show"));
+    }
+    let app = App(object);
+    match &step.action {
+        Action::Refresh { .. } => {
+            waiting(app.annotation(App::REFRESH).map(|_| format!("Argo CD to refresh {}", app.name())))
+        }
+        Action::Terminate { started } => {
+            let is_running = app.has("operation") && app.is_syncing() && app.operation_started() == *started;
+            // When an attempt fails and is to be retried, the controller writes Running without a look at what is there.
+            if is_running && app.operation_phase() == "Running" {
+                return Goal::Undone;
+            }
+            waiting(is_running.then(|| format!("Argo CD to end the sync of {}", app.name())))
+        }
+
+        Action::Sync { .. } if app.has("operation") => Goal::Waiting(operation(app)),
+        Action::Reconcile { at } => {
+            waiting((object.time("status.lastHandledReconcileAt") != *at).then(|| format!("Flux to reconcile {id}")))
+        }
+        _ if object.kind() == APPLICATION && !app.has("operation") && app.has_failed() && !is_applied_goal(step) => {
+            failure(app)
+        }
+        Action::Sync { .. } if matches!(app.operation_phase(), "Failed" | "Error") && written.is_some() => failure(app),
+        Action::Sync { .. } => Goal::Reached,
+        Action::Await { until: Until::Applied(child) } => applied(app, child),
+        _ => waiting(lacks(inventory, object)),
+    }
+}
+
+fn is_applied_goal(step: &Step) -> bool {
+    matches!(step.action, Action::Await { until: Until::Applied(_) })
+}
+
+fn applied(parent: App<'_>, child: &ObjectRef) -> Goal {
+    let is_done = |row: Row<'_>| {
+        let is_it = row.kind() == child.as_kind()
+            && row.name() == child.name
+            && (child.namespace.is_empty() || row.namespace() == child.namespace);
+        is_it && row.0.str("status") == "Synced"
+    };
+    if parent.resources().any(is_done) || (parent.is_syncing() && parent.results().any(is_done)) {
+        return Goal::Reached;
+    }
+    Goal::Waiting(format!("{} to apply {child}", parent.title()))
+}
+
+fn operation(app: App<'_>) -> String {
+    match app.operation_message() {
+        _ if !app.is_syncing() => format!("Argo CD to start the sync of {}", app.name()),
+        "" => format!("the sync of {}", app.name()),
+        message => format!("the sync of {}: {}", app.name(), brief(message.trim_start_matches("waiting for "), 160)),
+    }
+}
+
+fn failure(app: App<'_>) -> Goal {
+    let row = app.failed_results().next().filter(|row| !app.operation_message().contains(row.message()));
+    let detail = row.map(|row| format!(" ({}: {})", row.title(), row.message())).unwrap_or_default();
+    Goal::Missed(brief(&format!("the sync of {} failed: {}{detail}", app.name(), app.operation_message()), 400))
+}
+
+/// The first thing that keeps an object from being ready. Argo CD has no health check for most operators' kinds,
+/// so an app is followed to all that it deploys, its child apps included.
+pub fn lacks<'a>(inventory: &Inventory<'a>, object: &'a Object) -> Option<String> {
+    let (mut pending, mut seen) = (vec![object], BTreeSet::new());
+    while let Some(next) = pending.pop() {
+        if !seen.insert(next.id()) {
+            continue;
+        }
+        let app = Some(App(next)).filter(|app| app.kind() == APPLICATION);
+        if let Some(app) = app.filter(|app| app.has("operation")) {
+            return Some(operation(app));
+        }
+        // On another cluster there is only Argo CD's verdict, which follows the sync a moment later.
+        let is_uncompared =
+            |app: &App<'_>| app.time("status.reconciledAt") < app.time("status.operationState.finishedAt");
+        if let Some(app) = app.filter(|app| !app.deploys_to(inventory)).filter(is_uncompared) {
+            return Some(format!("Argo CD to look at {} again", app.name()));
+        }
+        let has_only_extras = |app: App<'_>| app.resources().all(|row| !row.is_out_of_sync() || row.needs_pruning());
+        let unready = readiness::of(inventory, next).filter(|unready| unready.impact > Severity::Info);
+        match unready.map(|unready| unready.state).or(next.is_unobserved().then(|| "latest change not observed".into()))
+        {
+            Some(state) if state.starts_with("OutOfSync") && app.is_some_and(has_only_extras) => {}
+            Some(state) => return Some(format!("{next}: {state}")),
+            None => {}
+        }
+        // What a child that is synced by hand has not deployed is not its parent's to wait for.
+        let is_deploying = |app: &App<'_>| app.id() == object.id() || app.auto_syncs() || app.sync_status() == "Synced";
+        let Some(app) = app.filter(|app| app.deploys_to(inventory) && !app.is_skipped()).filter(is_deploying) else {
+            continue;
+        };
+        for row in app.resources().filter(|row| !row.is_hook() && !row.needs_pruning()) {
+            match row.kind() {
+                MACHINE_CONFIG => match unrolled(inventory, row.name()) {
+                    Some(what) => return Some(what),
+                    None => continue,
+                },
+                // A budget at its limit is doing what its app asked for.
+                BUDGET => {}
+                // A TTL may have removed a finished Job, and settings have no state worth a request.
+                kind if kind.is_inert() => pending.extend(inventory.get(kind, row.namespace_in(inventory), row.name())),
+                _ => match app.live(inventory, row) {
+                    Lookup::Found(live) => pending.push(live),
+                    Lookup::Absent => return Some(format!("{} to exist", row.title())),
+                    Lookup::Unknown => {}
+                },
+            }
+        }
+    }
+    None
+}
+
+/// A MachineConfig has no status: it is ready once the pools that render it have rolled out.
+fn unrolled(inventory: &Inventory<'_>, name: &str) -> Option<String> {
+    let renders_it =
+        |pool: &&Object| pool.list("spec.configuration.source").iter().any(|source| source.str("name") == name);
+    let mut pools = inventory.all(POOL).filter(renders_it).map(Pool).peekable();
+    if pools.peek().is_none() {
+        return inventory.has_any(POOL).then(|| format!("a pool to render MachineConfig {name}"));
+    }
+    pools
+        .find(|pool| pool.has_work() || pool.is_unobserved())
+        .map(|pool| format!("{}: {}", pool.title(), pool.progress()))
+}

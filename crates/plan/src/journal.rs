@@ -1,0 +1,54 @@
+//! What is left to do of a repair that stopped halfway. A journal is input like any other.
+
+use model::change::{Action, Journal, Step, Task};
+use model::report::Risk;
+use model::views::App;
+use model::{Inventory, Lookup};
+
+pub fn remainder(inventory: &Inventory<'_>, journal: &Journal) -> Task {
+    let mut task = Task { resumed: true, rule: None, needs: Vec::new(), ..journal.task.clone() };
+    task.title = format!("a repair by {} stopped halfway: {}", journal.user, task.title);
+    if !task.steps.iter().any(|step| has_taken_effect(inventory, step)) {
+        // Nothing is lost yet, and the fault may have gone since. If not, it is planned afresh.
+        task.steps.retain(|step| matches!(step.action, Action::Resume { .. }));
+    }
+    task.steps = task.steps.into_iter().map(|step| checked(inventory, step)).collect();
+    task
+}
+
+fn has_taken_effect(inventory: &Inventory<'_>, step: &Step) -> bool {
+    let lookup = inventory.lookup(step.object.as_kind(), &step.object.namespace, &step.object.name);
+    let same = lookup.found().filter(|object| object.text("metadata.uid") == step.uid.as_deref());
+    match (&step.action, same) {
+        _ if matches!(lookup, Lookup::Unknown) => !step.action.can_be_undone(),
+        (Action::Terminate { started }, Some(app)) => {
+            App(app).operation_started() != *started || App(app).operation_phase() != "Running"
+        }
+        (Action::RemoveFinalizer { finalizer }, Some(object)) => object.finalizers().all(|name| name != finalizer),
+        (Action::Delete { .. }, Some(object)) => object.is_terminating(),
+        (Action::Delete { .. } | Action::RemoveFinalizer { .. }, None) => true,
+        _ => false,
+    }
+}
+
+/// The step at no less than the risk that its action has.
+fn checked(inventory: &Inventory<'_>, step: Step) -> Step {
+    let least = step.action.least_risk(step.object.as_kind());
+    let app = inventory.get(step.object.as_kind(), &step.object.namespace, &step.object.name).map(App);
+    let is_by_hand = |app: App<'_>| !app.auto_syncs() && model::change::pause_holders(inventory, app).is_empty();
+    match &step.action {
+        Action::Sync { revisions, .. }
+            if !revisions.is_empty() && app.is_none_or(|app| app.operation_revisions() != *revisions) =>
+        {
+            step.at_least(least.max(Risk::Disruptive))
+                .only_if("that commit, which is not the app's last, is the one wanted")
+        }
+        Action::Sync { revisions, .. } if revisions.is_empty() && app.is_some_and(is_by_hand) => {
+            step.at_least(least.max(Risk::Disruptive))
+        }
+        Action::RollBack { .. } | Action::HelmRollback { .. } => {
+            step.at_least(least).only_if("the older revision is wanted")
+        }
+        _ => step.at_least(least),
+    }
+}

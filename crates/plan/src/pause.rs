@@ -1,0 +1,93 @@
+//! `pause` and `resume`.
+
+use std::collections::BTreeSet;
+
+use model::change::{self, Action, Hold, Holder, Plan, Step, Stored, Task};
+use model::text::enumerate;
+use model::views::App;
+use model::{Inventory, ObjectRef};
+
+use crate::Policy;
+
+pub fn pause<'a>(inventory: &Inventory<'a>, apps: &[App<'a>], policy: &Policy) -> Plan {
+    let mut plan = Plan::default();
+    for &app in apps {
+        let (id, path) = (app.id(), app.id().path());
+        let state = if app.auto_syncs() { "syncs automatically" } else { "is paused already" };
+        let running = if app.has("operation") { ", and its running sync will go on" } else { "" };
+        let title = format!("Application {} {state}{running}", app.name());
+        match change::pause(inventory, app, "") {
+            Ok(steps) if steps.is_empty() => {
+                plan.leave(&path, id, "it is synced by hand, so there is nothing to pause")
+            }
+            Ok(steps) => admit(&mut plan, inventory, policy, Task::new(path, id, title, steps)),
+            Err(why) => plan.refuse(&path, id, why),
+        }
+    }
+    plan
+}
+
+/// With `everyone`, the holds of other users and of unfinished repairs end too.
+pub fn resume(inventory: &Inventory<'_>, apps: &[ObjectRef], stored: &Stored, everyone: bool, policy: &Policy) -> Plan {
+    let mut plan = Plan::default();
+    for app in apps {
+        let holder_for = |hold: &'_ Hold| hold.holders.iter().find(|holder| &holder.app == app).cloned();
+        let mut holds: Vec<_> = stored.holds.iter().filter_map(|hold| Some((holder_for(hold)?, hold))).collect();
+        // The app first: were its owner resumed before it, that would undo the pause in a way of its own.
+        holds.sort_by_key(|(holder, _)| holder.height);
+        let Some((_, own)) = holds.first() else {
+            leave_unheld(&mut plan, inventory, app, stored);
+            continue;
+        };
+        let holders = enumerate(own.holders.iter().filter(|holder| &holder.app == app).map(|holder| &holder.by));
+        let steps = holds.iter().map(|(holder, hold)| release(holder, hold, everyone)).collect();
+        let parents = holds
+            .iter()
+            .skip(1)
+            .filter_map(|(_, hold)| inventory.get(hold.object.as_kind(), &hold.object.namespace, &hold.object.name));
+        let behind = parents.map(App).find(|parent| parent.has_newer_commit() && parent.sync_status() == "OutOfSync");
+        let caveat = behind
+            .map(|parent| format!("; it may sync before {} has applied what Git says of it since", parent.name()));
+        let title = format!("Application {} is paused by {holders}{}", app.name, caveat.unwrap_or_default());
+        admit(&mut plan, inventory, policy, Task::new(app.path(), app, title, steps));
+    }
+    for (record, why) in &stored.unusable {
+        plan.refuse(&record.name, record, why);
+    }
+    plan
+}
+
+fn leave_unheld(plan: &mut Plan, inventory: &Inventory<'_>, app: &ObjectRef, stored: &Stored) {
+    let is_automatic = inventory.get(app.as_kind(), &app.namespace, &app.name).is_some_and(|app| App(app).auto_syncs());
+    match stored.holds.iter().find(|hold| &hold.object == app) {
+        Some(hold) => {
+            let below = enumerate(hold.holders.iter().map(|holder| &holder.app.name).collect::<BTreeSet<_>>());
+            plan.refuse(&app.path(), app, format!("it is paused for the sake of {below}, which is what to resume"));
+        }
+        None if is_automatic => plan.leave(&app.path(), app, "it is not paused"),
+        None => plan.leave(&app.path(), app, "refloat holds no pause on it; it is synced by hand, and stays so"),
+    }
+}
+
+fn release(holder: &Holder, hold: &Hold, everyone: bool) -> Step {
+    let others = enumerate(hold.holders.iter().filter(|other| other.app != holder.app).map(|other| &other.app.name));
+    let setting = match hold.generated {
+        Some(_) => "its exemption goes".to_owned(),
+        None => format!("automated was {}", hold.original),
+    };
+    let reason =
+        if others.is_empty() { setting } else { format!("{setting}, but it stays as it is while needed for {others}") };
+    let is_shared = !everyone && hold.holders.iter().filter(|other| other.app == holder.app).count() > 1;
+    let reason =
+        if is_shared { format!("{reason}; only your own hold ends, and the last one restores it") } else { reason };
+    let holder = Holder { by: String::new(), ..holder.clone() };
+    let action = Action::Resume { holder, generated: hold.generated.clone(), everyone };
+    Step { uid: hold.uid.clone(), ..Step::on_name(hold.object.clone(), action, reason) }
+}
+
+fn admit(plan: &mut Plan, inventory: &Inventory<'_>, policy: &Policy, task: Task) {
+    match policy.bars(inventory, &task) {
+        Some(why) => plan.refuse(&task.id, &task.object, why),
+        None => plan.tasks.push(task),
+    }
+}

@@ -1,0 +1,77 @@
+//! What stands between a plan and the executor. It is the same for every command and front.
+
+use std::collections::BTreeSet;
+
+use model::change::{self, Action, Step, Task, highest_risk};
+use model::kinds::{APPLICATION, NAMESPACE};
+use model::report::Risk;
+use model::text::{enumerate, glob_matches};
+use model::{Inventory, ObjectRef};
+
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Policy {
+    /// The highest risk that `fix` may take. Other commands do only what they are for.
+    pub allow: Risk,
+    /// Globs. If there are any, nothing outside these namespaces is changed.
+    pub namespaces: Vec<String>,
+    /// Globs of `Kind/name` or `Kind/namespace/name`, which are never changed.
+    pub protected: Vec<String>,
+}
+
+impl Policy {
+    /// Why the task may not run, whatever its risk.
+    pub fn bars(&self, inventory: &Inventory<'_>, task: &Task) -> Option<String> {
+        task.writes().find_map(|step| self.shields(inventory, step).or_else(|| change::refusal(inventory, step)))
+    }
+
+    /// What a repair needs that it has not been given: more risk than `allow`, or its cause's id.
+    pub(crate) fn withholds(task: &Task, allow: Risk, is_named: bool) -> Option<String> {
+        let risk = highest_risk(&task.steps);
+        let allowance = if risk > Risk::Safe { format!(" --allow {risk}") } else { String::new() };
+        let command = format!("`refloat fix {}{allowance}`", model::text::shell_quote(&task.id));
+        let riskiest = task.writes().find(|step| step.risk == risk)?;
+        let conditions: BTreeSet<_> = task.steps.iter().filter_map(|step| step.only_if.as_ref()).collect();
+        match Some(enumerate(&conditions)).filter(|_| !is_named && !conditions.is_empty()) {
+            Some(condition) => Some(format!("only you can tell whether {condition}; if so, run {command}")),
+            None if risk > allow => {
+                let why = riskiest.loses.as_ref().map_or(riskiest.reason.clone(), |what| format!("it gives up {what}"));
+                Some(format!("a step is {risk}: {} ({why}); to take it, run {command}", riskiest.text()))
+            }
+            None => None,
+        }
+    }
+
+    fn shields(&self, inventory: &Inventory<'_>, step: &Step) -> Option<String> {
+        let extras = if let Action::Sync { extras, .. } = &step.action { extras.as_slice() } else { &[] };
+        let pruned = extras.iter().map(|extra| Step::on_name(extra.clone(), Action::DELETE, ""));
+        pruned.chain([step.clone()]).find_map(|step| self.shields_object(inventory, &step))
+    }
+
+    fn shields_object(&self, inventory: &Inventory<'_>, step: &Step) -> Option<String> {
+        let object = &step.object;
+        let names = [format!("{}/{}", object.kind, object.path()), format!("{}/{}", object.kind, object.name)];
+        let covers =
+            |pattern: &&String| names.iter().any(|name| glob_matches(&pattern.to_lowercase(), &name.to_lowercase()));
+        if let Some(pattern) = self.protected.iter().find(covers) {
+            return Some(format!("{object} is protected by the setting protected: {pattern}"));
+        }
+        let subject = match &step.action {
+            Action::Pause { holder, .. } | Action::Resume { holder, .. } => &holder.app,
+            _ => object,
+        };
+        let namespace = affected_namespace(inventory, subject);
+        let is_listed =
+            !namespace.is_empty() && self.namespaces.iter().any(|pattern| glob_matches(pattern, &namespace));
+        (!self.namespaces.is_empty() && !is_listed).then(|| format!("{subject} acts outside the setting namespaces"))
+    }
+}
+
+/// All apps live in Argo CD's namespace, so an app counts as part of the one it deploys to.
+fn affected_namespace(inventory: &Inventory<'_>, object: &ObjectRef) -> String {
+    let app = inventory.get(APPLICATION, &object.namespace, &object.name).filter(|_| object.as_kind() == APPLICATION);
+    match app {
+        Some(app) => app.str("spec.destination.namespace").into(),
+        None if object.as_kind() == NAMESPACE => object.name.to_string(),
+        None => object.namespace.to_string(),
+    }
+}

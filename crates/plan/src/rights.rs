@@ -1,0 +1,66 @@
+//! All that a plan needs to be allowed, so that none of it is found out halfway.
+
+use std::collections::BTreeSet;
+
+use model::change::{Action, Plan, Right, Step};
+use model::kinds::*;
+use model::views::App;
+use model::{Kind, ObjectRef, Snapshot};
+
+/// With `through_argocd`, changes to Applications go to Argo CD's API and need its rights instead.
+pub fn needed(snapshot: &Snapshot, plan: &Plan, state_namespace: &str, through_argocd: bool) -> BTreeSet<Right> {
+    let mut rights = BTreeSet::new();
+    let mut need = |verbs: &[&'static str], kind: Kind<'_>, namespace: &str, name: &str| {
+        let (resource, namespace, name) = (snapshot.resource(kind), namespace.to_owned(), name.to_owned());
+        let right = |&verb| Right::Kubernetes {
+            verb,
+            group: resource.group.clone(),
+            resource: resource.plural.clone(),
+            namespace: namespace.clone(),
+            name: name.clone(),
+        };
+        rights.extend(verbs.iter().map(right));
+    };
+    let mut in_argocd = Vec::new();
+    for task in plan.tasks.iter().filter(|task| task.resumed || task.writes().next().is_some()) {
+        let own = ["get", "create", "update", "delete"];
+        need(&own, LEASE, state_namespace, "");
+        if task.needs_journal() || task.writes().any(|step| step.action.is_on_pause()) {
+            need(&own, CONFIG_MAP, state_namespace, "");
+        }
+        if snapshot.is_complete(NAMESPACE, "") && snapshot.get(NAMESPACE, "", state_namespace).is_none() {
+            need(&["create"], NAMESPACE, "", "");
+        }
+        for step in task.writes() {
+            let ObjectRef { namespace, name, .. } = &step.object;
+            let kind = step.object.as_kind();
+            need(&["create"], EVENT, if namespace.is_empty() { "default" } else { namespace }, "");
+            need(&["get"], kind, namespace, name);
+            match &step.action {
+                _ if through_argocd && kind == APPLICATION => in_argocd.extend(argocd_right(snapshot, step)),
+                Action::Delete { .. } => need(&["delete"], kind, namespace, name),
+                Action::Recreate { .. } => need(&["create"], kind, namespace, ""),
+                // What the chart itself holds is known only to helm.
+                Action::HelmRollback { .. } => need(&["list", "create", "update"], SECRET, namespace, ""),
+                Action::RollBack { replica_set, .. } => {
+                    need(&["get"], REPLICA_SET, namespace, replica_set);
+                    need(&["patch"], kind, namespace, name);
+                }
+                _ => need(&["patch"], kind, namespace, name),
+            }
+        }
+    }
+    rights.extend(in_argocd);
+    rights
+}
+
+fn argocd_right(snapshot: &Snapshot, step: &Step) -> Option<Right> {
+    let app = App(snapshot.get(APPLICATION, &step.object.namespace, &step.object.name)?);
+    let action = match step.action {
+        Action::Refresh { .. } => "get",
+        Action::Sync { .. } | Action::Terminate { .. } => "sync",
+        _ => "update",
+    };
+    let name = if app.control_plane() == app.namespace() { app.name().into() } else { app.id().path() };
+    Some(Right::ArgoCd { action, app: format!("{}/{name}", app.project()) })
+}

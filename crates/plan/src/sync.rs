@@ -1,0 +1,145 @@
+//! `sync`: each app after those it needs.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use model::change::{Action, Plan, Step, Task, Until};
+use model::kinds::APPLICATION;
+use model::report::Risk;
+use model::text::enumerate;
+use model::views::App;
+use model::{Inventory, ObjectRef};
+
+use crate::order::Order;
+use crate::write::MARK;
+use crate::{Policy, goal};
+
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Options {
+    /// Sync even an app that is in sync, so that its hooks run.
+    pub rerun: bool,
+    pub prune: bool,
+    /// Whether the apps were not named one by one. Those that are paused are then left out.
+    pub is_sweeping: bool,
+}
+
+pub fn plan<'a>(inventory: &Inventory<'a>, apps: &[App<'a>], options: Options, policy: &Policy) -> Plan {
+    let mut plan = Plan::default();
+    let mut tasks: BTreeMap<&ObjectRef, Task> = BTreeMap::new();
+    for &app in apps {
+        let holds = model::change::pause_holders(inventory, app);
+        if options.is_sweeping && !holds.is_empty() {
+            plan.leave(
+                &app.id().path(),
+                app.id(),
+                format!("it is paused by {}", enumerate(BTreeSet::from_iter(holds))),
+            );
+            continue;
+        }
+        match task(inventory, app, options).and_then(|task| policy.bars(inventory, &task).map_or(Ok(task), Err)) {
+            Ok(task) => _ = tasks.insert(app.0.id(), task),
+            Err(why) => plan.refuse(&app.id().path(), app.id(), why),
+        }
+    }
+
+    let planned: BTreeSet<_> = tasks.keys().copied().collect();
+    let mut needs = diagnose::prerequisites(inventory, apps);
+    needs.retain(|need| planned.contains(need.app));
+    let mut order = Order::new(needs.iter().map(|need| (need.app, need.on)));
+    for need in needs {
+        let (Some(task), Some(other)) =
+            (tasks.get_mut(need.app), inventory.get(APPLICATION, &need.on.namespace, &need.on.name))
+        else {
+            continue;
+        };
+        let is_under_way = planned.contains(need.on) || other.has("operation");
+        let wait = |object: &ObjectRef, until| Step::on_name(object.clone(), Action::Await { until }, &need.why);
+        if is_under_way && is_parent(inventory, need.on, need.app) {
+            // A parent is ready only once its children are, so they wait for no more than what they need of it.
+            let is_operated = !need.object.as_kind().is_built_in() && need.object.as_kind() != APPLICATION;
+            let waits = [
+                Some(wait(need.on, Until::Applied(need.object.clone()))),
+                is_operated.then(|| wait(&need.object, Until::Ready)),
+            ];
+            if order.add(need.app, need.on) {
+                task.steps.splice(0..0, waits.into_iter().flatten());
+            }
+        } else if planned.contains(need.on) {
+            task.needs.extend(order.add(need.app, need.on).then(|| need.on.path()));
+        } else if is_under_way {
+            task.steps.insert(0, wait(need.on, Until::Ready));
+        } else if plan.left.iter().all(|left| &left.object != need.on)
+            && (App(other).sync_status() != "Synced" || goal::lacks(inventory, other).is_some())
+        {
+            let note =
+                format!("it is not ready and is not being synced, although {} needs it: {}", need.app.name, need.why);
+            plan.leave(&need.on.path(), need.on, note);
+        }
+    }
+    for app in order.sorted().into_iter().chain(planned) {
+        plan.tasks.extend(
+            tasks.remove(app).map(|task| Task { needs: BTreeSet::from_iter(task.needs).into_iter().collect(), ..task }),
+        );
+    }
+    plan
+}
+
+fn is_parent(inventory: &Inventory<'_>, parent: &ObjectRef, child: &ObjectRef) -> bool {
+    let child = inventory.get(APPLICATION, &child.namespace, &child.name);
+    child.is_some_and(|child| model::ownership::of(inventory, child).chain.iter().any(|link| &link.object == parent))
+}
+
+fn task<'a>(inventory: &Inventory<'a>, app: App<'a>, options: Options) -> Result<Task, String> {
+    let new =
+        |state: &str, steps| Task::new(app.id().path(), app.id(), format!("Application {} {state}", app.name()), steps);
+    if app.has("operation") {
+        if app.list("operation.info").iter().any(|info| info.str("name") == MARK) {
+            return Ok(new("is in a sync that refloat started", vec![await_ready(app.id())]));
+        }
+        let starter = app.0.text("operation.initiatedBy.username").unwrap_or("auto-sync");
+        return Err(format!("a sync by {starter} is running; if it is stuck, `refloat diagnose` says why"));
+    }
+    let holders = model::change::holders(inventory, app);
+    if let Some(holder) = holders.iter().find(|holder| holder.str("app.name") != app.name()) {
+        return Err(format!(
+            "its sync could undo the pause that {} holds on {}; resume that first",
+            holder.str("by"),
+            holder.str("app.name")
+        ));
+    }
+    let extras: Vec<_> =
+        app.resources().filter(|row| options.prune && row.needs_pruning()).map(|row| row.id()).collect();
+    let (state, reason) = match app.sync_status() {
+        _ if app.has_failed() => ("failed its last sync".to_owned(), "to try again"),
+        "Synced" if options.rerun => ("is already in sync".to_owned(), "so that its hooks run again"),
+        "Synced" => ("is already in sync".to_owned(), "it is left alone unless the refresh finds a change"),
+        "" => ("has not been compared with Git".to_owned(), "it was asked for"),
+        status => (format!("is {status}"), "it was asked for"),
+    };
+    let action = Action::Sync {
+        after: app.operation_started(),
+        revisions: Vec::new(),
+        prune: options.prune,
+        extras: extras.clone(),
+        always: options.rerun,
+    };
+    let mut step = Step::new(app.0, action, reason);
+    if !extras.is_empty() {
+        step = step.losing(model::text::enumerate_up_to(usize::MAX, extras.iter().map(ToString::to_string)));
+    } else if app.replaces_objects(inventory) {
+        step = Step { reason: format!("{reason}; it replaces objects"), ..step.at_least(Risk::Disruptive) };
+    }
+    let paused_by = enumerate(holders.iter().map(|holder| holder.str("by")));
+    let state = if holders.is_empty() { state } else { format!("{state}, and is paused by {paused_by}") };
+    Ok(new(&state, with_refresh(step).chain([await_ready(app.id())]).collect()))
+}
+
+/// Argo CD polls Git only every few minutes, so a sync to "what Git holds now" asks it to look first.
+pub(crate) fn with_refresh(step: Step) -> impl Iterator<Item = Step> {
+    let is_open = matches!(&step.action, Action::Sync { revisions, .. } if revisions.is_empty());
+    let plain = Step::on_name(step.object.clone(), Action::Refresh { hard: false }, "to see the newest commit");
+    is_open.then(|| Step { uid: step.uid.clone(), ..plain }).into_iter().chain([step])
+}
+
+pub(crate) fn await_ready(app: &ObjectRef) -> Step {
+    Step::on_name(app.clone(), Action::AWAIT_READY, "a sync that succeeded has only applied its objects")
+}

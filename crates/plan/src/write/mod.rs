@@ -1,0 +1,173 @@
+//! From a step and the object as it is now to the one request that carries it out.
+//!
+//! This is asked again after every conflict and every reply that was lost, and for each step of a journal. So each
+//! action must recognise that it has been done. It works on whole objects, since a snapshot's are cut down.
+
+mod argocd;
+pub mod pause;
+
+use model::change::{Action, Step, Write};
+use serde_json::{Value, json};
+
+pub use argocd::MARK;
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Decision {
+    Write(Write),
+    /// Run `helm rollback` to this revision of this release.
+    Helm {
+        release: String,
+        revision: u64,
+    },
+    /// Nothing is left to write. The text, if any, is worth telling the user.
+    Done(Option<String>),
+    /// Someone else's sync is doing the job, or has just done it.
+    Followed,
+    /// Something is in the way that ends by itself.
+    Later(String),
+    /// Another object has taken the name.
+    Replaced,
+    /// The step's precondition no longer holds.
+    Stale(String),
+}
+
+const DONE: Decision = Decision::Done(None);
+
+/// `source` is the ReplicaSet that a rollback names.
+pub fn decide(step: &Step, live: Option<&Value>, source: Option<&Value>, user: &str) -> Decision {
+    let Some(live) = live else {
+        return match &step.action {
+            Action::Delete { .. } | Action::RemoveFinalizer { .. } | Action::DisableCleaning => DONE,
+            Action::Recreate { manifest: Some(manifest) } => Decision::Write(Write::Create(named(manifest, step))),
+            _ => Decision::Stale(format!("{} no longer exists", step.object)),
+        };
+    };
+    if step.uid.as_deref().is_some_and(|uid| live["metadata"]["uid"] != uid) {
+        return Decision::Replaced;
+    }
+    let stale = |why: &str| Decision::Stale(format!("{} {why}", step.object));
+    let is_terminating = !live["metadata"]["deletionTimestamp"].is_null();
+    let set = |patch| Decision::Write(guarded(live, patch));
+    let (spec, annotations) = (&live["spec"], &live["metadata"]["annotations"]);
+    match &step.action {
+        Action::Await { .. } | Action::Pause { .. } | Action::Resume { .. } => DONE,
+        Action::Refresh { hard } => argocd::refresh(live, *hard),
+        Action::Terminate { started } => argocd::terminate(live, *started),
+        Action::Sync { .. } if is_terminating => stale("is being deleted"),
+        Action::Sync { .. } => argocd::sync(step, live, user),
+
+        Action::RemoveFinalizer { .. } | Action::Delete { .. } if step.uid.is_none() => {
+            stale("is named without its UID")
+        }
+        Action::RemoveFinalizer { finalizer } => {
+            let all = items(&live["metadata"]["finalizers"]);
+            let others: Vec<_> = all.iter().filter(|name| *name != finalizer).collect();
+            if others.len() == all.len() { DONE } else { set(json!({"metadata": {"finalizers": others}})) }
+        }
+        Action::Delete { force: false } if is_terminating => DONE,
+        Action::Delete { force: true } if live["metadata"]["deletionGracePeriodSeconds"] == 0 => DONE,
+        Action::Delete { .. }
+            if live["kind"] == "InstallPlan" && live["status"]["phase"] != "Failed" && spec["approved"] == true =>
+        {
+            stale("has been approved")
+        }
+        Action::Delete { force } => Decision::Write(deletion(live, *force)),
+        Action::Recreate { .. } if is_terminating => Decision::Later(format!("the old {} to go", step.object)),
+        Action::Recreate { .. } => DONE,
+
+        Action::Approve { .. } if spec["approved"] == true => DONE,
+        Action::Approve { csvs } if spec["clusterServiceVersionNames"] != json!(csvs) => {
+            stale("now holds other operators")
+        }
+        Action::Approve { .. } if live["status"]["phase"] != "RequiresApproval" => {
+            stale("no longer waits for approval")
+        }
+        Action::Approve { .. } => set(json!({"spec": {"approved": true}})),
+
+        Action::Uncordon if spec["unschedulable"] != true => DONE,
+        Action::Uncordon => set(json!({"spec": {"unschedulable": null}})),
+        Action::DisableCleaning if spec["automatedCleaningMode"] == "disabled" => DONE,
+        Action::DisableCleaning => set(json!({"spec": {"automatedCleaningMode": "disabled"}})),
+        Action::ScaleUp if spec["replicas"] != 0 => DONE,
+        Action::ScaleUp => set(json!({"spec": {"replicas": 1}})),
+
+        Action::Restart { .. } | Action::RollBack { .. } if spec["paused"] == true => stale("has its rollouts paused"),
+        Action::Restart { at } => {
+            const KEY: &str = "kubectl.kubernetes.io/restartedAt";
+            let is_done = spec["template"]["metadata"]["annotations"][KEY] == json!(at);
+            if is_done { DONE } else { set(json!({"spec": {"template": {"metadata": {"annotations": {KEY: at}}}}})) }
+        }
+        Action::RollBack { from, .. } => match source.and_then(|set| template_of(set, live)) {
+            None => stale("no longer has that revision"),
+            Some(template) if template == spec["template"] => DONE,
+            Some(_) if annotations["deployment.kubernetes.io/revision"] != *from || is_unobserved(live) => {
+                stale("has been changed")
+            }
+            Some(template) => Decision::Write(Write::JsonPatch(json!([
+                {"op": "replace", "path": "/metadata/resourceVersion", "value": live["metadata"]["resourceVersion"]},
+                {"op": "replace", "path": "/spec/template", "value": template}]))),
+        },
+        Action::HelmRollback { status, .. } if live["metadata"]["labels"]["status"] != *status => {
+            Decision::Stale("Helm has moved on with the release".into())
+        }
+        Action::HelmRollback { release, to, .. } => Decision::Helm { release: release.clone(), revision: *to },
+        Action::Reconcile { .. } if spec["suspend"] == true => stale("is suspended"),
+        Action::Reconcile { at } => {
+            const KEY: &str = "reconcile.fluxcd.io/requestedAt";
+            if annotations[KEY] == json!(at) { DONE } else { set(json!({"metadata": {"annotations": {KEY: at}}})) }
+        }
+    }
+}
+
+fn items(list: &Value) -> &[Value] {
+    list.as_array().map_or(&[], Vec::as_slice)
+}
+
+fn is_unobserved(live: &Value) -> bool {
+    live["metadata"]["generation"] != live["status"]["observedGeneration"]
+}
+
+/// A merge patch that the server refuses if the object has changed since it was read.
+fn guarded(live: &Value, mut patch: Value) -> Write {
+    for field in ["uid", "resourceVersion"] {
+        patch["metadata"][field] = live["metadata"][field].clone();
+    }
+    Write::MergePatch(patch)
+}
+
+/// Left to itself, the server would keep a Job's pods.
+pub fn deletion(live: &Value, force: bool) -> Write {
+    let metadata = &live["metadata"];
+    Write::Delete(json!({"apiVersion": "v1", "kind": "DeleteOptions", "propagationPolicy": "Background",
+        "gracePeriodSeconds": force.then_some(0),
+        "preconditions": {"uid": metadata["uid"], "resourceVersion": metadata["resourceVersion"]}}))
+}
+
+fn template_of(set: &Value, deployment: &Value) -> Option<Value> {
+    items(&set["metadata"]["ownerReferences"]).iter().find(|owner| owner["uid"] == deployment["metadata"]["uid"])?;
+    let mut template = set["spec"]["template"].clone();
+    template.pointer_mut("/metadata/labels")?.as_object_mut()?.remove("pod-template-hash");
+    Some(template)
+}
+
+/// What a journal keeps of an object that is to be made again.
+pub fn manifest(live: &Value) -> Result<Value, String> {
+    if items(&live["spec"]["config"]["env"]).iter().any(|variable| !variable["value"].is_null()) {
+        return Err("its spec.config.env may hold secrets, which a journal must not; reinstall it by hand".into());
+    }
+    let metadata = &live["metadata"];
+    let mut annotations = metadata["annotations"].as_object().cloned().unwrap_or_default();
+    annotations.remove("kubectl.kubernetes.io/last-applied-configuration");
+    // OLM would look for that old plan, and resolve nothing in the namespace if it has gone.
+    annotations.remove("olm.generated-by");
+    Ok(json!({"apiVersion": live["apiVersion"], "spec": live["spec"],
+        "metadata": {"labels": metadata["labels"], "annotations": annotations, "ownerReferences": metadata["ownerReferences"]}}))
+}
+
+/// Whatever a journal's manifest calls itself, it becomes the object that the step shows.
+fn named(manifest: &Value, step: &Step) -> Value {
+    let (metadata, id) = (&manifest["metadata"], &step.object);
+    json!({"apiVersion": manifest["apiVersion"], "kind": id.kind, "spec": manifest["spec"],
+        "metadata": {"name": id.name, "namespace": id.namespace, "labels": metadata["labels"],
+            "annotations": metadata["annotations"], "ownerReferences": metadata["ownerReferences"]}})
+}

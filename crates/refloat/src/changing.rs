@@ -1,0 +1,102 @@
+//! The terminal's side of a command that changes things: the plan, the question, progress and Ctrl-C.
+
+use std::io::{self, IsTerminal};
+use std::sync::atomic::{AtomicBool, Ordering};
+
+use engine::Front;
+use futures::future::BoxFuture;
+use model::change::{Plan, Progress};
+use output::Layout;
+use tokio::sync::{oneshot, watch};
+
+use crate::terminal;
+
+pub(crate) struct Console {
+    pub(crate) layout: Layout,
+
+    /// Otherwise standard output is kept for the one JSON or YAML document.
+    pub(crate) is_text: bool,
+    pub(crate) yes: bool,
+    pub(crate) dry_run: bool,
+    /// Whether progress has been printed since the last blank line.
+    pub(crate) has_news: AtomicBool,
+}
+
+impl Console {
+    pub(crate) fn end_progress(&self) {
+        if self.has_news.swap(false, Ordering::Relaxed) {
+            terminal::note("\n");
+        }
+    }
+
+    fn will_ask(&self) -> bool {
+        !self.yes && !self.dry_run && io::stdin().is_terminal() && io::stderr().is_terminal()
+    }
+}
+
+impl Front for Console {
+    fn show(&self, plan: &Plan, place: &str) {
+        self.end_progress();
+        let text = output::change::plan(plan, place, self.layout);
+        if self.is_text {
+            // A reader that has gone must not stop a repair halfway.
+            _ = terminal::print(&text);
+        }
+        // Whoever is asked must see the plan, wherever the results go.
+        if self.will_ask() && !(self.is_text && io::stdout().is_terminal()) {
+            terminal::note(&text);
+        }
+    }
+
+    fn confirm(&self) -> BoxFuture<'_, Option<bool>> {
+        Box::pin(async {
+            if !self.will_ask() {
+                return self.yes.then_some(true);
+            }
+            terminal::note("Run this plan? [y/N] ");
+            let (sender, answer) = oneshot::channel();
+            // A thread of its own, which the program need not wait for after Ctrl-C.
+            std::thread::spawn(|| sender.send(io::stdin().lines().next().and_then(Result::ok).unwrap_or_default()));
+            Some(matches!(answer.await.unwrap_or_default().trim().to_lowercase().as_str(), "y" | "yes"))
+        })
+    }
+
+    fn progress(&self, news: Progress) {
+        self.has_news.store(true, Ordering::Relaxed);
+        terminal::note(&output::change::progress(&news));
+    }
+}
+
+/// Runs `work`, which the first Ctrl-C or SIGTERM asks to end in good order. After a second one it is dropped.
+pub(crate) async fn interruptible<T>(work: impl AsyncFnOnce(watch::Receiver<bool>) -> T) -> Option<T> {
+    let (interrupt, interrupted) = watch::channel(false);
+    let signals = async {
+        signal().await;
+        terminal::note("\nStopping in good order. Press Ctrl-C again to quit at once.\n");
+        interrupt.send_replace(true);
+        signal().await;
+    };
+    tokio::select! {
+        biased;
+        () = signals => None,
+        result = work(interrupted) => Some(result),
+    }
+}
+
+#[cfg(unix)]
+async fn signal() {
+    use tokio::signal::unix::{SignalKind, signal};
+    match (signal(SignalKind::interrupt()), signal(SignalKind::terminate())) {
+        (Ok(mut interrupt), Ok(mut terminate)) => {
+            tokio::select! { _ = interrupt.recv() => {}, _ = terminate.recv() => {} }
+        }
+        _ => std::future::pending().await,
+    }
+}
+
+#[cfg(not(unix))]
+async fn signal() {
+    if tokio::signal::ctrl_c().await.is_err() {
+        std::future::pending::<()>().await;
+    }
+}

@@ -1,0 +1,13 @@
+//! The commands that change things. Each scenario runs on the stand-ins, or with `REFLOAT_REAL_BIN` on the real
+//! Argo CD and OLM.
+
+mod consent;
+mod deletion;
+mod hooks;
+mod interruption;
+mod operators;
+mod pausing;
+mod rest_api;
+mod stage;
+mod syncing;
+mod workloads;

@@ -1,0 +1,3 @@
+//! Runs the programs that own charts and repositories.
+
+pub mod helm;

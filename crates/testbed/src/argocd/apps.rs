@@ -1,0 +1,230 @@
+//! A stand-in for the application and ApplicationSet controllers: comparison, auto-sync and list generators.
+
+use std::collections::HashMap;
+
+use anyhow::Result;
+use serde_json::{Value, json};
+
+use super::{API_VERSION, ArgoCd, operation};
+use crate::rest::{items, now, text};
+use crate::{Repository, Rest};
+
+pub(super) const REFRESH: &str = "argocd.argoproj.io/refresh";
+
+pub(super) struct Controller {
+    pub(super) rest: Rest,
+    repository: Repository,
+    /// By app and source. Like the real one within a test's time, it sees a new commit only when asked to refresh.
+    commits: HashMap<String, String>,
+    rendered: HashMap<(String, String), Vec<Value>>,
+}
+
+pub(super) fn auto_syncs(app: &Value) -> bool {
+    let automated = &app["spec"]["syncPolicy"]["automated"];
+    !automated.is_null() && automated["enabled"] != false
+}
+
+pub(super) fn annotation<'a>(object: &'a Value, name: &str) -> &'a str {
+    text(&object["metadata"]["annotations"][format!("argocd.argoproj.io/{name}")])
+}
+
+pub(super) fn wave(object: &Value) -> i64 {
+    annotation(object, "sync-wave").parse().unwrap_or_default()
+}
+
+/// The fields that name an object in a row of an app's status.
+pub(super) fn row(object: &Value) -> Value {
+    let (group, version) = text(&object["apiVersion"]).split_once('/').unwrap_or(("", text(&object["apiVersion"])));
+    json!({"group": group, "version": version, "kind": object["kind"], "namespace": text(&object["metadata"]["namespace"]), "name": object["metadata"]["name"]})
+}
+
+pub(super) fn names_same(one: &Value, other: &Value) -> bool {
+    ["kind", "name", "namespace"].iter().all(|field| text(&one[field]) == text(&other[field]))
+}
+
+/// The object that a row names.
+pub(super) fn named(row: &Value) -> Value {
+    let api_version = format!("{}/{}", text(&row["group"]), text(&row["version"]));
+    json!({"apiVersion": api_version.trim_start_matches('/'), "kind": row["kind"], "metadata": {"name": row["name"], "namespace": row["namespace"]}})
+}
+
+/// Most operators' kinds have no health check, and count as healthy.
+pub(super) fn health(live: &Value) -> &'static str {
+    let status = &live["status"];
+    let has = |name: &str| {
+        items(&status["conditions"]).iter().any(|condition| condition["type"] == name && condition["status"] == "True")
+    };
+    match text(&live["kind"]) {
+        "Job" if has("Failed") => "Degraded",
+        "Job" if !has("Complete") => "Progressing",
+        "Deployment"
+            if ["readyReplicas", "updatedReplicas", "replicas"]
+                .iter()
+                .any(|count| status[count] != live["spec"]["replicas"]) =>
+        {
+            "Progressing"
+        }
+        "Subscription" if status["installedCSV"].is_null() => "Progressing",
+        _ => "Healthy",
+    }
+}
+
+/// A field that only the live object has is no difference.
+fn holds(live: &Value, declared: &Value) -> bool {
+    match (live, declared) {
+        (Value::Object(_), Value::Object(fields)) => fields.iter().all(|(key, field)| holds(&live[key], field)),
+        (Value::Array(have), Value::Array(want)) => {
+            have.len() == want.len() && have.iter().zip(want).all(|(a, b)| holds(a, b))
+        }
+        _ => live == declared,
+    }
+}
+
+impl Controller {
+    pub(super) fn new(rest: Rest, repository: Repository) -> Self {
+        Controller { rest, repository, commits: HashMap::new(), rendered: HashMap::new() }
+    }
+
+    pub(super) fn pass(&mut self) -> Result<()> {
+        for set in self.rest.list(API_VERSION, "ApplicationSet", ArgoCd::NAMESPACE)? {
+            _ = self.generate(&set);
+        }
+        for app in self.rest.list(API_VERSION, "Application", ArgoCd::NAMESPACE)? {
+            if annotation(&app, "skip-reconcile") != "true" {
+                _ = self.reconcile(app);
+            }
+        }
+        Ok(())
+    }
+
+    fn generate(&self, set: &Value) -> Result<()> {
+        for element in items(&set["spec"]["generators"][0]["list"]["elements"]) {
+            let mut app: Value =
+                serde_json::from_str(&set["spec"]["template"].to_string().replace("{{name}}", text(&element["name"])))?;
+            (app["apiVersion"], app["kind"], app["metadata"]["namespace"]) =
+                (API_VERSION.into(), "Application".into(), ArgoCd::NAMESPACE.into());
+            app["metadata"]["ownerReferences"] = json!([{"apiVersion": API_VERSION, "kind": "ApplicationSet", "controller": true,
+                "name": set["metadata"]["name"], "uid": set["metadata"]["uid"]}]);
+            let Some(mut live) = self.rest.get(&app)? else {
+                self.rest.apply(&app)?;
+                continue;
+            };
+            let exempts = |rule: &Value| {
+                rule["name"] == app["metadata"]["name"]
+                    && items(&rule["jsonPointers"]).contains(&json!("/spec/syncPolicy"))
+            };
+            if items(&set["spec"]["ignoreApplicationDifferences"]).iter().any(exempts) {
+                app["spec"]["syncPolicy"] = live["spec"]["syncPolicy"].clone();
+            }
+            if live["spec"] != app["spec"] {
+                live["spec"] = app["spec"].take();
+                self.rest.replace(&live)?;
+            }
+        }
+        Ok(())
+    }
+
+    pub(super) fn resolve(&self, app: &Value) -> Result<String> {
+        self.repository.git(&[
+            "rev-parse",
+            "--verify",
+            app["spec"]["source"]["targetRevision"].as_str().unwrap_or("HEAD"),
+        ])
+    }
+
+    /// The app's objects at a commit, in their namespace and with their tracking id.
+    pub(super) fn render(&mut self, app: &Value, commit: &str) -> Result<Vec<Value>> {
+        let key = (commit.to_owned(), text(&app["spec"]["source"]["path"]).to_owned());
+        if !self.rendered.contains_key(&key) {
+            self.rendered.insert(key.clone(), self.repository.read(&key.0, &key.1)?);
+        }
+        let mut objects = self.rendered[&key].clone();
+        let home = &app["spec"]["destination"]["namespace"];
+        for object in &mut objects {
+            if object["metadata"]["namespace"].is_null() && self.rest.is_namespaced(object)? {
+                object["metadata"]["namespace"] = home.clone();
+            }
+            let (row, place) = (row(object), object["metadata"]["namespace"].as_str().unwrap_or(text(home)).to_owned());
+            let id = format!(
+                "{}:{}/{}:{place}/{}",
+                text(&app["metadata"]["name"]),
+                text(&row["group"]),
+                text(&row["kind"]),
+                text(&row["name"])
+            );
+            object["metadata"]["annotations"]["argocd.argoproj.io/tracking-id"] = id.into();
+        }
+        Ok(objects)
+    }
+
+    fn reconcile(&mut self, mut app: Value) -> Result<()> {
+        if !app["operation"].is_null() {
+            operation::advance(self, &app)?;
+            app = self.rest.get(&app)?.unwrap_or_default();
+        }
+        let before = app.clone();
+        let is_refresh = app["metadata"]["annotations"]
+            .as_object_mut()
+            .and_then(|annotations| annotations.remove(REFRESH))
+            .is_some();
+        let key = format!("{} {}", app["metadata"]["uid"], app["spec"]["source"]);
+        if is_refresh || !self.commits.contains_key(&key) {
+            self.commits.insert(key.clone(), self.resolve(&app)?);
+            app["status"]["reconciledAt"] = now().into();
+        }
+        let commit = self.commits[&key].clone();
+        match self.render(&app, &commit) {
+            Ok(objects) => self.compare(&mut app, &objects, &commit)?,
+            Err(_) => {
+                app["status"]["sync"] = json!({"status": "Unknown"});
+                app["status"]["conditions"] = json!([{"type": "ComparisonError", "message": "Failed to load target state: app path does not exist"}]);
+            }
+        }
+        if app["metadata"]["annotations"].is_null() {
+            app["metadata"].as_object_mut().map(|metadata| metadata.remove("annotations"));
+        }
+        let differs = |part: &str| app[part] != before[part];
+        if is_refresh || differs("status") || differs("operation") { self.rest.replace(&app) } else { Ok(()) }
+    }
+
+    fn compare(&self, app: &mut Value, objects: &[Value], commit: &str) -> Result<()> {
+        let (mut rows, mut worst) = (Vec::new(), "Healthy");
+        for object in objects.iter().filter(|object| annotation(object, "hook").is_empty()) {
+            let (live, mut row) = (self.rest.get(object)?, row(object));
+            row["status"] =
+                if live.as_ref().is_some_and(|live| holds(live, object)) { "Synced" } else { "OutOfSync" }.into();
+            row["syncWave"] = wave(object).into();
+            worst = live.as_ref().map(health).filter(|health| *health != "Healthy").unwrap_or(worst);
+            rows.push(row);
+        }
+        for mut extra in items(&app["status"]["resources"]).iter().cloned() {
+            if !rows.iter().any(|row| names_same(row, &extra)) && self.rest.get(&named(&extra))?.is_some() {
+                (extra["status"], extra["requiresPruning"]) = ("OutOfSync".into(), true.into());
+                rows.push(extra);
+            }
+        }
+        let automated = app["spec"]["syncPolicy"]["automated"].clone();
+        let differing = rows.iter().filter(|row| row["status"] == "OutOfSync");
+        let status = if differing.clone().count() == 0 { "Synced" } else { "OutOfSync" };
+        let to_apply: Vec<_> = differing.filter(|row| automated["prune"] == true || row["requiresPruning"] != true)
+            .map(|row| json!({"group": row["group"], "kind": row["kind"], "namespace": row["namespace"], "name": row["name"]})).collect();
+
+        let last = &app["status"]["operationState"];
+        let is_attempted = last["syncResult"]["revision"] == commit;
+        // After a failure it never tries the same commit again.
+        let is_due = !is_attempted || (last["phase"] == "Succeeded" && automated["selfHeal"] == true);
+        if auto_syncs(app) && is_due && !to_apply.is_empty() && app["operation"].is_null() && last["phase"] != "Running"
+        {
+            let policy = &app["spec"]["syncPolicy"];
+            app["operation"] = json!({"initiatedBy": {"automated": true},
+                "retry": if policy["retry"].is_null() { json!({"limit": 5}) } else { policy["retry"].clone() },
+                "sync": {"revision": commit, "prune": automated["prune"] == true, "resources": if is_attempted { to_apply } else { Vec::new() }}});
+            app["status"].as_object_mut().map(|status| status.remove("operationState"));
+        }
+        let status_of = &mut app["status"];
+        (status_of["sync"], status_of["health"]) =
+            (json!({"status": status, "revision": commit}), json!({"status": worst}));
+        (status_of["resources"], status_of["conditions"]) = (rows.into(), json!([]));
+        Ok(())
+    }
+}

@@ -1,0 +1,72 @@
+//! Argo CD on the bed, with a Git repository: the real programs if they are at hand, else a stand-in.
+
+mod api;
+mod apps;
+mod operation;
+mod real;
+
+use std::time::Duration;
+
+use anyhow::Result;
+use serde_json::json;
+
+use crate::process::Process;
+use crate::{Background, Bed, Repository, Rest};
+
+const API_VERSION: &str = "argoproj.io/v1alpha1";
+
+pub struct ArgoCd {
+    pub repository: Repository,
+    programs: Programs,
+    rest: Rest,
+}
+
+enum Programs {
+    Real(real::Instance),
+    StandIn { _controller: Background },
+}
+
+/// Argo CD's API server, with tokens that may do everything and only read.
+pub struct ArgoCdApi {
+    pub url: String,
+    pub writer: String,
+    pub reader: String,
+    _server: (Option<Process>, Option<Background>),
+}
+
+impl ArgoCd {
+    pub const NAMESPACE: &str = "argocd";
+    /// A sync never sees the end of a hook that ran while its app had this annotation. Only the stand-in
+    /// knows it: the real controller was not seen to lose track of a hook while it ran.
+    pub const LOSE_TRACK: &str = "testbed/lose-track";
+
+    /// The bed must have the CRDs.
+    pub fn start(bed: &Bed) -> Result<Self> {
+        let (rest, repository) = (bed.rest()?, Repository::create(&bed.folder().join("git"))?);
+        rest.apply(&json!({"apiVersion": "v1", "kind": "Namespace", "metadata": {"name": Self::NAMESPACE}}))?;
+        rest.apply(&json!({"apiVersion": API_VERSION, "kind": "AppProject", "metadata": {"name": "default", "namespace": Self::NAMESPACE},
+            "spec": {"sourceRepos": ["*"], "destinations": [{"server": "*", "namespace": "*"}],
+                "clusterResourceWhitelist": [{"group": "*", "kind": "*"}]}}))?;
+        let programs = match crate::real::program("argocd")? {
+            Some(program) => Programs::Real(real::Instance::start(bed, &rest, program)?),
+            None => {
+                let mut controller = apps::Controller::new(rest.clone(), repository.clone());
+                Programs::StandIn {
+                    _controller: Background::every(Duration::from_millis(150), move || controller.pass()),
+                }
+            }
+        };
+        Ok(ArgoCd { repository, programs, rest })
+    }
+
+    pub fn is_real(&self) -> bool {
+        matches!(self.programs, Programs::Real(_))
+    }
+
+    pub fn serve_api(&self, bed: &Bed) -> Result<ArgoCdApi> {
+        match &self.programs {
+            Programs::Real(instance) => instance.serve_api(bed),
+            Programs::StandIn { .. } => api::serve(self.rest.clone()),
+        }
+    }
+}

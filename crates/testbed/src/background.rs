@@ -1,0 +1,79 @@
+//! The loops and little servers that stand-ins are made of.
+
+use std::io::{BufRead, BufReader, Read, Write};
+use std::net::{TcpListener, TcpStream};
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::thread::JoinHandle;
+use std::time::Duration;
+
+use anyhow::{Context, Result};
+
+/// Runs until it is dropped.
+pub struct Background {
+    is_over: Arc<AtomicBool>,
+    thread: Option<JoinHandle<()>>,
+}
+
+impl Background {
+    /// As in any controller, a pass that fails is simply followed by the next.
+    pub(crate) fn every(pause: Duration, mut pass: impl FnMut() -> Result<()> + Send + 'static) -> Self {
+        let is_over = Arc::new(AtomicBool::new(false));
+        let seen = is_over.clone();
+        let thread = std::thread::spawn(move || {
+            while !seen.load(Ordering::Relaxed) {
+                _ = pass();
+                std::thread::sleep(pause);
+            }
+        });
+        Background { is_over, thread: Some(thread) }
+    }
+
+    /// Hands each connection to a loopback port, which it returns, to a thread of its own.
+    pub(crate) fn serve(handle: impl Fn(TcpStream) -> Result<()> + Send + Sync + 'static) -> Result<(Self, u16)> {
+        let listener = TcpListener::bind("127.0.0.1:0")?;
+        listener.set_nonblocking(true)?;
+        let (port, handle) = (listener.local_addr()?.port(), Arc::new(handle));
+        let accept = move || loop {
+            let ((stream, _), handle) = (listener.accept()?, handle.clone());
+            stream.set_nonblocking(false)?;
+            stream.set_nodelay(true)?;
+            std::thread::spawn(move || handle(stream));
+        };
+        Ok((Background::every(Duration::from_millis(2), accept), port))
+    }
+}
+
+impl Drop for Background {
+    fn drop(&mut self) {
+        self.is_over.store(true, Ordering::Relaxed);
+        _ = self.thread.take().map(JoinHandle::join);
+    }
+}
+
+pub(crate) fn read_request(stream: impl Read) -> Result<http::Request<Vec<u8>>> {
+    let mut reader = BufReader::new(stream);
+    let mut lines = reader.by_ref().lines().map_while(Result::ok).take_while(|line| !line.is_empty());
+    let first = lines.next().context("no request")?;
+    let mut words = first.split(' ');
+    let mut request =
+        http::Request::builder().method(words.next().unwrap_or_default()).uri(words.next().unwrap_or_default());
+    let mut length = 0;
+    for line in lines {
+        match line.split_once(": ").map(|(name, value)| (name.to_lowercase(), value)) {
+            Some((name, value)) if name == "content-length" => length = value.parse()?,
+            Some((name, value)) if name != "host" => request = request.header(name, value),
+            _ => {}
+        }
+    }
+    let mut body = vec![0; length];
+    reader.read_exact(&mut body)?;
+    Ok(request.body(body)?)
+}
+
+pub(crate) fn respond(mut stream: impl Write, status: u16, body: &str) -> Result<()> {
+    let head =
+        format!("HTTP/1.1 {status} -\r\nConnection: close\r\nRetry-After: 0\r\nContent-Length: {}\r\n\r\n", body.len());
+    stream.write_all((head + body).as_bytes())?;
+    Ok(stream.flush()?)
+}

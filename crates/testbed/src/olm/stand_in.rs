@@ -1,0 +1,125 @@
+//! A stand-in for OLM: one plan for all that a namespace waits for, approval, and the ways in which it gets stuck.
+
+use std::collections::BTreeSet;
+
+use anyhow::Result;
+use serde_json::{Value, json};
+
+use super::{API_VERSION, VERSIONS, csv, definition};
+use crate::Rest;
+use crate::rest::{items, now, text};
+
+pub(super) fn pass(rest: &Rest) -> Result<()> {
+    let all = rest.list(API_VERSION, "Subscription", "")?;
+    for namespace in
+        all.iter().map(|subscription| text(&subscription["metadata"]["namespace"])).collect::<BTreeSet<_>>()
+    {
+        if !install(rest, namespace)? {
+            resolve(rest, namespace)?;
+        }
+    }
+    Ok(())
+}
+
+fn name(object: &Value) -> &str {
+    text(&object["metadata"]["name"])
+}
+
+/// Runs the approved plans, and says whether there were any.
+fn install(rest: &Rest, namespace: &str) -> Result<bool> {
+    let plans = rest.list(API_VERSION, "InstallPlan", namespace)?;
+    let due: Vec<_> =
+        plans.iter().filter(|plan| plan["spec"]["approved"] == true && plan["status"]["phase"] != "Complete").collect();
+    for plan in &due {
+        for (package, version) in
+            items(&plan["spec"]["clusterServiceVersionNames"]).iter().filter_map(|name| text(name).split_once(".v"))
+        {
+            let mut csv = csv(package, version);
+            csv["metadata"]["namespace"] = namespace.into();
+            rest.apply(&definition(package))?;
+            rest.apply(&csv)?;
+            rest.set_status(&csv, json!({"phase": "Succeeded", "reason": "InstallSucceeded"}))?;
+            for subscription in
+                rest.list(API_VERSION, "Subscription", namespace)?.iter().filter(|one| one["spec"]["name"] == package)
+            {
+                rest.set_status(
+                    subscription,
+                    json!({"state": "AtLatestKnown", "installedCSV": name(&csv), "lastUpdated": now()}),
+                )?;
+            }
+            if let Some(old) = csv["spec"]["replaces"].as_str().map(String::from) {
+                csv["metadata"]["name"] = old.into();
+                rest.delete(&csv)?;
+            }
+        }
+        rest.set_status(plan, json!({"phase": "Complete", "catalogSources": []}))?;
+    }
+    Ok(!due.is_empty())
+}
+
+fn resolve(rest: &Rest, namespace: &str) -> Result<()> {
+    let list = |kind| rest.list(API_VERSION, kind, namespace);
+    let (subscriptions, plans, csvs) = (list("Subscription")?, list("InstallPlan")?, list("ClusterServiceVersion")?);
+    let update = |subscription: &Value, mut status: Value| {
+        let is_news =
+            status.as_object().into_iter().flatten().any(|(key, value)| subscription["status"][key] != *value);
+        status["lastUpdated"] = now().into();
+        if is_news { rest.set_status(subscription, status) } else { Ok(()) }
+    };
+    let is_orphan = |csv: &&Value| {
+        subscriptions
+            .iter()
+            .any(|one| name(csv).starts_with(text(&one["spec"]["name"])) && one["status"]["installedCSV"].is_null())
+    };
+    if let Some(orphan) = csvs.iter().find(is_orphan) {
+        let message = format!(
+            "constraints not satisfiable: clusterserviceversion {} exists and is not referenced by a subscription",
+            name(orphan)
+        );
+        let failure = json!({"conditions": [{"type": "ResolutionFailed", "status": "True", "reason": "ConstraintsNotSatisfiable", "message": message}]});
+        return subscriptions.iter().try_for_each(|subscription| update(subscription, failure.clone()));
+    }
+
+    let (mut wanted, mut is_new) = (Vec::new(), false);
+    for subscription in &subscriptions {
+        let (status, package) = (&subscription["status"], text(&subscription["spec"]["name"]));
+        let head = format!("{package}.v{}", VERSIONS[1]);
+        let waiting = plans.iter().any(|plan| {
+            status["installPlanRef"]["name"] == name(plan) && plan["status"]["phase"] == "RequiresApproval"
+        });
+        let target = match status["installedCSV"].as_str() {
+            // A CSV that was deleted is not installed again.
+            Some(installed) if csvs.iter().all(|csv| name(csv) != installed) => {
+                update(subscription, json!({"state": "UpgradePending"}))?;
+                continue;
+            }
+            Some(installed) if installed == head => continue,
+            Some(_) => head,
+            None if waiting => text(&status["currentCSV"]).into(),
+            None => subscription["spec"]["startingCSV"].as_str().map_or(head, String::from),
+        };
+        is_new |= !waiting;
+        wanted.push((subscription, target, waiting));
+    }
+    if !is_new {
+        return Ok(());
+    }
+    let generation = plans.iter().filter_map(|plan| plan["spec"]["generation"].as_i64()).max().unwrap_or_default() + 1;
+    let is_manual = subscriptions.iter().any(|subscription| subscription["spec"]["installPlanApproval"] == "Manual");
+    let names: Vec<_> = wanted.iter().map(|(_, target, _)| target).collect();
+    let plan = json!({"apiVersion": API_VERSION, "kind": "InstallPlan",
+        "metadata": {"name": format!("install-{:x}", jiff::Timestamp::now().as_millisecond() & 0xf_ffff), "namespace": namespace},
+        "spec": {"clusterServiceVersionNames": names, "generation": generation, "approved": !is_manual, "approval": if is_manual { "Manual" } else { "Automatic" }}});
+    rest.apply(&plan)?;
+    rest.set_status(
+        &plan,
+        json!({"phase": if is_manual { "RequiresApproval" } else { "Installing" }, "catalogSources": []}),
+    )?;
+    for (subscription, target, _) in wanted.iter().filter(|(.., waiting)| !waiting) {
+        update(
+            subscription,
+            json!({"state": "UpgradePending", "currentCSV": target, "installPlanRef": {"name": name(&plan)}, "conditions": null}),
+        )?;
+    }
+    Ok(())
+}

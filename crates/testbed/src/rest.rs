@@ -1,0 +1,152 @@
+//! A quick, blocking client, for stand-ins and for tests that look often.
+
+use std::collections::HashMap;
+use std::path::Path;
+use std::sync::{Arc, Mutex, PoisonError};
+
+use anyhow::{Context, Result, bail};
+use kube::config::{KubeConfigOptions, Kubeconfig};
+use kube::{Client, Config};
+use serde_json::{Value, json};
+use tokio::runtime::Runtime;
+
+use crate::Bed;
+
+#[derive(Clone)]
+pub struct Rest {
+    pub(crate) client: Client,
+    pub(crate) runtime: Arc<Runtime>,
+    /// The plural of each `apiVersion` and kind, and whether it is namespaced.
+    discovered: Arc<Mutex<HashMap<String, (String, bool)>>>,
+}
+
+pub(crate) fn text(value: &Value) -> &str {
+    value.as_str().unwrap_or_default()
+}
+
+pub(crate) fn items(value: &Value) -> &[Value] {
+    value.as_array().map_or(&[], Vec::as_slice)
+}
+
+pub(crate) fn now() -> String {
+    format!("{:.0}", jiff::Timestamp::now())
+}
+
+impl Bed {
+    /// Acts as [`crate::CONTROLLER`].
+    pub fn rest(&self) -> Result<Rest> {
+        Rest::from_kubeconfig(&self.controller_kubeconfig())
+    }
+}
+
+impl Rest {
+    pub(crate) fn from_kubeconfig(path: &Path) -> Result<Self> {
+        let kubeconfig = Kubeconfig::read_from(path)?;
+        Rest::new(async { Ok(Config::from_custom_kubeconfig(kubeconfig, &KubeConfigOptions::default()).await?) })
+    }
+
+    pub(crate) fn plain(url: &str, token: Option<&str>) -> Result<Self> {
+        let mut config = Config::new(url.parse()?);
+        config.auth_info.token = token.map(|token| token.to_owned().into());
+        Rest::new(async { Ok(config) })
+    }
+
+    fn new(config: impl Future<Output = Result<Config>>) -> Result<Self> {
+        let runtime = tokio::runtime::Builder::new_multi_thread().worker_threads(1).enable_all().build()?;
+        let client = runtime.block_on(async {
+            let mut config = config.await?;
+            (config.proxy_url, config.default_retry) = (None, false);
+            anyhow::Ok(Client::try_from(config)?)
+        })?;
+        Ok(Rest { client, runtime: Arc::new(runtime), discovered: Arc::default() })
+    }
+
+    /// `None` for 404. Any other refusal is an error with the server's message.
+    pub(crate) fn call(&self, method: &str, path: &str, content: &str, body: &Value) -> Result<Option<Value>> {
+        let body = if body.is_null() { Vec::new() } else { body.to_string().into_bytes() };
+        let request =
+            http::Request::builder().method(method).uri(path).header("Content-Type", format!("application/{content}"));
+        self.runtime.block_on(async {
+            let (head, body) = self.client.send(request.body(body.into())?).await?.into_parts();
+            let answer: Value = serde_json::from_slice(&body.collect_bytes().await?).unwrap_or_default();
+            match head.status.as_u16() {
+                404 => Ok(None),
+                300.. => bail!("{}", text(&answer["message"])),
+                _ => Ok(Some(answer)),
+            }
+        })
+    }
+
+    /// The path of a kind in a namespace, or in all if that is empty. `None` if the server has no such kind.
+    fn collection(&self, api_version: &str, kind: &str, namespace: &str) -> Result<Option<String>> {
+        let root = format!("/{}/{api_version}", if api_version.contains('/') { "apis" } else { "api" });
+        let mut discovered = self.discovered.lock().unwrap_or_else(PoisonError::into_inner);
+        let key = |kind: &str| format!("{api_version} {kind}");
+        if !discovered.contains_key(&key(kind)) {
+            let list = self.call("GET", &root, "json", &Value::Null)?.unwrap_or_default();
+            for resource in items(&list["resources"]).iter().filter(|resource| !text(&resource["name"]).contains('/')) {
+                discovered.insert(
+                    key(text(&resource["kind"])),
+                    (text(&resource["name"]).into(), resource["namespaced"] == true),
+                );
+            }
+        }
+        Ok(discovered.get(&key(kind)).map(|(plural, namespaced)| match *namespaced && !namespace.is_empty() {
+            true => format!("{root}/namespaces/{namespace}/{plural}"),
+            false => format!("{root}/{plural}"),
+        }))
+    }
+
+    pub(crate) fn path(&self, object: &Value) -> Result<Option<String>> {
+        let metadata = &object["metadata"];
+        let collection =
+            self.collection(text(&object["apiVersion"]), text(&object["kind"]), text(&metadata["namespace"]))?;
+        Ok(collection.map(|collection| format!("{collection}/{}", text(&metadata["name"]))))
+    }
+
+    pub(crate) fn is_namespaced(&self, object: &Value) -> Result<bool> {
+        let collection = self.collection(text(&object["apiVersion"]), text(&object["kind"]), "x")?;
+        Ok(collection.is_none_or(|path| path.contains("/namespaces/x/")))
+    }
+
+    fn on(&self, method: &str, object: &Value, suffix: &str, content: &str, body: &Value) -> Result<Option<Value>> {
+        self.path(object)?.map_or(Ok(None), |path| self.call(method, &format!("{path}{suffix}"), content, body))
+    }
+
+    pub fn list(&self, api_version: &str, kind: &str, namespace: &str) -> Result<Vec<Value>> {
+        let Some(path) = self.collection(api_version, kind, namespace)? else { return Ok(Vec::new()) };
+        let mut objects = items(&self.call("GET", &path, "json", &Value::Null)?.unwrap_or_default()["items"]).to_vec();
+        for object in &mut objects {
+            (object["apiVersion"], object["kind"]) = (api_version.into(), kind.into());
+        }
+        Ok(objects)
+    }
+
+    /// The live object that a manifest names.
+    pub fn get(&self, object: &Value) -> Result<Option<Value>> {
+        self.on("GET", object, "", "json", &Value::Null)
+    }
+
+    pub fn apply(&self, object: &Value) -> Result<Value> {
+        let applied = self.on("PATCH", object, "?fieldManager=stand-in&force=true", "apply-patch+yaml", object)?;
+        applied.context("the server could not find the requested resource")
+    }
+
+    pub fn patch(&self, object: &Value, patch: Value) -> Result<()> {
+        self.on("PATCH", object, "", "merge-patch+json", &patch).map(drop)
+    }
+
+    pub fn set_status(&self, object: &Value, status: Value) -> Result<()> {
+        self.on("PATCH", object, "/status", "merge-patch+json", &json!({"status": status})).map(drop)
+    }
+
+    /// Refused if the object has changed since it was read.
+    pub fn replace(&self, object: &Value) -> Result<()> {
+        self.on("PUT", object, "", "json", object).map(drop)
+    }
+
+    pub fn delete(&self, object: &Value) -> Result<()> {
+        let options = json!({"propagationPolicy": "Background", "gracePeriodSeconds": 0});
+        self.on("DELETE", object, "", "json", &options).map(drop)
+    }
+}
