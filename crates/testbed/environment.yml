@@ -8,4 +8,5 @@ dependencies:
   - kubernetes-client=1.34.3
   - kubernetes-helm=4.2.0
   - kubernetes-server=1.34.3
+  - kustomize=5.8.1
   - time=1.10

@@ -9,7 +9,8 @@ use std::process::{Command, ExitCode};
 
 use anyhow::{Result, bail, ensure};
 
-const USAGE: &str = "usage: cargo xtask test [CARGO TEST ARGUMENTS] | docs | bench";
+const USAGE: &str = "usage: cargo xtask test [CARGO TEST ARGUMENTS] | docs | bench [scale] [check]";
+const BENCHMARKS: [&str; 2] = ["scale", "check"];
 /// Each test on a real control plane takes about 600 MB.
 const MAX_TEST_THREADS: usize = 4;
 
@@ -48,7 +49,11 @@ fn run() -> Result<()> {
         Some(("docs", [])) => {
             _ = cargo.args(["test", "--locked", "--test", "cli", "generated::"]).env("REFLOAT_UPDATE", "1")
         }
-        Some(("bench", [])) => _ = cargo.args(["bench", "--locked", "--bench", "scale"]).env("PATH", tools::path()?),
+        Some(("bench", names)) => {
+            let names = if names.is_empty() { &BENCHMARKS.map(String::from) } else { names };
+            cargo.args(["bench", "--locked"]).args(names.iter().flat_map(|name| ["--bench", name]));
+            cargo.env("PATH", tools::path()?);
+        }
         _ => bail!(USAGE),
     }
     ensure!(cargo.status()?.success(), "cargo failed");

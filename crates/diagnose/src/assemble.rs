@@ -64,6 +64,7 @@ fn cause<'a>(cx: &Context<'a>, graph: &Graph<'a>, fault: &Fault<'a>, options: &O
         severity,
         summary: finding.summary.clone(),
         object: object.id().clone(),
+        location: None,
         context: None,
         since,
         background,

@@ -80,6 +80,7 @@ pub fn rule_pages() -> Vec<RulePage> {
         detects: rule.detects,
         why: rule.why,
         repair: rule.repair,
+        in_repository: None,
     };
     let mut pages: Vec<_> = rules::all().map(page).collect();
     pages.sort_by_key(|page| (page.layer.to_lowercase(), page.id));

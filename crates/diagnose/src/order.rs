@@ -6,8 +6,6 @@ use model::kinds::*;
 use model::views::{App, Row};
 use model::{Kind, ObjectRef, Snapshot};
 
-use crate::waits::olm::package_provides;
-
 /// Kinds that are no use before another is ready.
 const AFTER: [(Kind<'static>, Kind<'static>); 2] = [(DSC, DSCI), (GPU_POLICY, NIC_POLICY)];
 
@@ -72,7 +70,7 @@ fn brings(snapshot: &Snapshot, subscription: Row<'_>, kind: Kind<'_>) -> bool {
     let live = snapshot.get(SUBSCRIPTION, subscription.namespace(), subscription.name());
     let csv = live.and_then(|live| snapshot.get(CSV, live.namespace(), live.text("status.installedCSV")?));
     let owns = csv.is_some_and(|csv| model::views::Csv(csv).owned_kinds().any(|owned| owned == kind));
-    owns || package_provides(live.map_or(subscription.name(), |live| live.str("spec.name")), kind)
+    owns || model::packages::provides(live.map_or(subscription.name(), |live| live.str("spec.name")), kind)
 }
 
 /// The apps that its parent puts in an earlier wave.

@@ -19,16 +19,7 @@ const MAX_STEPS: usize = 500;
 
 /// `finding` speaks for `all` of one fault. `held` are the Applications whose state it explains.
 pub(crate) fn of<'a>(cx: &Context<'a>, finding: &Finding<'a>, all: &[Finding<'a>], held: &[App<'a>]) -> Remedy {
-    let mut remedy = Remedy {
-        route: Route::Person,
-        risk: finding.risk,
-        steps: Vec::new(),
-        patches: Vec::new(),
-        plan: Vec::new(),
-        afterwards: Vec::new(),
-        command: None,
-        refusal: None,
-    };
+    let mut remedy = Remedy { risk: finding.risk, ..Remedy::default() };
     let mut owners_route = None;
     let mut resyncs: Vec<App<'a>> = Vec::new();
     for advice in &finding.advice {

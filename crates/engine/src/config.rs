@@ -33,6 +33,12 @@ pub struct Config {
     /// Objects that are never changed, as `Kind/name` or `Kind/namespace/name`. `*` and `?` work.
     #[serde(default)]
     protected: Vec<String>,
+    /// For `check`: the roots that are production, such as `clusters/prod-*`.
+    #[serde(default)]
+    production: Vec<String>,
+    /// For `check`: findings to leave out, as `RULE` or `RULE:FILES`. `*` and `?` work in the files.
+    #[serde(default)]
+    ignore: Vec<String>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -42,6 +48,8 @@ pub struct Settings {
     pub timeout: Duration,
     pub state_namespace: String,
     pub policy: Policy,
+    pub production: Vec<String>,
+    pub ignore: Vec<String>,
 }
 
 impl Config {
@@ -95,6 +103,8 @@ impl Config {
             return Err(format!("protected: {pattern:?} is neither Kind/name nor Kind/namespace/name"));
         }
         Ok(Settings {
+            production: self.production.clone(),
+            ignore: self.ignore.clone(),
             timeout: duration("timeout", &self.timeout, "15m")?,
             state_namespace: self.state_namespace.clone().unwrap_or(DEFAULT_STATE_NAMESPACE.into()),
             policy: Policy {

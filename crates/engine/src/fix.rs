@@ -8,13 +8,18 @@ use model::text::did_you_mean;
 use plan::fix::Focus;
 
 use crate::run::{Change, Run};
-use crate::{Error, Request};
+use crate::{Error, Request, SourceMap};
 
 /// Each round uncovers what the last one's faults hid. Only something that keeps making new faults gets this far.
 const MAX_ROUNDS: usize = 20;
 
 /// Without `ids`, every cause that is more than `info` and holds up a rollout.
-pub async fn fix(change: &Change<'_>, request: &Request, ids: &[String]) -> Result<Outcome, Error> {
+pub async fn fix(
+    change: &Change<'_>,
+    request: &Request,
+    ids: &[String],
+    sources: Option<&SourceMap>,
+) -> Result<Outcome, Error> {
     let mut run = Run::open(change, request).await?;
     run.repairs = true;
     let mut report = run.observer.report(Duration::ZERO).await;
@@ -70,8 +75,33 @@ pub async fn fix(change: &Change<'_>, request: &Request, ids: &[String]) -> Resu
         || report.causes.iter().any(|cause| focus.is_named(&cause.id))
         || outcome.left.iter().any(|left| stored.journals.iter().any(|journal| journal.task.id == left.id));
     outcome.reached = outcome.ending == Ending::Finished && !falls_short;
+    if let Some(sources) = sources {
+        sources.locate(&mut report);
+        edit(change, sources, &report, &mut outcome).await?;
+    }
     outcome.report = Some(report);
     Ok(outcome)
+}
+
+/// Makes the patches of what is left in the working tree. Committing them is for a person.
+async fn edit(change: &Change<'_>, sources: &SourceMap, report: &Report, outcome: &mut Outcome) -> Result<(), Error> {
+    let (changes, refused) = sources.edits(report);
+    for (id, why) in refused {
+        change.front.progress(Progress::Warning(format!("the patch for {id} cannot be applied: {why}")));
+    }
+    outcome.diff = changes.diff();
+    if outcome.diff.is_empty() || !matches!(outcome.ending, Ending::Finished | Ending::DryRun) {
+        return Ok(());
+    }
+    change.front.show_diff(&outcome.diff);
+    if !change.dry_run {
+        match change.front.confirm().await {
+            Some(true) => outcome.edited = changes.save().map(|()| true).map_err(Error::Request)?,
+            Some(false) => outcome.ending = Ending::Declined,
+            None => outcome.ending = Ending::Unconfirmed,
+        }
+    }
+    Ok(())
 }
 
 fn unknown(id: &str, report: &Report) -> Error {

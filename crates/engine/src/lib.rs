@@ -1,6 +1,8 @@
 //! Every command as a typed function. Fronts parse arguments, call one of these, and print what it returns.
 
 mod apps;
+mod baseline;
+mod checking;
 mod config;
 mod diagnosis;
 mod executor;
@@ -9,8 +11,10 @@ mod observer;
 mod owner;
 mod run;
 mod source;
+mod sources;
 
 pub use apps::{Apps, pause, resume, sync};
+pub use checking::{CheckRequest, Repository, check};
 pub use cluster::live::{ArgoCdTarget, Target};
 pub use config::{Config, Settings};
 pub use diagnosis::{Request, diagnose, snapshot, status, watch};
@@ -20,6 +24,7 @@ pub use plan::Policy;
 pub use plan::sync::Options as SyncOptions;
 pub use run::{Change, Front};
 pub use source::Source;
+pub use sources::SourceMap;
 
 use model::report::RulePage;
 use model::text::did_you_mean;
@@ -37,7 +42,14 @@ pub enum Error {
 }
 
 pub fn rules() -> Vec<RulePage> {
-    diagnose::rule_pages()
+    let mut pages = diagnose::rule_pages();
+    for own in check::rule_pages() {
+        match pages.iter_mut().find(|page| page.id == own.id) {
+            Some(page) => page.in_repository = Some(own.detects),
+            None => pages.push(own),
+        }
+    }
+    pages
 }
 
 pub fn explain(rule: &str) -> Result<RulePage, Error> {

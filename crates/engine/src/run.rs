@@ -17,6 +17,7 @@ use crate::{Error, Request, diagnosis};
 pub trait Front: Sync {
     /// `place` names the cluster.
     fn show(&self, plan: &Plan, place: &str);
+    fn show_diff(&self, diff: &str);
     /// Whether the plan that was just shown may run. `None` if there is nobody to ask.
     fn confirm(&self) -> BoxFuture<'_, Option<bool>>;
     fn progress(&self, news: Progress);

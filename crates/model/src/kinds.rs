@@ -219,6 +219,10 @@ kinds! {
     SIGNING_REQUEST = "certificates.k8s.io" "v1" "CertificateSigningRequest" CLUSTER ["csr"];
     LEASE = "coordination.k8s.io" "v1" "Lease" NAMESPACED [];
     ENDPOINT_SLICE = "discovery.k8s.io" "v1" "EndpointSlice" NAMESPACED [];
+    ROLE = "rbac.authorization.k8s.io" "v1" "Role" NAMESPACED [];
+    ROLE_BINDING = "rbac.authorization.k8s.io" "v1" "RoleBinding" NAMESPACED [];
+    CLUSTER_ROLE = "rbac.authorization.k8s.io" "v1" "ClusterRole" CLUSTER [];
+    CLUSTER_ROLE_BINDING = "rbac.authorization.k8s.io" "v1" "ClusterRoleBinding" CLUSTER [];
     STORAGE_CLASS = "storage.k8s.io" "v1" "StorageClass" CLUSTER ["sc"];
 
     APPLICATION = "argoproj.io" "v1alpha1" "Application" NAMESPACED ["app", "apps"];
@@ -248,6 +252,8 @@ kinds! {
     DSC = "datasciencecluster.opendatahub.io" "v1" "DataScienceCluster" CLUSTER ["dsc"];
     DSCI = "dscinitialization.opendatahub.io" "v1" "DSCInitialization" CLUSTER ["dsci"];
 }
+
+pub const RBAC: [Kind<'static>; 4] = [ROLE, ROLE_BINDING, CLUSTER_ROLE, CLUSTER_ROLE_BINDING];
 
 /// No real kind: it stands for the Secrets labelled `owner=helm`, which are listed apart from other Secrets.
 pub const HELM_RELEASE: Kind<'static> = Kind::new("helm.sh", "Release");

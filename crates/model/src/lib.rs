@@ -12,14 +12,17 @@ mod inventory;
 pub mod kinds;
 mod object;
 pub mod ownership;
+pub mod packages;
 pub mod readiness;
 pub mod reduce;
 pub mod report;
+pub mod rights;
 pub mod selector;
 mod snapshot;
 pub mod status;
 pub mod text;
 pub mod time;
+pub mod tree;
 mod value;
 pub mod views;
 

@@ -51,6 +51,8 @@ pub struct Cause {
     pub summary: String,
     /// The thing to act on.
     pub object: ObjectRef,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub location: Option<crate::tree::Location>,
     /// The kubeconfig context, when several were diagnosed.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub context: Option<String>,
@@ -89,7 +91,7 @@ pub struct Link {
     pub since: Option<Timestamp>,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize)]
 pub struct Remedy {
     pub route: Route,
     pub risk: Risk,
@@ -121,10 +123,11 @@ pub struct Patch {
 }
 
 /// Who or what makes the change.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Route {
     Direct,
     Git,
+    #[default]
     Person,
     Through(Method),
 }
@@ -220,6 +223,29 @@ impl Report {
     }
 }
 
+/// What `check` answers.
+#[derive(Clone, Debug, Default, PartialEq, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Checked {
+    pub causes: Vec<Cause>,
+    pub gaps: Vec<Gap>,
+    pub roots: Vec<String>,
+    /// Whether there was no Application, so that each root was taken for an app.
+    pub is_library: bool,
+    pub apps: usize,
+    pub objects: usize,
+    /// The calls of `oc` and `kubectl` whose rights could be judged, and those whose rights could not.
+    pub calls_judged: usize,
+    pub calls_unknown: usize,
+    /// By a comment, the settings or the baseline.
+    pub ignored: usize,
+    /// The ids of the causes that `--fix` can repair.
+    pub fixable: Vec<String>,
+    /// What it has changed, or in a dry run would.
+    #[serde(skip_serializing_if = "String::is_empty")]
+    pub diff: String,
+}
+
 /// A rule's page, as `explain` prints it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 pub struct RulePage {
@@ -229,4 +255,7 @@ pub struct RulePage {
     pub detects: &'static str,
     pub why: &'static str,
     pub repair: &'static str,
+    /// What `check` reports under the same id.
+    #[serde(rename = "inRepository", skip_serializing_if = "Option::is_none")]
+    pub in_repository: Option<&'static str>,
 }

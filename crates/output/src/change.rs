@@ -198,6 +198,14 @@ fn closing(outcome: &Outcome, ran: &[&TaskResult]) -> String {
     let changes = ran.iter().map(|result| result.written.len()).sum();
     let made =
         if changes == 0 { "Nothing was changed.".to_owned() } else { format!("{} made.", counted(changes, "change")) };
+    let made = if outcome.edited {
+        format!(
+            "{} The repository was edited: review, commit and push.",
+            made.replace("Nothing was changed", "The cluster was not changed")
+        )
+    } else {
+        made
+    };
     let verdict = || outcome.report.as_ref().map(crate::report::verdict).unwrap_or_default();
     match outcome.ending {
         Ending::DryRun => "Dry run: nothing was changed.".into(),

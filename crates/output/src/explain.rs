@@ -6,8 +6,11 @@ use model::report::RulePage;
 
 use crate::layout::*;
 
-fn sections(page: &RulePage) -> [(&'static str, &'static str); 3] {
+fn sections(page: &RulePage) -> impl Iterator<Item = (&'static str, &'static str)> {
+    let in_repository = page.in_repository.map(|text| ("In a repository", text));
     [("What it finds", page.detects), ("Why it matters", page.why), ("What to do", page.repair)]
+        .into_iter()
+        .chain(in_repository)
 }
 
 fn layers(pages: &[RulePage]) -> impl Iterator<Item = (&'static str, &[RulePage])> {
@@ -40,8 +43,9 @@ pub fn rule_list(rules: &[RulePage]) -> String {
 }
 
 pub fn rules_markdown(rules: &[RulePage]) -> String {
-    let mut text =
-        String::from("# Rules\n\n<!-- Generated from crates/diagnose/src/rules by `cargo xtask docs`. -->\n\n");
+    let mut text = String::from(
+        "# Rules\n\n<!-- Generated from the rules of crates/diagnose and crates/check by `cargo xtask docs`. -->\n\n",
+    );
     text += "`refloat explain RULE` prints the same pages. [Diagnose](diagnose.md) says how severity follows from what a cause blocks.\n\n";
     text += "| Layer | Rule | Fault |\n|---|---|---|\n";
     for rule in rules {

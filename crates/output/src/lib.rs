@@ -4,6 +4,7 @@
 //! through [`clean`] first.
 
 pub mod change;
+pub mod checked;
 mod explain;
 mod layout;
 mod owner;

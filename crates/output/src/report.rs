@@ -63,7 +63,7 @@ pub(crate) fn whose_turn(cause: &Cause) -> String {
     }
 }
 
-fn headline(cause: &Cause) -> String {
+pub(crate) fn headline(cause: &Cause) -> String {
     let context = context_tag(cause.context.as_ref());
     let style = if cause.severity == Severity::Info { PLAIN } else { BOLD };
     let tag = paint(severity(cause.severity), &format!("{}[{}]", cause.severity, cause.rule));
@@ -93,6 +93,9 @@ fn in_full(page: &mut Page, cause: &Cause, now: Option<Timestamp>, with_patches:
         page.labelled(if index == 0 { "evidence" } else { "" }, &format!("{subject}{}: {}", item.field, item.value));
     }
     page.labelled("owner", &describe(&cause.owner));
+    if let Some(location) = &cause.location {
+        page.labelled("source", &format!("{}:{}", location.file, location.line));
+    }
     let steps = &cause.remedy.steps;
     for (index, step) in steps.iter().enumerate() {
         let number = if steps.len() > 1 { format!("{}. ", index + 1) } else { String::new() };

@@ -139,7 +139,7 @@ fn records_of_format_1_still_open() {
         tasks.iter().flat_map(|task| &task.steps).map(|step| step.action.name()).collect();
     assert_eq!(
         Vec::from_iter(actions),
-        ["Await", "Delete", "Pause", "Recreate", "Refresh", "RemoveFinalizer", "Resume", "Sync", "Terminate"]
+        ["Await", "Delete", "Pause", "Refresh", "RemoveFinalizer", "Resume", "Sync", "Terminate"]
     );
     assert!(tasks.iter().any(|task| task.object.as_kind() == SUBSCRIPTION));
     let originals: Vec<_> = holds.iter().map(|record| Hold::from_config_map(record).unwrap().original).collect();

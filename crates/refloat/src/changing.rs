@@ -29,6 +29,18 @@ impl Console {
         }
     }
 
+    fn present(&self, text: &str) {
+        self.end_progress();
+        if self.is_text {
+            // A reader that has gone must not stop a repair halfway.
+            _ = terminal::print(text);
+        }
+        // Whoever is asked must see the plan, wherever the results go.
+        if self.will_ask() && !(self.is_text && io::stdout().is_terminal()) {
+            terminal::note(text);
+        }
+    }
+
     fn will_ask(&self) -> bool {
         !self.yes && !self.dry_run && io::stdin().is_terminal() && io::stderr().is_terminal()
     }
@@ -36,16 +48,11 @@ impl Console {
 
 impl Front for Console {
     fn show(&self, plan: &Plan, place: &str) {
-        self.end_progress();
-        let text = output::change::plan(plan, place, self.layout);
-        if self.is_text {
-            // A reader that has gone must not stop a repair halfway.
-            _ = terminal::print(&text);
-        }
-        // Whoever is asked must see the plan, wherever the results go.
-        if self.will_ask() && !(self.is_text && io::stdout().is_terminal()) {
-            terminal::note(&text);
-        }
+        self.present(&output::change::plan(plan, place, self.layout));
+    }
+
+    fn show_diff(&self, diff: &str) {
+        self.present(&format!("{}\n", output::checked::diff(diff)));
     }
 
     fn confirm(&self) -> BoxFuture<'_, Option<bool>> {
@@ -53,7 +60,7 @@ impl Front for Console {
             if !self.will_ask() {
                 return self.yes.then_some(true);
             }
-            terminal::note("Run this plan? [y/N] ");
+            terminal::note("Go ahead? [y/N] ");
             let (sender, answer) = oneshot::channel();
             // A thread of its own, which the program need not wait for after Ctrl-C.
             std::thread::spawn(|| sender.send(io::stdin().lines().next().and_then(Result::ok).unwrap_or_default()));

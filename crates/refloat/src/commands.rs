@@ -4,14 +4,16 @@ use std::ops::ControlFlow;
 use std::path::Path;
 use std::time::Duration;
 
-use engine::{Apps, ArgoCdTarget, Change, Config, Policy, Request, Settings, Source, SyncOptions, Target};
+use engine::{
+    Apps, ArgoCdTarget, Change, CheckRequest, Config, Policy, Request, Settings, Source, SyncOptions, Target,
+};
 use model::Severity;
 use model::report::{Report, Risk, RulePage};
 use model::text::counted;
 use output::{Exit, Layout};
 use serde::Serialize;
 
-use crate::args::{Allow, AppNames, Changing, Cli, Command, Format, Input, Judging};
+use crate::args::{Allow, AppNames, Changing, Check, Cli, Command, Format, Input, Judging, Sources};
 use crate::changing::{Console, interruptible};
 use crate::terminal;
 
@@ -29,13 +31,22 @@ struct Run<'a> {
 }
 
 pub(crate) async fn run(cli: &Cli) -> Result<Exit, String> {
-    let settings = Config::load(cli.config.as_deref()).map_err(|error| error.to_string())?;
+    let checked = if let Command::Check(check) = &cli.command { Some(&check.folder) } else { None };
+    if checked.is_none() && matches!(cli.output, Format::Sarif | Format::Github | Format::Junit) {
+        return Err("only `check` has that output; use text, json or yaml".into());
+    }
+    // What is said about a repository is kept in it.
+    let own = checked.map(|folder| folder.join("refloat.yaml")).filter(|file| file.is_file());
+    let settings = Config::load(cli.config.as_deref().or(own.as_deref())).map_err(|error| error.to_string())?;
     let run = Run { cli, settings, layout: Layout { width: terminal::width(), verbose: cli.verbose } };
     match &cli.command {
-        Command::Diagnose { input, judging, watch: false } => run.diagnose(input, judging).await,
-        Command::Diagnose { input, judging, watch: true } => run.watch(input, judging).await,
-        Command::Fix { ids, allow, judging, changing } => {
-            let command = async |change: &Change<'_>| engine::fix(change, &run.request(judging), ids).await;
+        Command::Diagnose { input, judging, sources, watch: false } => run.diagnose(input, judging, sources).await,
+        Command::Check(check) => run.check(check),
+        Command::Diagnose { input, judging, watch: true, .. } => run.watch(input, judging).await,
+        Command::Fix { ids, allow, sources, judging, changing } => {
+            let sources = sources.map().map_err(|error| error.to_string())?;
+            let command =
+                async |change: &Change<'_>| engine::fix(change, &run.request(judging), ids, sources.as_ref()).await;
             run.change(changing, *allow, judging.failing_from(), command).await
         }
         Command::Sync { apps, rerun, prune, changing } => {
@@ -67,8 +78,33 @@ impl Judging {
 }
 
 impl Run<'_> {
-    async fn diagnose(&self, input: &Input, judging: &Judging) -> Outcome {
-        let report = engine::diagnose(&self.sources(input)?, &self.request(judging)).await?;
+    fn check(&self, check: &Check) -> Outcome {
+        let checked = engine::check(&CheckRequest {
+            repository: check.tree.repository(&check.folder),
+            crds: check.crds.clone(),
+            production: self.settings.production.clone(),
+            ignore: self.settings.ignore.clone(),
+            baseline: check.baseline.clone(),
+            update_baseline: check.update_baseline,
+            fix: check.fix,
+            dry_run: check.dry_run,
+        })?;
+        let (prefix, failing_from) =
+            (check.folder.to_string_lossy(), if check.strict { Severity::Warning } else { Severity::Error });
+        self.print(&checked, |checked, layout| match self.cli.output {
+            Format::Sarif => output::checked::sarif(checked, &prefix, &engine::rules()),
+            Format::Github => output::checked::github(checked, &prefix),
+            Format::Junit => output::checked::junit(checked, &prefix, failing_from),
+            _ => output::checked::text(checked, layout),
+        })?;
+        let errors = checked.causes.iter().filter(|cause| cause.severity == Severity::Error).count();
+        Ok(Exit::of(errors, checked.causes.len() - errors, &checked.gaps, failing_from))
+    }
+
+    async fn diagnose(&self, input: &Input, judging: &Judging, sources: &Sources) -> Outcome {
+        let sources = sources.map()?;
+        let mut report = engine::diagnose(&self.sources(input)?, &self.request(judging)).await?;
+        sources.inspect(|sources| sources.locate(&mut report));
         self.print(&report, output::report)?;
         Ok(Exit::of_report(&report, judging.failing_from()))
     }
@@ -99,9 +135,9 @@ impl Run<'_> {
     fn print_update(&self, report: &Report) -> Result<bool, String> {
         let time = report.now.map(|now| now.strftime("%H:%M:%S UTC").to_string()).unwrap_or_default();
         terminal::print(&match self.cli.output {
-            Format::Text => format!("── {time} ──\n{}\n", output::report(report, self.layout)),
             Format::Json => output::json_line(report)?,
             Format::Yaml => format!("---\n{}", output::yaml(report)?),
+            _ => format!("── {time} ──\n{}\n", output::report(report, self.layout)),
         })
     }
 
@@ -199,9 +235,9 @@ impl Run<'_> {
 
     fn print<T: Serialize>(&self, result: &T, as_text: impl Fn(&T, Layout) -> String) -> Result<(), String> {
         let text = match self.cli.output {
-            Format::Text => as_text(result, self.layout),
             Format::Json => output::json(result)?,
             Format::Yaml => output::yaml(result)?,
+            _ => as_text(result, self.layout),
         };
         terminal::print(&text).map(drop)
     }

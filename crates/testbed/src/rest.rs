@@ -127,6 +127,12 @@ impl Rest {
         self.on("GET", object, "", "json", &Value::Null)
     }
 
+    /// For a kind at the cluster scope that has no name, such as a review.
+    pub fn create(&self, object: &Value) -> Result<Value> {
+        let path = self.collection(text(&object["apiVersion"]), text(&object["kind"]), "")?.context("no such kind")?;
+        self.call("POST", &path, "json", object)?.context("no answer")
+    }
+
     pub fn apply(&self, object: &Value) -> Result<Value> {
         let applied = self.on("PATCH", object, "?fieldManager=stand-in&force=true", "apply-patch+yaml", object)?;
         applied.context("the server could not find the requested resource")

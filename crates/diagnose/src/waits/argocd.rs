@@ -87,8 +87,7 @@ fn providers<'a>(cx: &Context<'a>, app: App<'a>, kind: Kind<'a>) -> Awaited<'a> 
     let brings_it = |row: Row<'a>| match row.kind() {
         CRD => row.name() == crd,
         SUBSCRIPTION => {
-            super::olm::package_provides(row.name(), kind)
-                && cx.get(SUBSCRIPTION, row.namespace(), row.name()).is_none()
+            model::packages::provides(row.name(), kind) && cx.get(SUBSCRIPTION, row.namespace(), row.name()).is_none()
         }
         _ => false,
     };

@@ -3,7 +3,7 @@ use model::text::after;
 use model::views::{App, Backend, Pod, Webhook};
 use model::{GroupKind, Object};
 
-use super::{Awaited, argocd, olm, workloads};
+use super::{Awaited, argocd, workloads};
 use crate::context::Context;
 
 pub(super) fn terminating<'a>(cx: &Context<'a>, object: &'a Object) -> Awaited<'a> {
@@ -104,7 +104,7 @@ pub(crate) fn controllers<'a>(cx: &Context<'a>, object: &'a Object, finalizer: &
         return providers.to_vec();
     }
     let own_group = Some(object.kind()).filter(|kind| !kind.is_built_in()).map(|kind| kind.group);
-    let products: Vec<_> = finalizer.split('/').take(1).chain(own_group).filter_map(olm::product).collect();
+    let products: Vec<_> = finalizer.split('/').take(1).chain(own_group).filter_map(model::packages::product).collect();
     let is_controller = |workload: &&Object| {
         let name = workload.name();
         let controls = ["operator", "controller", "manager"].iter().any(|role| name.contains(role));

@@ -6,67 +6,12 @@ use model::{Kind, Object};
 use super::{Awaited, workloads};
 use crate::context::Context;
 
-/// API groups whose operator's package cannot be guessed from the group's name, with part of that package's name.
-const PACKAGES: [(&str, &str); 12] = [
-    ("mellanox.com", "nvidia-network-operator"),
-    ("nvidia.com", "gpu-operator"),
-    ("opendatahub.io", "rhods-operator"),
-    ("opendatahub.io", "opendatahub-operator"),
-    ("sriovnetwork.openshift.io", "sriov-network-operator"),
-    ("maistra.io", "servicemeshoperator"),
-    ("knative.dev", "serverless-operator"),
-    ("tekton.dev", "pipelines-operator"),
-    ("ocs.openshift.io", "odf-operator"),
-    ("local.storage.openshift.io", "local-storage-operator"),
-    ("kubevirt.io", "kubevirt-hyperconverged"),
-    ("open-cluster-management.io", "advanced-cluster-management"),
-];
-
-/// The word of an API group or a finalizer's domain that names its product: `nfd` of `nfd.openshift.io`.
-pub(crate) fn product(domain: &str) -> Option<&str> {
-    const COMMON: [&str; 16] = [
-        "apps",
-        "config",
-        "core",
-        "example",
-        "finalizer",
-        "finalizers",
-        "k8s",
-        "kubernetes",
-        "openshift",
-        "operator",
-        "operators",
-        "redhat",
-        "storage",
-        "test",
-        "www",
-        "x-k8s",
-    ];
-    let (name, _top_level) = domain.rsplit_once('.')?;
-    name.split('.').find(|word| word.len() >= 3 && !COMMON.contains(word))
-}
-
-/// Whether a package of this name is likely to bring the kind. Until OLM has unpacked a bundle nothing on the
-/// cluster says so for certain.
-pub(crate) fn package_provides(package: &str, kind: Kind<'_>) -> bool {
-    let is_word_of_package = |word| format!("-{package}-").contains(&format!("-{word}-"));
-    match known_packages(kind).collect::<Vec<_>>().as_slice() {
-        [] => product(kind.group).is_some_and(is_word_of_package),
-        known => known.iter().any(|part| package.contains(part)),
-    }
-}
-
-pub(crate) fn known_packages(kind: Kind<'_>) -> impl Iterator<Item = &'static str> {
-    let covers = move |group: &str| kind.group == group || kind.group.ends_with(&format!(".{group}"));
-    PACKAGES.into_iter().filter(move |(group, _)| covers(group)).map(|(_, package)| package)
-}
-
 pub(crate) fn subscriptions_providing<'a>(cx: &Context<'a>, kind: Kind<'a>) -> Vec<Subscription<'a>> {
     let crd = cx.resource(kind).qualified_name();
     let provides = |subscription: &Subscription<'a>| {
         let planned = subscription.plan(cx).map_or(&[][..], |plan| plan.0.list("refloat.definitions"));
         planned.iter().any(|step| step.str("name") == crd && step.text("csv") == subscription.target())
-            || package_provides(subscription.package(), kind)
+            || model::packages::provides(subscription.package(), kind)
     };
     cx.all(SUBSCRIPTION).map(Subscription).filter(provides).collect()
 }

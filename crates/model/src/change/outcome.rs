@@ -104,6 +104,11 @@ pub struct Outcome {
     pub left: Vec<Left>,
     /// Such as `delete jobs.batch in namespace shop`.
     pub missing_rights: Vec<String>,
+    /// The edits to the repository that `fix --repo` proposes, and whether it has made them.
+    #[serde(skip_serializing_if = "String::is_empty")]
+    pub diff: String,
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub edited: bool,
     /// What is still wrong: after `fix`, and after a sync that fell short.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub report: Option<Report>,

@@ -3,8 +3,8 @@
 use std::collections::BTreeSet;
 
 use crate::change::RECORD_LABEL;
-use crate::kinds::{APPLICATION, CONFIG_MAP, CRD, CSV, INSTALL_PLAN, POD, SUBSCRIPTION};
-use crate::{Object, Value, clues};
+use crate::kinds::{APPLICATION, CONFIG_MAP, CRD, CSV, INSTALL_PLAN, JOB, POD, SUBSCRIPTION};
+use crate::{Object, Value, clues, rights};
 
 /// The top-level key under which they are kept.
 pub(super) const KEY: &str = "refloat";
@@ -31,6 +31,7 @@ pub(super) fn of(object: &Object) -> Value {
         CONFIG_MAP if object.label(RECORD_LABEL).is_some() => note("record", record_in_brief(object)),
         _ => {
             note("sourceChanges", source_changes(object));
+            note("requests", hook_requests(object));
             note("drift", drift(object));
             note("secrets", produced_secret(object).filter(|_| !object.has(KEY)).into_iter().collect());
         }
@@ -98,6 +99,25 @@ fn planned_definitions(plan: &Object) -> Value {
         ])
     };
     Value::List(steps.map(definition).collect())
+}
+
+/// What the inline script of an unfinished hook cannot do without. The script itself may hold secrets.
+fn hook_requests(job: &Object) -> Value {
+    if job.kind() != JOB
+        || job.annotation("argocd.argoproj.io/hook").is_none()
+        || job.when("Complete").is_some()
+        || job.has(KEY)
+    {
+        return Value::Null;
+    }
+    let calls = rights::scripts(job.at("spec.template.spec"), job.namespace(), &|_| None).calls;
+    let vital = calls.into_iter().filter(|call| call.is_in_loop || !call.is_tested).flat_map(|call| call.requests);
+    let nameless = |request: rights::Request| rights::Request {
+        name: if request.name.is_empty() { String::new() } else { rights::UNKNOWN.into() },
+        ..request
+    };
+    let requests: BTreeSet<_> = vital.filter(|request| !request.is_occasional).map(nameless).take(MAX_PATHS).collect();
+    serde_json::to_value(requests).and_then(serde_json::from_value).unwrap_or_default()
 }
 
 /// The CSVs for which the plan brings a Subscription of its own.

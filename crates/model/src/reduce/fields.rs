@@ -58,6 +58,10 @@ const ANY_KIND: &str = "status{$CONDITIONS observedGeneration phase state reason
 const BY_KIND: &[(Kind<'static>, &str)] = &[
     (SECRET, "type"),
     (CONFIG_MAP, ""),
+    (ROLE, "rules"),
+    (CLUSTER_ROLE, "rules"),
+    (ROLE_BINDING, "roleRef subjects"),
+    (CLUSTER_ROLE_BINDING, "roleRef subjects"),
     (EVENT, "type reason message lastTimestamp involvedObject{kind namespace name uid}"),
     (
         NODE,

@@ -17,3 +17,17 @@ impl<'a> GpuPolicy<'a> {
         self.condition("Ready").is_some_and(|ready| matches!(ready.reason(), "NoGPUNodes" | "NFDLabelsMissing"))
     }
 }
+
+/// Any form of driver version that some release of the network operator accepts: `24.10-0.7.0.0-0`, the same behind `doca3.1.0-` or before
+/// a kernel suffix, or a digest.
+pub fn is_ofed_version(version: &str) -> bool {
+    let is_dotted = |part: &str| {
+        part.split('.').all(|number| !number.is_empty() && number.bytes().all(|byte| byte.is_ascii_digit()))
+    };
+    if let Some(digest) = version.strip_prefix("sha256:") {
+        return digest.len() == 64 && digest.bytes().all(|byte| byte.is_ascii_hexdigit());
+    }
+    let mut parts = version.split('-').skip(usize::from(version.starts_with("doca")));
+    parts.next().is_some_and(|release| is_dotted(release) && release.split('.').count() == 2)
+        && parts.next().is_some_and(is_dotted)
+}

@@ -9,7 +9,7 @@ mod service;
 mod window;
 
 pub use app::{App, Row};
-pub use gpu::GpuPolicy;
+pub use gpu::{GpuPolicy, is_ofed_version};
 pub use node::{Budget, Node, Pool};
 pub use olm::{Csv, Plan, Subscription};
 pub use pod::{Container, Job, Pod, workload_of};

@@ -2,6 +2,7 @@
 #![cfg(test)]
 
 mod changes;
+mod checking;
 mod commands;
 mod dumps;
 mod faulty_server;
@@ -9,6 +10,7 @@ mod generated;
 mod live_chain;
 mod live_faults;
 mod live_reading;
+mod live_rights;
 mod recordings;
 mod run;
 mod shared;

@@ -1,3 +1,5 @@
+use model::rights::{Account, Names, Rbac, Refusal, Request, judge};
+
 use crate::rules::prelude::*;
 use model::clues::Denial;
 
@@ -15,7 +17,18 @@ fn check<'a>(cx: &Context<'a>, object: &'a Object) -> Option<Finding<'a>> {
     let job = Some(workload_of(cx, object)).filter(|job| job.kind() == JOB)?;
     let app = managing_app(cx, job)?;
     let pod = *Job(job).pods(cx).first()?;
-    let (clue, denial) = pod.clues(cx).into_iter().find_map(|clue| Some((clue, Denial::parse(clue)?)))?;
+    let name = job.text("spec.template.spec.serviceAccountName").unwrap_or("default");
+    let user = format!("system:serviceaccount:{}:{name}", job.namespace());
+    let logged = pod.clues(cx).into_iter().find_map(|clue| Some((clue, Denial::parse(clue)?)));
+    let refusal =
+        logged.is_none().then(|| by_its_script(cx, job, Account { namespace: job.namespace(), name })).flatten();
+    let denial = logged.map(|(_, denial)| denial).or(refusal.as_ref().map(|refusal| Denial {
+        user: &user,
+        verb: &refusal.verb,
+        resource: &refusal.resource,
+        group: &refusal.group,
+        namespace: refusal.namespace.as_deref(),
+    }))?;
     let account = denial
         .service_account()
         .map_or(denial.user.to_owned(), |(namespace, name)| format!("ServiceAccount {namespace}/{name}"));
@@ -29,9 +42,32 @@ fn check<'a>(cx: &Context<'a>, object: &'a Object) -> Option<Finding<'a>> {
         Finding::on(job, format!("{noun} {} may not {}", job.name(), denial.action()))
             // Its rights may be a wave behind it.
             .when(Job(job).failure().is_none(), Finding::settling)
-            .evidence(pod.0, "log", clue)
+            .with(logged, |finding, (clue, _)| finding.evidence(pod.0, "log", clue))
+            .when(logged.is_none(), |finding| {
+                finding.evidence(
+                    job,
+                    "script",
+                    format!("it has to {}, and no role of {account} allows that", denial.action()),
+                )
+            })
             .change(format!("give {account} {role} with the rule {}", denial.rule()))
             .patch(patch::grant(cx, denial, &patch::ahead_of(job)))
             .resync(app),
     )
+}
+
+/// A retry loop that hides its errors leaves nothing in the log, but the script and the roles tell the same.
+fn by_its_script(cx: &Context<'_>, job: &Object, account: Account<'_>) -> Option<Refusal> {
+    let requests: Vec<Request> = serde_json::from_value(serde_json::to_value(job.at("refloat.requests")).ok()?).ok()?;
+    let is_read =
+        |kind| if cx.facts.origin == model::Origin::Live { cx.knows(kind, "") } else { cx.is_complete(kind, "") };
+    if RBAC.map(is_read).contains(&false) {
+        return None;
+    }
+    let rbac = Rbac {
+        objects: RBAC.into_iter().flat_map(|kind| cx.all(kind)).map(|object| (object.namespace(), &**object)).collect(),
+    };
+    let mut names = Names::default();
+    cx.facts.resources.iter().for_each(|resource| names.define(resource.clone()));
+    requests.iter().find_map(|request| judge(request, &names, &rbac, account).err())
 }

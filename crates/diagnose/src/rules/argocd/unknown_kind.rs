@@ -25,8 +25,8 @@ fn check<'a>(cx: &Context<'a>, object: &'a Object) -> Option<Finding<'a>> {
         .find(is_still_unknown)?;
     let kind = row.kind();
     let own_operator =
-        app.resources().find(|other| other.kind() == SUBSCRIPTION && waits::olm::package_provides(other.name(), kind));
-    let package = waits::olm::known_packages(kind).next().map(|name| format!(" ({name})")).unwrap_or_default();
+        app.resources().find(|other| other.kind() == SUBSCRIPTION && model::packages::provides(other.name(), kind));
+    let package = model::packages::known_providers(kind).next().map(|name| format!(" ({name})")).unwrap_or_default();
     let finding =
         Finding::on(object, format!("Application {} holds kind {kind}, which the cluster does not serve", app.name()))
             .when(!waits::argocd::behind_failure(cx, app).is_empty(), Finding::residual)

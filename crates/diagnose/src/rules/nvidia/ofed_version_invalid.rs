@@ -56,7 +56,7 @@ fn check<'a>(cx: &Context<'a>, object: &'a Object) -> Option<Finding<'a>> {
 
 fn malformed(policy: &Object) -> Option<Finding<'_>> {
     let version = Some(policy.str("spec.ofedDriver.version"))
-        .filter(|version| policy.has("spec.ofedDriver") && !is_well_formed(version))?;
+        .filter(|version| policy.has("spec.ofedDriver") && !is_ofed_version(version))?;
     let what = if version.is_empty() {
         "an empty ofedDriver.version, and nothing defaults it".to_owned()
     } else {
@@ -67,18 +67,4 @@ fn malformed(policy: &Object) -> Option<Finding<'_>> {
         "spec.ofedDriver.version",
         format!("{version:?}"),
     ))
-}
-
-/// Any form that some release of the operator accepts: `24.10-0.7.0.0-0`, the same behind `doca3.1.0-` or before
-/// a kernel suffix, or a digest.
-fn is_well_formed(version: &str) -> bool {
-    let is_dotted = |part: &str| {
-        part.split('.').all(|number| !number.is_empty() && number.bytes().all(|byte| byte.is_ascii_digit()))
-    };
-    if let Some(digest) = version.strip_prefix("sha256:") {
-        return digest.len() == 64 && digest.bytes().all(|byte| byte.is_ascii_hexdigit());
-    }
-    let mut parts = version.split('-').skip(usize::from(version.starts_with("doca")));
-    parts.next().is_some_and(|release| is_dotted(release) && release.split('.').count() == 2)
-        && parts.next().is_some_and(is_dotted)
 }

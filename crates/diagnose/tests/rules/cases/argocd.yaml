@@ -394,3 +394,16 @@
     Job shop/migrate: {status: {active: 0, conditions: [{type: Complete, status: "True"}]}}
     Application argocd/shop: {spec: {syncPolicy: null}, status: {operationState: {syncResult: {source: {repoURL: "https://git.example/shop.git", path: older}}}}}
   unless: {Application argocd/shop: null, Job shop/migrate: null, Pod shop/migrate-a: null}
+
+# Its loop hides the error, so the log says nothing.
+- fires: error hook-forbidden Job shop/migrate
+  says: "may not get nicclusterpolicies.mellanox.com"
+  plan: ["Terminate Application disruptive?", "Sync Application safe?"]
+  base: [app, syncing, hook]
+  given:
+    Job shop/migrate: {spec: {template: {spec: {containers: [{name: wait, command: [sh, -c, "until oc get ncp x &>/dev/null; do sleep 5; done"]}]}}}}
+    ClusterRoleBinding waiter: {roleRef: {kind: ClusterRole, name: waiter}, subjects: [{kind: ServiceAccount, namespace: shop, name: migrator}]}
+    ClusterRole waiter: {rules: [{apiGroups: [""], resources: [pods], verbs: [get]}]}
+  unless:
+    ClusterRole waiter: {rules: [{apiGroups: [mellanox.com], resources: [nicclusterpolicies], verbs: [get]}]}
+  then: error hook-running Job shop/migrate

@@ -28,7 +28,7 @@ fn no_command_writes_in_a_dry_run_or_unconfirmed() {
         // A yes that is piped in is no person's.
         assert_eq!(crate::run::finish(&mut stage.command(command), b"y\n").code, 2);
         let declined = on_a_terminal(&stage, command, "n\n");
-        assert!(declined.code == 1 && declined.stdout.contains("Run this plan?"), "{declined:#?}");
+        assert!(declined.code == 1 && declined.stdout.contains("Go ahead?"), "{declined:#?}");
     }
     let requests = stage.bed.requests_by(AGENT).unwrap().split_off(earlier);
     assert!(!requests.is_empty());

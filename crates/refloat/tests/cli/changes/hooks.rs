@@ -106,15 +106,20 @@ fn a_cure_in_git_is_printed_as_a_patch_and_nothing_is_written() {
     let stage = Stage::new();
     let mut needy = hook("1");
     needy["spec"]["template"]["spec"]["serviceAccountName"] = "migrator".into();
-    let mut account = yaml("{apiVersion: v1, kind: ServiceAccount, metadata: {name: migrator}}");
-    stage.deploy("shop", &[needy.clone(), account.clone(), web("1")], automatic());
+    let account = yaml("{apiVersion: v1, kind: ServiceAccount, metadata: {name: migrator}}");
+    stage.deploy("shop", &[needy, account, web("1")], automatic());
     let cause = stage.until_diagnosed(&[], "hook-cannot-start");
     stage.expect(&["fix", "--yes"], 1, "# merge into ServiceAccount shop/migrator");
     assert_eq!(stage.changes(), Vec::<String>::new());
 
     // The patch is the cure, and the printed command then restarts the sync.
-    account["metadata"]["annotations"] = cause["remedy"]["patches"][0]["manifest"]["metadata"]["annotations"].clone();
-    stage.commit("shop", &[needy, account, web("1")]);
+    let checkout = stage.argo.repository.url().replace("file://", "");
+    let located = stage.run(&["diagnose", "--repo", &checkout, "-o", "json"]).json();
+    assert_eq!(located["causes"][0]["location"]["file"], "shop/all.yaml");
+    stage.expect(&["fix", "--repo", &checkout, "--dry-run"], 0, "+++ b/shop/all.yaml");
+    assert_eq!(stage.argo.repository.git(&["status", "--short"]).unwrap(), "");
+    stage.expect(&["fix", "--repo", &checkout, "--yes"], 1, "The repository was edited");
+    stage.argo.repository.git(&["commit", "--all", "--message", "cure"]).unwrap();
     let command: Vec<_> = cause["remedy"]["command"].as_str().unwrap().split(' ').skip(1).chain(["--yes"]).collect();
     stage.expect(&command, 0, "fixed");
     assert_eq!(stage.field(&within("shop", web("1")), "/status/readyReplicas"), 1);

@@ -1,0 +1,75 @@
+//! From a rendered tree to what would stop its rollout on an empty cluster.
+//!
+//! ```text
+//! tree ─► rollout (who is applied when, who needs what, who may do what) ─► rules ─► findings
+//! ```
+
+mod finding;
+mod item;
+mod needs;
+mod platform;
+mod rollout;
+mod rules;
+mod schema;
+
+use model::Value;
+use model::report::RulePage;
+use model::rights::judge;
+use model::tree::Tree;
+
+pub use finding::Finding;
+use rollout::Rollout;
+
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Settings<'a> {
+    /// Besides those in the tree.
+    pub crds: &'a [Value],
+    pub is_production: bool,
+    /// All roots. One of them may declare an account that this one only uses.
+    pub trees: &'a [Tree],
+}
+
+#[derive(Debug, Default)]
+pub struct Findings {
+    /// Each with its rule.
+    pub all: Vec<(&'static str, Finding)>,
+    pub calls_judged: usize,
+    pub calls_unknown: usize,
+}
+
+pub fn check(tree: &Tree, settings: Settings<'_>) -> Findings {
+    let rollout = Rollout::new(tree, settings);
+    let all = rules::all().flat_map(|rule| (rule.check)(&rollout).into_iter().map(|finding| (rule.id, finding)));
+    let mut findings = Findings { all: all.collect(), ..Findings::default() };
+    for (job, script) in &rollout.scripts {
+        let rbac = rollout.rbac_of(*job);
+        for call in &script.calls {
+            let is_judged = |request| {
+                rbac.as_ref().is_some_and(|rbac| judge(request, &rollout.names, rbac, job.account()) != Ok(false))
+            };
+            let count = if call.is_understood && call.requests.iter().all(is_judged) {
+                &mut findings.calls_judged
+            } else {
+                &mut findings.calls_unknown
+            };
+            *count += 1;
+        }
+    }
+    findings
+}
+
+/// Every rule's page, by id.
+pub fn rule_pages() -> Vec<RulePage> {
+    let page = |rule: &rules::Rule| RulePage {
+        id: rule.id,
+        layer: "Repository",
+        title: rule.title,
+        detects: rule.detects,
+        why: rule.why,
+        repair: rule.repair,
+        in_repository: None,
+    };
+    let mut pages: Vec<_> = rules::all().map(page).collect();
+    pages.sort_by_key(|page| page.id);
+    pages
+}

@@ -1,0 +1,297 @@
+//! The tree as a rollout: who is applied when, and who may do what by then.
+
+use std::collections::{BTreeSet, HashMap};
+
+use model::kinds::*;
+use model::rights::{Names, Rbac, Script, scripts};
+use model::text::glob_matches;
+use model::tree::{Place, Tree};
+use model::{Kind, Resource, Value, packages};
+
+use crate::Settings;
+use crate::item::Item;
+use crate::needs::Need;
+
+const RBAC_GROUP: &str = ROLE.group;
+
+pub(crate) struct Rollout<'a> {
+    pub(crate) tree: &'a Tree,
+    pub(crate) items: Vec<Item<'a>>,
+    pub(crate) scripts: Vec<(Item<'a>, Script)>,
+    pub(crate) needs: Vec<Need<'a>>,
+    pub(crate) names: Names,
+    /// Whether all of it was rendered, so that what is not here is not in the tree.
+    pub(crate) is_whole: bool,
+    /// Whether it is a folder with no Application, which may be meant as a part of something larger.
+    pub(crate) is_library: bool,
+    pub(crate) is_production: bool,
+    by_kind: HashMap<Kind<'a>, Vec<Item<'a>>>,
+    by_name: HashMap<&'a str, Vec<Item<'a>>>,
+    crds: Vec<&'a Value>,
+    trees: &'a [Tree],
+    /// The parts of Argo CD's settings that hold health checks.
+    health_checks: String,
+}
+
+impl<'a> Rollout<'a> {
+    pub(crate) fn new(tree: &'a Tree, settings: Settings<'a>) -> Self {
+        // What is applied by hand and then managed by an app counts as that app's.
+        let managed: BTreeSet<_> =
+            tree.places().filter(|(place, _)| place.0 > 0).map(|(_, manifest)| &manifest.id).collect();
+        let places = tree.places().filter(|(place, manifest)| place.0 > 0 || !managed.contains(&manifest.id));
+        let items: Vec<_> = places.map(|(place, manifest)| Item { place, manifest }).collect();
+        let (mut by_kind, mut by_name) = (HashMap::<_, Vec<_>>::new(), HashMap::<_, Vec<_>>::new());
+        for item in &items {
+            by_kind.entry(item.manifest.kind()).or_default().push(*item);
+            by_name.entry(item.manifest.name()).or_default().push(*item);
+        }
+        let own = items.iter().filter(|item| item.kind() == CRD).map(|crd| &crd.manifest.body);
+        let crds: Vec<_> = own.chain(settings.crds.iter().filter(|crd| crd.str("kind") == CRD.name)).collect();
+        let is_settings =
+            |item: &&Item<'_>| item.kind() == ARGO_CD || (item.kind() == CONFIG_MAP && item.name() == "argocd-cm");
+        let health_checks =
+            items.iter().filter(is_settings).flat_map(|settings| health_checks(settings)).collect::<Vec<_>>().join(" ");
+        let (is_whole, is_library) = (tree.apps.iter().all(|app| !app.is_partial), tree.apps.len() == 1);
+        let names = names(&items, &crds);
+        let (is_production, scripts, needs) = (settings.is_production, Vec::new(), Vec::new());
+        let mut rollout = Rollout {
+            tree,
+            items,
+            scripts,
+            needs,
+            names,
+            is_whole,
+            is_library,
+            is_production,
+            by_kind,
+            by_name,
+            crds,
+            trees: settings.trees,
+            health_checks,
+        };
+        rollout.scripts = rollout
+            .all(JOB)
+            .chain(rollout.all(CRON_JOB))
+            .filter_map(|job| Some((job, rollout.script_of(job)?)))
+            .collect();
+        rollout.needs = rollout.find_needs();
+        rollout
+    }
+
+    fn script_of(&self, job: Item<'a>) -> Option<Script> {
+        let config_map = |name: &str| {
+            self.named(CONFIG_MAP, name)
+                .min_by_key(|found| found.namespace() != job.namespace())
+                .map(|found| &found.manifest.body)
+        };
+        Some(scripts(job.pod()?.1, job.namespace(), &config_map))
+    }
+
+    pub(crate) fn all(&self, kind: Kind<'a>) -> impl Iterator<Item = Item<'a>> + Clone {
+        self.by_kind.get(&kind).into_iter().flatten().copied()
+    }
+
+    pub(crate) fn named(&self, kind: Kind<'_>, name: &str) -> impl Iterator<Item = Item<'a>> {
+        self.by_name.get(name).into_iter().flatten().copied().filter(move |item| item.kind() == kind)
+    }
+
+    /// Whether Argo CD applies it. A root that leads to apps is applied by hand.
+    pub(crate) fn is_synced(&self, item: Item<'_>) -> bool {
+        (item.place.0 > 0 || self.is_library) && item.phase().is_some()
+    }
+
+    pub(crate) fn synced(&self) -> impl Iterator<Item = Item<'a>> {
+        self.items.iter().copied().filter(|item| self.is_synced(*item))
+    }
+
+    pub(crate) fn siblings(&self, item: Item<'_>) -> impl Iterator<Item = Item<'a>> {
+        let (app, manifests) = (item.place.0, self.tree.apps.get(item.place.0).map_or(&[][..], |app| &app.manifests));
+        manifests.iter().enumerate().map(move |(index, manifest)| Item { place: (app, index), manifest })
+    }
+
+    fn app(&self, index: usize) -> Option<Item<'a>> {
+        let app = self.tree.apps.get(index)?;
+        Some(Item { place: app.parent?, manifest: app.application.as_ref()? })
+    }
+
+    pub(crate) fn indexed_apps(&self) -> impl Iterator<Item = (usize, Item<'a>)> {
+        (0..self.tree.apps.len()).filter_map(|index| Some((index, self.app(index)?)))
+    }
+
+    /// Every Application, declared or generated.
+    pub(crate) fn apps(&self) -> impl Iterator<Item = Item<'a>> {
+        self.indexed_apps().map(|(_, app)| app)
+    }
+
+    pub(crate) fn app_of(&self, item: Item<'_>) -> Option<Item<'a>> {
+        self.app(item.place.0)
+    }
+
+    /// Empty for Argo CD's own.
+    pub(crate) fn cluster_of(&self, item: Item<'_>) -> &'a str {
+        let named = self.app_of(item).and_then(|app| {
+            app.manifest.text("spec.destination.server").or(app.manifest.text("spec.destination.name"))
+        });
+        named.filter(|name| *name != "in-cluster" && !name.contains("kubernetes.default.svc")).unwrap_or_default()
+    }
+
+    pub(crate) fn shares_cluster(&self, one: Item<'_>, other: Item<'_>) -> bool {
+        self.cluster_of(one) == self.cluster_of(other)
+    }
+
+    /// The item, then the declaration of its app, and so on up to the root.
+    fn lineage(&self, item: Item<'a>) -> impl Iterator<Item = Item<'a>> {
+        let declaration = |place: Place| Some(Item { place, manifest: self.tree.manifest(place)? });
+        std::iter::successors(Some(item), move |item| declaration(self.tree.apps.get(item.place.0)?.parent?))
+    }
+
+    /// Whether a sync waits for it to be healthy before the next wave.
+    pub(crate) fn is_awaited(&self, item: Item<'_>) -> bool {
+        let kind = item.kind();
+        matches!(kind, JOB | POD | DEPLOYMENT | STATEFUL_SET | DAEMON_SET | DEPLOYMENT_CONFIG | CLAIM | SUBSCRIPTION)
+            || model::text::names(&self.health_checks, kind.name)
+    }
+
+    /// Whether `later` is applied only once `first` is healthy.
+    pub(crate) fn holds_back(&self, first: Item<'a>, later: Item<'a>) -> bool {
+        let gates = self.lineage(first).take_while(|gate| self.is_awaited(*gate) && self.is_synced(*gate));
+        let mut meetings =
+            gates.filter_map(|gate| Some((gate, self.lineage(later).find(|other| other.place.0 == gate.place.0)?)));
+        meetings.next().is_some_and(|(gate, other)| other.phase().is_some() && gate.stage() < other.stage())
+    }
+
+    /// Whether a deletion of all would remove `one` together with `other`, or before it.
+    pub(crate) fn goes_no_later(&self, one: Item<'a>, other: Item<'a>) -> bool {
+        let mut meetings = self
+            .lineage(one)
+            .filter_map(|mine| Some((mine, self.lineage(other).find(|theirs| theirs.place.0 == mine.place.0)?)));
+        let is_removed =
+            |top: Item<'a>| self.lineage(one).skip(1).take_while(|app| app.place.0 >= top.place.0).all(Item::cascades);
+        meetings.next().is_some_and(|(mine, theirs)| {
+            self.is_synced(mine) && !mine.is_hook() && is_removed(mine) && mine.wave() >= theirs.wave()
+        })
+    }
+
+    pub(crate) fn definition(&self, kind: Kind<'_>) -> Option<Item<'a>> {
+        self.all(CRD).find(|crd| crd.str("spec.group") == kind.group && crd.str("spec.names.kind") == kind.name)
+    }
+
+    /// The CRD from the tree, or else from the settings.
+    pub(crate) fn crd(&self, kind: Kind<'_>) -> Option<&'a Value> {
+        self.crds
+            .iter()
+            .copied()
+            .find(|crd| crd.str("spec.group") == kind.group && crd.str("spec.names.kind") == kind.name)
+    }
+
+    pub(crate) fn operators_of(&self, kind: Kind<'_>) -> impl Iterator<Item = Item<'a>> {
+        self.all(SUBSCRIPTION).filter(move |subscription| packages::provides(subscription.str("spec.name"), kind))
+    }
+
+    pub(crate) fn scripts_mention(&self, text: &str) -> bool {
+        self.scripts.iter().any(|(_, script)| script.text.contains(text))
+    }
+
+    pub(crate) fn applies_on_server(&self, item: Item<'_>) -> bool {
+        item.has_option("ServerSideApply=true")
+            || self.app_of(item).is_some_and(|app| app.has_app_option("ServerSideApply=true"))
+    }
+
+    /// Whether its app has an `ignoreDifferences` for it that could cover a field with this in its path.
+    pub(crate) fn ignores_differences(&self, item: Item<'_>, field: &str) -> bool {
+        let covers = |entry: &Value| {
+            glob_matches(entry.str("kind"), item.kind().name)
+                && (entry.has("managedFieldsManagers") || entry.to_string().contains(field))
+        };
+        self.app_of(item).is_some_and(|app| app.list("spec.ignoreDifferences").iter().any(covers))
+    }
+
+    fn rbac(&self, is_there: impl Fn(Item<'a>) -> bool) -> Rbac<'a> {
+        let kinds = RBAC.into_iter().flat_map(|kind| self.all(kind));
+        Rbac {
+            objects: kinds
+                .filter(|item| is_there(*item))
+                .map(|item| (item.manifest.namespace(), &item.manifest.body))
+                .collect(),
+        }
+    }
+
+    pub(crate) fn rbac_at_the_end(&self) -> Rbac<'a> {
+        self.rbac(|_| true)
+    }
+
+    /// The roles at the moment the Job runs. `None` if its account and all its rights come from outside the tree.
+    pub(crate) fn rbac_of(&self, job: Item<'a>) -> Option<Rbac<'a>> {
+        let account = job.account();
+
+        // A binding whose role comes too late grants nothing, while a role that is in no tree might.
+        let all = self.rbac_at_the_end();
+        let is_late = |item: Item<'a>| self.holds_back(job, item);
+        let has_late_role = |binding: Item<'a>| {
+            let role = all.role(binding.manifest.namespace(), &binding.manifest.body);
+            role.is_some_and(|role| {
+                self.named(Kind::new(RBAC_GROUP, role.str("kind")), role.str("metadata.name")).all(is_late)
+            })
+        };
+        let mut rbac = self.rbac(|item| !is_late(item) && !has_late_role(item));
+        if self.owns_account(job) {
+            return Some(rbac);
+        }
+        let declares = |tree: &&'a Tree| {
+            tree.places().any(|(_, found)| found.kind() == SERVICE_ACCOUNT && found.name() == account.name)
+        };
+        let others = self.trees.iter().filter(declares).flat_map(Tree::places).map(|(_, found)| found);
+        rbac.objects.extend(
+            others.filter(|found| found.kind().group == RBAC_GROUP).map(|found| (found.namespace(), &found.body)),
+        );
+        let is_bound =
+            rbac.bindings(account).any(|(_, binding)| binding.get("subjects").to_string().contains(account.name));
+        (is_bound && !crate::platform::is_provided(account.name)).then_some(rbac)
+    }
+
+    /// Whether the Job's account has no rights but those that this tree gives it.
+    pub(crate) fn owns_account(&self, job: Item<'a>) -> bool {
+        let account = job.account();
+        account.name == "default"
+            || self
+                .named(SERVICE_ACCOUNT, account.name)
+                .any(|found| [account.namespace, ""].contains(&found.namespace()))
+    }
+}
+
+/// The kinds, as words, for which an ArgoCD object or `argocd-cm` has a health check.
+fn health_checks(settings: &Value) -> Vec<String> {
+    let listed = settings.list("spec.resourceHealthChecks").iter().map(|check| check.str("kind").to_owned());
+    let entries = settings.get("data").as_map().iter().chain(settings.at("spec.extraConfig").as_map());
+    let keyed = entries.filter_map(|(key, _)| {
+        Some(key.strip_prefix("resource.customizations.health.")?.rsplit('_').next()?.to_owned())
+    });
+    let older =
+        [settings.str("spec.resourceCustomizations"), settings.get("data").get("resource.customizations").as_str()];
+    let older = older
+        .into_iter()
+        .filter(|text| text.contains("health.lua"))
+        .flat_map(str::lines)
+        .filter_map(|line| Some(line.strip_suffix(':')?.rsplit_once('/')?.1.to_owned()));
+    listed.chain(keyed).chain(older).collect()
+}
+
+fn names(items: &[Item<'_>], crds: &[&Value]) -> Names {
+    let mut names = Names::default();
+    for crd in crds {
+        let kind = Kind::new(crd.str("spec.group"), crd.str("spec.names.kind"));
+        let short_names = crd.strings("spec.names.shortNames").map(String::from).collect();
+        names.define(Resource {
+            plural: crd.str("spec.names.plural").into(),
+            namespaced: crd.str("spec.scope") != "Cluster",
+            short_names,
+            ..Resource::presumed(kind)
+        });
+    }
+    let rules = items.iter().filter(|item| item.kind().group == RBAC_GROUP).flat_map(|role| role.list("rules"));
+    let plurals = rules.flat_map(|rule| {
+        rule.strings("apiGroups").flat_map(|group| rule.strings("resources").map(move |plural| (group, plural)))
+    });
+    names.presume(items.iter().map(|item| item.kind()), plurals);
+    names
+}

@@ -1,0 +1,31 @@
+use crate::rules::prelude::*;
+
+pub(super) const RULE: Rule = Rule {
+    id: "manual-approval-shared",
+    title: "A Manual Subscription shares its namespace",
+    detects: "A Subscription with Manual approval in `openshift-operators`, or beside an Automatic one.",
+    why: "One plan holds all of a namespace. The others then wait for approval too, and approving them upgrades \
+          the pinned operator.",
+    repair: "Give the operator a namespace of its own.",
+    check,
+};
+
+fn check(rollout: &Rollout<'_>) -> Vec<Finding> {
+    let shared = |subscription: Item<'_>| {
+        let namespace = subscription.namespace();
+        let neighbours = rollout
+            .all(SUBSCRIPTION)
+            .filter(|other| other.namespace() == namespace && other.str("spec.installPlanApproval") != "Manual");
+        let others = Some(enumerate(neighbours.map(|other| other.manifest.name()))).filter(|names| !names.is_empty());
+        let others = others.or((namespace == "openshift-operators").then(|| "every other operator there".into()))?;
+        let summary =
+            format!("the Manual approval of {} in namespace {namespace} also holds {others}", subscription.title());
+        Some(Finding::at(
+            subscription,
+            "/spec/installPlanApproval",
+            summary,
+            "move it to a namespace with an OperatorGroup of its own",
+        ))
+    };
+    super::manual(rollout).filter_map(shared).collect()
+}

@@ -1,0 +1,40 @@
+use crate::rules::prelude::*;
+
+pub(super) const RULE: Rule = Rule {
+    id: "dependency-late",
+    title: "An object is applied only after the workload that needs it",
+    detects: "A ServiceAccount, Secret, ConfigMap or claim in a later phase or wave than a Job or workload that the \
+              sync waits for; also one that only a later hook's script makes.",
+    why: "The sync waits for the user to become healthy, and so never reaches what it needs.",
+    repair: "Give the object the user's hook phase and an earlier wave.",
+    check,
+};
+
+fn check(rollout: &Rollout<'_>) -> Vec<Finding> {
+    let late = |need: &Need<'_>| {
+        let (user, provider) = (need.user, *need.providers.first()?);
+        need.providers.iter().all(|provider| rollout.holds_back(user, *provider)).then_some(())?;
+        let is_made = provider.kind() != need.kind;
+        let how = if is_made { format!("is made by {}", provider.label()) } else { "is applied".into() };
+        let summary = format!(
+            "{} ({}) needs {} {}, which {how} only later ({})",
+            user.label(),
+            user.stage_name(),
+            need.kind.name,
+            need.name,
+            provider.stage_name()
+        );
+        let hook = if user.phase() == Some(Phase::PreSync) { "hook: PreSync and " } else { "" };
+        let cure = format!(
+            "annotate {} with {hook}sync-wave {}, or move {} behind it",
+            provider.title(),
+            user.wave().saturating_sub(1),
+            user.title()
+        );
+        let can_move =
+            !is_made && provider.place.0 == user.place.0 && !provider.is_hook() && user.phase() == Some(Phase::Sync);
+        let edit = can_move.then(|| provider.annotating("sync-wave", &user.wave().saturating_sub(1).to_string()));
+        Some(Finding::at(user, &need.pointer, summary, cure).error_if(true).fixed_by(edit))
+    };
+    rollout.needs.iter().filter_map(late).collect()
+}

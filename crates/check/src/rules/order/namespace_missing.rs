@@ -1,0 +1,50 @@
+use crate::rules::prelude::*;
+
+pub(super) const RULE: Rule = Rule {
+    id: "namespace-missing",
+    title: "Nothing creates a namespace",
+    detects: "Objects in a namespace that no app of the tree declares, that `CreateNamespace=true` does not cover and \
+              that OpenShift does not bring. It is an error if the namespace is declared, but only behind a wave that \
+              holds them.",
+    why: "Every apply into it fails, unless it was made by hand.",
+    repair: "Declare the Namespace, or set `CreateNamespace=true`.",
+    check,
+};
+
+fn check(rollout: &Rollout<'_>) -> Vec<Finding> {
+    let mut seen = std::collections::BTreeSet::new();
+    let is_made_for_app = |name: &str| {
+        rollout
+            .apps()
+            .any(|app| app.str("spec.destination.namespace") == name && app.has_app_option("CreateNamespace=true"))
+    };
+    let mut findings = Vec::new();
+    // A kind that is not known may be cluster-scoped.
+    for item in rollout.synced().filter(|item| rollout.names.get(item.kind()).is_some()) {
+        let name = item.manifest.namespace();
+        if name.is_empty() || is_platform_namespace(name) || !seen.insert((item.place.0, name)) || is_made_for_app(name)
+        {
+            continue;
+        }
+        let declared: Vec<_> = rollout.all(NAMESPACE).filter(|namespace| namespace.name() == name).collect();
+        let cure =
+            format!("declare Namespace {name} in this app, or give the app the sync option CreateNamespace=true");
+        let finding = |why| {
+            Finding::at(item, "/metadata/namespace", format!("namespace {name} of {} {why}", item.title()), &cure)
+        };
+        match declared.as_slice() {
+            [] if rollout.is_whole && !rollout.is_library && !rollout.scripts_mention(name) => {
+                findings.push(finding("is created by nothing in the tree"))
+            }
+            [_, ..]
+                if declared
+                    .iter()
+                    .all(|namespace| namespace.place.0 != item.place.0 && rollout.holds_back(item, *namespace)) =>
+            {
+                findings.push(finding("is created only by an app that waits for it").error_if(true));
+            }
+            _ => {}
+        }
+    }
+    findings
+}

@@ -1,0 +1,89 @@
+use crate::rules::prelude::*;
+
+pub(super) const RULE: Rule = Rule {
+    id: "annotation-misspelt",
+    title: "A hook, wave, delete policy or sync option is misspelt",
+    detects: "A key or value that Argo CD does not know. It is an error for a hook type, a wave that is no integer, \
+              and a slip for a known key or option.",
+    why: "Argo CD ignores it in silence: an object with an unknown hook type is never applied, and a wave that is \
+          no integer is 0.",
+    repair: "Correct the spelling.",
+    check,
+};
+
+const KEYS: [&str; 5] = ["hook", "hook-delete-policy", "sync-wave", "sync-options", "compare-options"];
+const HOOKS: &str = "PreSync Sync PostSync SyncFail Skip PreDelete PostDelete";
+const POLICIES: &str = "BeforeHookCreation HookSucceeded HookFailed";
+const OPTIONS: &str = "Prune=false Prune=confirm Prune=true Delete=false Delete=confirm Delete=true Validate=false Validate=true \
+    SkipDryRunOnMissingResource=true SkipDryRunOnMissingResource=false ApplyOutOfSyncOnly=true ApplyOutOfSyncOnly=false \
+    PruneLast=true PruneLast=false Replace=true Replace=false Force=true Force=false ServerSideApply=true ServerSideApply=false \
+    FailOnSharedResource=true FailOnSharedResource=false RespectIgnoreDifferences=true RespectIgnoreDifferences=false \
+    CreateNamespace=true CreateNamespace=false ClientSideApplyMigration=true ClientSideApplyMigration=false \
+    PrunePropagationPolicy=foreground PrunePropagationPolicy=background PrunePropagationPolicy=orphan";
+
+fn check(rollout: &Rollout<'_>) -> Vec<Finding> {
+    let mut findings = Vec::new();
+    for item in rollout.items.iter().copied() {
+        for (key, value) in item.at("metadata.annotations").as_map() {
+            let (pointer, value) = (model::tree::annotation_pointer(key), value.as_str());
+            findings.extend(match key.strip_prefix("argocd.argoproj.io/") {
+                Some("hook") => listed(item, &pointer, value, HOOKS, "hook type").map(|finding| finding.error_if(true)),
+                Some("hook-delete-policy") => listed(item, &pointer, value, POLICIES, "delete policy"),
+                Some("sync-options") => listed(item, &pointer, value, OPTIONS, "sync option"),
+                Some("sync-wave") => value.parse::<i64>().is_err().then(|| {
+                    Finding::at(
+                        item,
+                        &pointer,
+                        format!("{} has the sync-wave {value:?}, which is no integer and counts as 0", item.title()),
+                        "use an integer",
+                    )
+                    .error_if(true)
+                }),
+                _ => KEYS
+                    .iter()
+                    .map(|known| format!("argocd.argoproj.io/{known}"))
+                    .find(|known| key.contains("argo") && (1..=2).contains(&strsim::damerau_levenshtein(known, key)))
+                    .map(|known| {
+                        Finding::at(
+                            item,
+                            &pointer,
+                            format!("{} has the annotation {key}; did you mean {known}?", item.title()),
+                            "correct the key",
+                        )
+                        .error_if(true)
+                    }),
+            });
+        }
+    }
+    for app in rollout.apps() {
+        let options = (0..).zip(app.strings("spec.syncPolicy.syncOptions"));
+        findings.extend(options.filter_map(|(at, option): (usize, _)| {
+            listed(app, &format!("/spec/syncPolicy/syncOptions/{at}"), option, OPTIONS, "sync option")
+        }));
+    }
+    findings
+}
+
+/// `value` is a comma list, and `known` all that it may hold.
+fn listed(item: Item<'_>, pointer: &str, value: &str, known: &str, noun: &str) -> Option<Finding> {
+    let wrong = value
+        .split(',')
+        .map(str::trim)
+        .find(|word| !word.is_empty() && !known.split_whitespace().any(|known| known == *word))?;
+    let distance = |known: &&str| {
+        strsim::damerau_levenshtein(&known.to_lowercase(), &wrong.to_lowercase().replace(['-', '_', ' '], ""))
+    };
+    let meant = known.split_whitespace().min_by_key(distance).filter(|known| distance(known) <= 2);
+    let hint = meant.map(|meant| format!("; did you mean {meant}?")).unwrap_or_default();
+    let edit = meant.map(|meant| Edit {
+        place: item.place,
+        pointer: pointer.into(),
+        change: EditKind::Set(value.replace(wrong, meant).into()),
+    });
+    let cure = meant.map_or(format!("remove it, or use a {noun} that Argo CD has"), |meant| format!("write {meant}"));
+    Some(
+        Finding::at(item, pointer, format!("{} has the unknown {noun} {wrong}{hint}", item.title()), cure)
+            .error_if(meant.is_some())
+            .fixed_by(edit),
+    )
+}

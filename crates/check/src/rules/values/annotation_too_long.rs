@@ -1,0 +1,32 @@
+use crate::rules::prelude::*;
+
+pub(super) const RULE: Rule = Rule {
+    id: "annotation-too-long",
+    title: "An object is too large for a client-side apply",
+    detects: "An object of more than 256 KiB without `ServerSideApply=true` or `Replace=true`.",
+    why: "A client-side apply stores the whole object in an annotation, which has that limit.",
+    repair: "Add the sync option `ServerSideApply=true`.",
+    check,
+};
+
+const MAX_BYTES: usize = 256 * 1024;
+
+fn check(rollout: &Rollout<'_>) -> Vec<Finding> {
+    let is_replaced = |item: &Item<'_>| {
+        item.has_option("Replace=true") || rollout.app_of(*item).is_some_and(|app| app.has_app_option("Replace=true"))
+    };
+    let large = rollout.synced().filter(|item| {
+        !rollout.applies_on_server(*item) && !is_replaced(item) && item.body.to_string().len() > MAX_BYTES
+    });
+    let finding = |item: Item<'_>| {
+        let options = [item.annotation("argocd.argoproj.io/sync-options"), "ServerSideApply=true"].join(",");
+        let finding = Finding::at(
+            item,
+            "/metadata/name",
+            format!("{} is too large for a client-side apply", item.title()),
+            "give it the sync option ServerSideApply=true",
+        );
+        finding.error_if(true).fixed_by([item.annotating("sync-options", options.trim_start_matches(','))])
+    };
+    large.map(finding).collect()
+}

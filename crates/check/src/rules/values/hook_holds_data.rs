@@ -1,0 +1,27 @@
+use crate::rules::prelude::*;
+
+pub(super) const RULE: Rule = Rule {
+    id: "hook-holds-data",
+    title: "A Namespace, CRD or claim is a hook",
+    detects: "A Namespace, a CRD or a PersistentVolumeClaim with a hook annotation. It is an error for a Namespace \
+              that holds objects which are no hooks.",
+    why: "A hook is deleted before each sync, or after it, and takes its contents along. No delete policy turns \
+          that off.",
+    repair: "Make it a plain object. Argo CD pulls a Namespace forward to its first user by itself.",
+    check,
+};
+
+fn check(rollout: &Rollout<'_>) -> Vec<Finding> {
+    let hooks = rollout
+        .items
+        .iter()
+        .copied()
+        .filter(|item| matches!(item.kind(), NAMESPACE | CRD | CLAIM) && item.is_hook() && item.phase().is_some());
+    let finding = |hook: Item<'_>| {
+        let is_lived_in = hook.kind() == NAMESPACE
+            && rollout.items.iter().any(|other| other.namespace() == hook.name() && !other.is_hook());
+        let summary = format!("{} is a hook, so a sync deletes it with all that it holds", hook.title());
+        Finding::at(hook, &annotation("hook"), summary, "remove its hook annotations").error_if(is_lived_in)
+    };
+    hooks.map(finding).collect()
+}

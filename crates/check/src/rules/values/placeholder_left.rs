@@ -1,0 +1,59 @@
+use crate::rules::prelude::*;
+
+pub(super) const RULE: Rule = Rule {
+    id: "placeholder-left",
+    title: "A placeholder is still there after rendering",
+    detects: "A value such as `patch-me`, `CHANGEME` or `<your-domain>`, or a `{{key}}` that an ApplicationSet did not \
+              fill in. It is an error in a name, a namespace or an app's source, unless the folder was checked without \
+              any Application.",
+    why: "An overlay was meant to replace it.",
+    repair: "Set the value, or patch it in the overlay.",
+    check,
+};
+
+fn check(rollout: &Rollout<'_>) -> Vec<Finding> {
+    let mut findings = Vec::new();
+    let declared =
+        rollout.items.iter().copied().filter(|item| !matches!(item.kind(), APPLICATION | APPLICATION_SET | CRD));
+    for item in declared.chain(rollout.apps()) {
+        let mut texts = Vec::new();
+        collect(String::new(), &item.body, &mut texts);
+        let is_vital = |pointer: &str| {
+            ["/metadata/name", "/spec/source/", "/spec/destination/", "/spec/channel"]
+                .iter()
+                .any(|start| pointer.starts_with(start))
+                && !pointer.contains("/helm/")
+        };
+        let unfilled = |text: &str| text.contains("{{").then(|| text.to_owned()).filter(|_| item.kind() == APPLICATION);
+        let found = texts.iter().filter_map(|(pointer, text)| {
+            Some((
+                pointer,
+                super::placeholder_in(text).map(String::from).or(unfilled(text).filter(|_| is_vital(pointer)))?,
+            ))
+        });
+        if let Some((pointer, word)) = found.min_by_key(|(pointer, _)| !is_vital(pointer)) {
+            let finding = Finding::at(
+                item,
+                pointer,
+                format!("{} still holds the placeholder {word}", item.title()),
+                "set the value, or patch it in the overlay",
+            );
+            findings.push(finding.error_if(is_vital(pointer) && !rollout.is_library));
+        }
+    }
+    findings
+}
+
+/// Each short text with its pointer. A script or a file may well speak of placeholders.
+fn collect<'a>(pointer: String, value: &'a Value, into: &mut Vec<(String, &'a str)>) {
+    match value {
+        Value::Text(text) if text.len() < 200 && !text.contains('\n') => into.push((pointer, text)),
+        Value::List(items) => {
+            (0..).zip(items.iter()).for_each(|(at, item): (usize, _)| collect(format!("{pointer}/{at}"), item, into))
+        }
+        Value::Map(entries) => entries
+            .iter()
+            .for_each(|(key, value)| collect(format!("{pointer}/{}", key.replace('/', "~1")), value, into)),
+        _ => {}
+    }
+}

@@ -1,0 +1,76 @@
+use crate::rules::prelude::*;
+
+pub(super) const RULE: Rule = Rule {
+    id: "project-refusal",
+    title: "An AppProject does not permit an app",
+    detects: "A repository, a destination or a kind that the app's project, if that is in the tree, does not allow; \
+              and as a warning, a project that is not in the tree.",
+    why: "Argo CD refuses the whole sync.",
+    repair: "Widen the project, or change the app.",
+    check,
+};
+
+fn check(rollout: &Rollout<'_>) -> Vec<Finding> {
+    let refused = |(index, app): (usize, Item<'_>)| {
+        let name = app.str("spec.project");
+        let Some(project) = rollout.all(APP_PROJECT).filter(|project| project.name() == name).last() else {
+            let summary = format!("AppProject {name} of {} is not in the tree", app.title());
+            return (name != "default" && rollout.is_whole).then(|| {
+                Finding::at(app, "/spec/project", summary, "declare it, or make sure that the cluster has it")
+            });
+        };
+        let (what, field) = violation(rollout, index, app, project)?;
+        let summary = format!("{} does not permit {what} for {}", project.title(), app.title());
+        Some(Finding::at(project, &format!("/spec/{field}"), summary, format!("add it to {field}")).error_if(true))
+    };
+    rollout.indexed_apps().filter_map(refused).collect()
+}
+
+/// A pattern that starts with `!` denies.
+fn permits<'a>(patterns: impl Iterator<Item = &'a str>, text: &str) -> bool {
+    let plain = |url: &str| url.trim_end_matches('/').trim_end_matches(".git").to_lowercase();
+    let (denying, allowing): (Vec<_>, Vec<_>) = patterns.partition(|pattern| pattern.starts_with('!'));
+    let matches = |pattern: &&str| glob_matches(&plain(pattern.trim_start_matches('!')), &plain(text));
+    !denying.iter().any(matches) && (allowing.iter().any(matches) || (allowing.is_empty() && !denying.is_empty()))
+}
+
+fn violation(rollout: &Rollout<'_>, index: usize, app: Item<'_>, project: Item<'_>) -> Option<(String, &'static str)> {
+    let urls =
+        app.list("spec.sources").iter().chain([app.at("spec.source")]).filter_map(|source| source.text("repoURL"));
+    if let Some(url) = urls.into_iter().find(|url| !permits(project.strings("spec.sourceRepos"), url)) {
+        return Some((format!("repository {}", model::reduce::scrub(url)), "sourceRepos"));
+    }
+    // A cluster may be given by its name in one place and by its address in the other.
+    let is_cluster = |entry: &&Value| {
+        ["server", "name"].iter().all(|key| {
+            entry
+                .text(key)
+                .zip(app.at("spec.destination").text(key))
+                .is_none_or(|(pattern, own)| permits([pattern].into_iter(), own))
+        })
+    };
+    let namespaces = || project.list("spec.destinations").iter().filter(is_cluster).map(|entry| entry.str("namespace"));
+    let objects = || rollout.items.iter().filter(|item| item.place.0 == index);
+    let is_namespaced = |item: &Item<'_>| rollout.names.get(item.kind()).map(|resource| resource.namespaced);
+    let mut used = app
+        .text("spec.destination.namespace")
+        .into_iter()
+        .chain(objects().filter(|item| is_namespaced(item) == Some(true)).map(|item| item.namespace()));
+    if let Some(namespace) = used.find(|namespace| !namespace.is_empty() && !permits(namespaces(), namespace)) {
+        return Some((format!("namespace {namespace}"), "destinations"));
+    }
+    objects().find_map(|item| {
+        let (allow, deny) = if is_namespaced(item)? {
+            ("namespaceResourceWhitelist", "namespaceResourceBlacklist")
+        } else {
+            ("clusterResourceWhitelist", "clusterResourceBlacklist")
+        };
+        let lists = |field| {
+            project.get("spec").list(field).iter().any(|entry| {
+                glob_matches(entry.str("group"), item.kind().group) && glob_matches(entry.str("kind"), item.kind().name)
+            })
+        };
+        let is_allowed = lists(allow) || (allow.starts_with("namespace") && project.get("spec").list(allow).is_empty());
+        (!is_allowed || lists(deny)).then(|| (format!("kind {}", item.kind()), if is_allowed { deny } else { allow }))
+    })
+}

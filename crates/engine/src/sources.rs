@@ -1,0 +1,97 @@
+//! `--repo`: ties the causes of a diagnosis to the repository's lines, and turns their patches into edits.
+
+use model::ObjectRef;
+use model::report::{Cause, Patch, Report};
+use model::tree::{Edit, EditKind, Place, Spot, Tree};
+use repo::edit::Changes;
+use repo::{Checkout, Sources};
+
+use crate::{Error, Repository};
+
+pub struct SourceMap {
+    checkout: Checkout,
+    trees: Vec<Tree>,
+}
+
+impl SourceMap {
+    pub fn of(repository: &Repository) -> Result<Self, Error> {
+        repository.render().map(|(checkout, trees)| SourceMap { checkout, trees })
+    }
+
+    /// Of several roots, the one whose app has the owner's path.
+    fn find(&self, cause: &Cause, id: &ObjectRef) -> Option<(&Tree, Place)> {
+        let is_it = |own: &ObjectRef| {
+            own.as_kind() == id.as_kind()
+                && own.name == id.name
+                && (own.namespace == id.namespace || own.namespace.is_empty() || id.namespace.is_empty())
+        };
+        let places = self.trees.iter().flat_map(|tree| {
+            tree.places().filter(|(_, manifest)| is_it(&manifest.id)).map(move |(place, _)| (tree, place))
+        });
+        let path = |tree: &Tree, place: Place| {
+            tree.apps.get(place.0)?.application.as_ref()?.text("spec.source.path").map(String::from)
+        };
+        places.min_by_key(|(tree, place)| path(tree, *place) != cause.owner.path)
+    }
+
+    pub fn locate(&self, report: &mut Report) {
+        let mut sources = Sources::new(&self.checkout);
+        for cause in &mut report.causes {
+            let patch =
+                cause.remedy.patches.iter().find(|patch| !patch.new && self.find(cause, &patch.object).is_some());
+            let pointer = patch
+                .and_then(|patch| fields(patch).into_iter().next())
+                .map_or("/metadata/name".into(), |(pointer, _)| pointer);
+            let found = self.find(cause, patch.map_or(&cause.object, |patch| &patch.object));
+            cause.location =
+                found.and_then(|(tree, place)| sources.locate(tree, &Spot::Field { place, pointer, line: None }));
+        }
+    }
+
+    /// The edits for all causes that have patches, and for each of those that cannot be made, why not.
+    pub(crate) fn edits(&self, report: &Report) -> (Changes, Vec<(String, String)>) {
+        let (mut sources, mut changes, mut refused) = (Sources::new(&self.checkout), Changes::default(), Vec::new());
+        for cause in report
+            .causes
+            .iter()
+            .filter(|cause| !cause.remedy.patches.is_empty() && cause.severity > model::Severity::Info)
+        {
+            let mut edit = |patch: &Patch| {
+                let anchor = if patch.new { &cause.object } else { &patch.object };
+                let (tree, place) =
+                    self.find(cause, anchor).ok_or_else(|| format!("the repository does not declare {anchor}"))?;
+                let edits: Vec<_> = match patch.new {
+                    true => {
+                        vec![Edit { place, pointer: String::new(), change: EditKind::Beside(patch.manifest.clone()) }]
+                    }
+                    false => fields(patch)
+                        .into_iter()
+                        .map(|(pointer, value)| Edit { place, pointer, change: EditKind::Set(value) })
+                        .collect(),
+                };
+                changes.add(&mut sources, tree, &edits)
+            };
+            refused
+                .extend(cause.remedy.patches.iter().try_for_each(&mut edit).err().map(|why| (cause.id.clone(), why)));
+        }
+        (changes, refused)
+    }
+}
+
+/// What a patch sets, besides the fields that only name its object.
+fn fields(patch: &Patch) -> Vec<(String, serde_json::Value)> {
+    fn leaves(pointer: String, value: &serde_json::Value, into: &mut Vec<(String, serde_json::Value)>) {
+        match value.as_object() {
+            Some(entries) => entries
+                .iter()
+                .for_each(|(key, value)| leaves(format!("{pointer}/{}", key.replace('/', "~1")), value, into)),
+            None => into.push((pointer, value.clone())),
+        }
+    }
+    let mut all = Vec::new();
+    leaves(String::new(), &patch.manifest, &mut all);
+    all.retain(|(pointer, _)| {
+        !["/apiVersion", "/kind", "/metadata/name", "/metadata/namespace"].contains(&pointer.as_str())
+    });
+    all
+}

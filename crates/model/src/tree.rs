@@ -1,0 +1,154 @@
+//! A repository as Argo CD would see it: each app with all that it renders.
+
+use std::ops::Deref;
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use serde::Serialize;
+
+use crate::{Gap, Kind, ObjectRef, Value};
+
+/// One root and all the apps that it leads to. Several roots are alternatives.
+#[derive(Clone, Debug, Default)]
+pub struct Tree {
+    /// Its path in the checkout.
+    pub root: String,
+    /// The root first, and each app before its children.
+    pub apps: Vec<Rendered>,
+    pub faults: Vec<Fault>,
+    pub gaps: Vec<Gap>,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Rendered {
+    /// `None` for the root.
+    pub application: Option<Manifest>,
+    /// The Application or ApplicationSet that it comes from.
+    pub parent: Option<Place>,
+    pub manifests: Vec<Manifest>,
+    /// Whether some source of it could not be rendered.
+    pub is_partial: bool,
+}
+
+/// The index of an app in its tree, and of a manifest in that app.
+pub type Place = (usize, usize);
+
+/// A whole object, but for the values of a Secret.
+#[derive(Clone, Debug, Default)]
+pub struct Manifest {
+    /// With the namespace that it lands in. That is empty where nothing says.
+    pub id: ObjectRef,
+    pub body: Value,
+    /// The files that it may come from, those that override others first.
+    pub files: Arc<[PathBuf]>,
+    /// The one that holds it, where the renderer tells.
+    pub file: Option<PathBuf>,
+}
+
+impl Deref for Manifest {
+    type Target = Value;
+
+    fn deref(&self) -> &Value {
+        &self.body
+    }
+}
+
+impl Manifest {
+    pub fn kind(&self) -> Kind<'_> {
+        self.id.as_kind()
+    }
+
+    pub fn name(&self) -> &str {
+        &self.id.name
+    }
+
+    pub fn namespace(&self) -> &str {
+        &self.id.namespace
+    }
+
+    pub fn title(&self) -> String {
+        format!("{} {}", self.id.kind, self.id.name)
+    }
+
+    pub fn annotation(&self, key: &str) -> &str {
+        self.at("metadata.annotations").get(key).as_str()
+    }
+}
+
+/// What kept a part of the tree from being rendered, where the repository is to blame.
+#[derive(Clone, Debug)]
+pub struct Fault {
+    pub kind: FaultKind,
+    pub summary: String,
+    /// The app whose source it is.
+    pub app: usize,
+    pub at: Spot,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum FaultKind {
+    Missing,
+    Build,
+    Generator,
+}
+
+/// Where a finding is, before the source files have been searched for it.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Spot {
+    Line(PathBuf, usize),
+    /// A field, as a JSON pointer, and if it holds a script, a line of that.
+    Field {
+        place: Place,
+        pointer: String,
+        line: Option<String>,
+    },
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+pub struct Location {
+    /// Relative to the folder that was checked.
+    pub file: String,
+    pub line: usize,
+    /// That line. Empty in a Secret.
+    #[serde(skip_serializing_if = "String::is_empty")]
+    pub snippet: String,
+}
+
+/// A mechanical repair of one manifest.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Edit {
+    pub place: Place,
+    pub pointer: String,
+    pub change: EditKind,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum EditKind {
+    Set(serde_json::Value),
+    /// To the list.
+    Append(serde_json::Value),
+    /// As a document of its own, at the end of the manifest's file.
+    Beside(serde_json::Value),
+}
+
+/// The JSON pointer of an annotation.
+pub fn annotation_pointer(key: &str) -> String {
+    format!("/metadata/annotations/{}", key.replace('~', "~0").replace('/', "~1"))
+}
+
+pub fn segments(pointer: &str) -> impl Iterator<Item = String> {
+    pointer.split('/').skip(1).map(|segment| segment.replace("~1", "/").replace("~0", "~"))
+}
+
+impl Tree {
+    pub fn manifest(&self, (app, index): Place) -> Option<&Manifest> {
+        self.apps.get(app)?.manifests.get(index)
+    }
+
+    pub fn places(&self) -> impl Iterator<Item = (Place, &Manifest)> {
+        let apps = self.apps.iter().enumerate();
+        apps.flat_map(|(app, rendered)| {
+            rendered.manifests.iter().enumerate().map(move |(index, manifest)| ((app, index), manifest))
+        })
+    }
+}

@@ -1,0 +1,232 @@
+//! The parameters that each generator gives: nested for Go templates, and otherwise flat.
+
+use model::{Value, selector};
+use serde_json::json;
+use walkdir::WalkDir;
+
+use super::{Expansion, MAX_APPS, broken, normalised};
+use crate::render::{Failure, glob, merged};
+use crate::yaml::{self, read_text};
+
+type Generated = Result<Vec<Value>, Failure>;
+
+fn from_json(json: serde_json::Value) -> Value {
+    serde_json::from_value(json).unwrap_or_default()
+}
+
+fn flattened(value: &Value) -> Value {
+    fn leaves(path: &str, value: &Value, into: &mut Vec<(String, Value)>) {
+        let below = |key: &str| if path.is_empty() { key.to_owned() } else { format!("{path}.{key}") };
+        match value {
+            Value::Map(entries) => entries.iter().for_each(|(key, value)| leaves(&below(key), value, into)),
+            Value::List(items) => (0..)
+                .zip(items.iter())
+                .for_each(|(index, item): (usize, _)| leaves(&below(&index.to_string()), item, into)),
+            scalar => into.push((path.into(), scalar.as_str().into())),
+        }
+    }
+    let mut all = Vec::new();
+    leaves("", value, &mut all);
+    Value::map(all.into_iter().map(|(key, value)| (key.into(), value)).collect())
+}
+
+impl Expansion<'_> {
+    pub(super) fn parameters(&self, generator: &Value, depth: usize) -> Generated {
+        let Some((kind, settings)) = generator.as_map().iter().find(|(key, _)| key != "selector") else {
+            return Err(broken("a generator is empty"));
+        };
+        let mut all = match kind.as_str() {
+            "matrix" | "merge" if depth > 1 => {
+                return Err(broken("matrix and merge generators nest only one level deep"));
+            }
+            "list" => self.list(settings)?,
+            "git" => self.git(settings)?,
+            "clusters" => self.clusters(settings),
+            "matrix" => self.matrix(settings.list("generators"), depth)?,
+            "merge" => self.merge(settings, depth)?,
+            other => return Err(Failure::Gap(format!("its {other} generator needs a live service"))),
+        };
+        if !self.is_go() {
+            all = all.iter().map(flattened).collect();
+        }
+        for parameters in all.iter_mut().filter(|_| settings.has("values")) {
+            let values = Value::map(vec![("values".into(), self.filled(settings.get("values"), parameters)?)]);
+            *parameters = merged(parameters, &if self.is_go() { values } else { flattened(&values) });
+        }
+        all.retain(|parameters| {
+            !generator.has("selector") || selector::matches(generator.get("selector"), &flattened(parameters))
+        });
+        if all.len() > MAX_APPS {
+            Err(Failure::Gap(format!("it generates more than {MAX_APPS} apps")))
+        } else {
+            Ok(all)
+        }
+    }
+
+    fn list(&self, settings: &Value) -> Generated {
+        let more = yaml::parse(settings.str("elementsYaml"))
+            .map_err(|(_, why)| broken(format!("its elementsYaml holds {why}")))?;
+        let elements: Vec<_> = settings
+            .list("elements")
+            .iter()
+            .chain(more.iter().flat_map(|list| list.value.as_list()))
+            .cloned()
+            .collect();
+        for element in &elements {
+            let is_text = |(key, value): &(_, Value)| {
+                matches!(value, Value::Text(_))
+                    || (key == "values" && value.as_map().iter().all(|(_, value)| matches!(value, Value::Text(_))))
+            };
+            match element.as_map().iter().find(|entry| !self.is_go() && !is_text(entry)) {
+                _ if !matches!(element, Value::Map(_)) => {
+                    return Err(broken(format!("the list element {element} is no map")));
+                }
+                Some((key, _)) => {
+                    return Err(broken(format!("{key} of a list element is no string, which needs goTemplate: true")));
+                }
+                None => {}
+            }
+        }
+        Ok(elements)
+    }
+
+    fn git(&self, settings: &Value) -> Generated {
+        let (url, wants_files) = (settings.str("repoURL"), settings.list("directories").is_empty());
+        let entries = settings.list(if wants_files { "files" } else { "directories" });
+        let fixed = entries
+            .first()
+            .map_or("", |entry| entry.str("path").split(['*', '?', '[', '{']).next().unwrap_or_default());
+        let top = (self.folder_of)(url, fixed.rsplit_once('/').map_or(fixed, |(folder, _)| folder));
+        let top = top.ok_or_else(|| {
+            Failure::Gap(format!("repository {} is not at hand; --map ties it to a folder", model::reduce::scrub(url)))
+        })?;
+        // A pattern for files is a Git pathspec, whose `*` crosses folders.
+        let patterns: Vec<_> =
+            entries.iter().map(|entry| (glob(entry.str("path"), !wants_files), entry.flag("exclude"))).collect();
+        let is_hidden = |entry: &walkdir::DirEntry| {
+            entry.file_name() == ".git" || (!wants_files && entry.file_name().to_string_lossy().starts_with('.'))
+        };
+        let mut all = Vec::new();
+        for entry in WalkDir::new(&top)
+            .min_depth(1)
+            .sort_by_file_name()
+            .into_iter()
+            .filter_entry(|entry| !is_hidden(entry))
+            .flatten()
+        {
+            let path = entry.path().strip_prefix(&top).unwrap_or(entry.path()).to_string_lossy().replace('\\', "/");
+            let verdicts: Vec<_> =
+                patterns.iter().filter(|(matches, _)| matches(&path)).map(|(_, excludes)| *excludes).collect();
+            if verdicts.is_empty()
+                || verdicts.contains(&true)
+                || (if wants_files { !entry.file_type().is_file() } else { !entry.file_type().is_dir() })
+            {
+                continue;
+            }
+            let place = self.path_parameters(&path, wants_files, settings.text("pathParamPrefix"));
+            if !wants_files {
+                all.push(place);
+                continue;
+            }
+            let content = read_text(entry.path()).map_err(|why| (1, why)).and_then(|text| yaml::parse(&text));
+            let content = content.map_err(|(line, why)| {
+                Failure::Broken(format!("{path} holds {why}"), Some((entry.path().into(), line)))
+            })?;
+            let content = content.into_iter().next().map_or(Value::map(Vec::new()), |document| document.value);
+            let objects = if matches!(content, Value::List(_)) { content.as_list().to_vec() } else { vec![content] };
+            all.extend(objects.iter().map(|object| merged(object, &place)));
+        }
+        Ok(all)
+    }
+
+    fn path_parameters(&self, path: &str, is_file: bool, prefix: Option<&str>) -> Value {
+        let (folder, file) = if is_file { path.rsplit_once('/').unwrap_or((".", path)) } else { (path, "") };
+        let (segments, name) = (folder.split('/').collect::<Vec<_>>(), folder.rsplit('/').next().unwrap_or_default());
+        let mut parts = json!({"basename": name, "basenameNormalized": normalised(name)});
+        if is_file {
+            (parts["filename"], parts["filenameNormalized"]) = (file.into(), normalised(file).into());
+        }
+        let parameters = if self.is_go() {
+            (parts["path"], parts["segments"]) = (folder.into(), segments.into());
+            from_json(json!({"path": parts}))
+        } else {
+            let mut flat = flattened(&from_json(json!({"path": parts})));
+            flat.set("path", folder.into());
+            (0..)
+                .zip(segments)
+                .for_each(|(index, segment): (usize, _)| flat.set(&format!("path[{index}]"), segment.into()));
+            flat
+        };
+        prefix.map_or(parameters.clone(), |prefix| Value::map(vec![(prefix.into(), parameters)]))
+    }
+
+    /// A Secret's values are not read, so a cluster goes by the Secret's name.
+    fn clusters(&self, settings: &Value) -> Vec<Value> {
+        let wanted = settings.get("selector");
+        let cluster = |name: &str, server: &str, metadata: &Value| {
+            let metadata = json!({"labels": metadata.get("labels"), "annotations": metadata.get("annotations")});
+            from_json(
+                json!({"name": name, "nameNormalized": normalised(name), "server": server, "project": "", "metadata": metadata}),
+            )
+        };
+        let chosen = self
+            .clusters
+            .iter()
+            .filter(|secret| wanted.size() <= 1 || selector::matches(wanted, secret.at("metadata.labels")));
+        let registered = chosen.map(|secret| {
+            cluster(
+                secret.str("metadata.name"),
+                &format!("https://{}.invalid", secret.str("metadata.name")),
+                secret.get("metadata"),
+            )
+        });
+        let local = (wanted.size() <= 1).then(|| cluster("in-cluster", "https://kubernetes.default.svc", &Value::Null));
+        local.into_iter().chain(registered).collect()
+    }
+
+    fn matrix(&self, children: &[Value], depth: usize) -> Generated {
+        let [first, second] = children else { return Err(broken("a matrix generator needs exactly two generators")) };
+        let mut all = Vec::new();
+        for left in self.parameters(first, depth + 1)? {
+            // The second's own values are templates over its own parameters, so they are filled in later.
+            let mut plain = second.clone();
+            for (kind, settings) in second.as_map() {
+                let fields = settings.as_map().iter().map(|(key, value)| {
+                    Ok((key.clone(), if key == "values" { value.clone() } else { self.filled(value, &left)? }))
+                });
+                plain.set(kind, Value::map(fields.collect::<Result<_, Failure>>()?));
+            }
+            for right in self.parameters(&plain, depth + 1)?.into_iter().take((MAX_APPS + 1).saturating_sub(all.len()))
+            {
+                let clash = right
+                    .as_map()
+                    .iter()
+                    .find(|(key, value)| !self.is_go() && !left.get(key).is_null() && left.get(key) != value);
+                if let Some((key, _)) = clash {
+                    return Err(broken(format!("both generators of its matrix give {key}")));
+                }
+                all.push(merged(&right, &left));
+            }
+        }
+        Ok(all)
+    }
+
+    fn merge(&self, settings: &Value, depth: usize) -> Generated {
+        let key = |parameters: &Value| {
+            settings.strings("mergeKeys").map(|key| flattened(parameters).get(key).to_string()).collect::<Vec<_>>()
+        };
+        let [first, others @ ..] = settings.list("generators") else {
+            return Err(broken("a merge generator needs generators"));
+        };
+        let mut all = self.parameters(first, depth + 1)?;
+        for generator in others {
+            let overrides: std::collections::HashMap<_, _> =
+                self.parameters(generator, depth + 1)?.into_iter().map(|over| (key(&over), over)).collect();
+            all = all
+                .into_iter()
+                .map(|base| overrides.get(&key(&base)).map_or(base.clone(), |over| merged(&base, over)))
+                .collect();
+        }
+        Ok(all)
+    }
+}

@@ -1,0 +1,237 @@
+//! Changes to source files that keep every other byte. Each is proved by reading the result again.
+
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+
+use model::Value;
+use model::tree::{Edit, EditKind, Tree, segments};
+
+use crate::Sources;
+use crate::locate::value_at;
+use crate::yaml::{self, Node};
+
+/// Files as they were and as they are to be. Nothing is written until [`Changes::save`].
+#[derive(Default)]
+pub struct Changes {
+    files: BTreeMap<PathBuf, (String, String, String)>,
+}
+
+impl Changes {
+    /// Takes all of the edits, or none and says why.
+    pub fn add(&mut self, sources: &mut Sources<'_>, tree: &Tree, edits: &[Edit]) -> Result<(), String> {
+        let mut files = self.files.clone();
+        for edit in edits {
+            let manifest = tree.manifest(edit.place).ok_or("its object is gone")?;
+            let path: Vec<_> = segments(&edit.pointer).collect();
+            let (documents, now) = (sources.documents(manifest), value_at(&manifest.body, &path));
+            let depth = |(_, file, index): &&(PathBuf, std::rc::Rc<crate::locate::File>, usize)| {
+                file.documents
+                    .get(*index)
+                    .map(|document| document.descend(&path))
+                    .filter(|(node, depth)| *depth == path.len() && node.value == *now)
+                    .is_some()
+            };
+            // A field that is there is changed where it is decided, and a new one goes into the object itself.
+            let target = if now.is_null() || path.is_empty() { documents.last() } else { documents.iter().find(depth) };
+            let (name, _, index) = target.ok_or_else(|| {
+                format!("a template, a patch or an overlay's setting decides that part of {}", manifest.title())
+            })?;
+            let shown = sources.checkout.shown(name);
+            if !name.canonicalize().is_ok_and(|real| real.starts_with(&sources.checkout.top)) {
+                return Err(format!("{shown} belongs to another repository"));
+            }
+            let original =
+                std::fs::read_to_string(name).map_err(|error| format!("{shown} cannot be edited: {error}"))?;
+            let (_, _, text) = files.entry(name.clone()).or_insert_with(|| (shown.clone(), original.clone(), original));
+            *text = edited(text, *index, &path, &edit.change)
+                .ok_or_else(|| format!("the layout of {shown} is not one that can be edited safely"))?;
+        }
+        self.files = files;
+        Ok(())
+    }
+
+    pub fn diff(&self) -> String {
+        let diff = |(name, before, after): &(String, String, String)| {
+            similar::TextDiff::from_lines(before, after)
+                .unified_diff()
+                .context_radius(1)
+                .header(&format!("a/{name}"), &format!("b/{name}"))
+                .to_string()
+        };
+        self.files.values().map(diff).collect()
+    }
+
+    pub fn save(&self) -> Result<(), String> {
+        for (path, (name, before, after)) in self.files.iter().filter(|(_, (_, before, after))| before != after) {
+            let save = || {
+                let real = path.canonicalize()?;
+                if std::fs::read_to_string(&real)? != *before {
+                    return Err(std::io::Error::other("it has been changed meanwhile"));
+                }
+                // A full disk must not leave half a file.
+                let mut file = tempfile::NamedTempFile::new_in(real.parent().unwrap_or(&real))?;
+                std::io::Write::write_all(&mut file, after.as_bytes())?;
+                file.as_file().set_permissions(real.metadata()?.permissions())?;
+                file.persist(&real).map(drop).map_err(std::io::Error::from)
+            };
+            save().map_err(|error| format!("cannot write {name}: {error}"))?;
+        }
+        Ok(())
+    }
+}
+
+fn edited(whole: &str, index: usize, path: &[String], change: &EditKind) -> Option<String> {
+    let (mark, text) = whole.split_at(if whole.starts_with('\u{feff}') { 3 } else { 0 });
+    let newline = if text.contains("\r\n") { "\r\n" } else { "\n" };
+    let documents = yaml::parse(text).ok()?;
+    let mut expected: Vec<_> =
+        documents.iter().map(|document| serde_json::to_value(&document.value).ok()).collect::<Option<_>>()?;
+    let (node, depth) = documents.get(index)?.descend(path);
+    let (range, replacement) = match change {
+        EditKind::Beside(object) if expected.contains(object) => return Some(whole.into()),
+        EditKind::Beside(object) => {
+            expected.push(object.clone());
+            (
+                text.len()..text.len(),
+                format!(
+                    "{}---\n{}",
+                    if text.ends_with('\n') { "" } else { "\n" },
+                    serde_saphyr::to_string(object).ok()?
+                ),
+            )
+        }
+        EditKind::Set(value) => {
+            *slot(expected.get_mut(index)?, path)? = value.clone();
+            if depth == path.len() {
+                (node.bytes.clone(), scalar(value, text.get(node.bytes.clone())?))
+            } else {
+                inserted(text, node, path.get(depth..)?, value)?
+            }
+        }
+        EditKind::Append(item)
+            if node
+                .value
+                .as_list()
+                .iter()
+                .any(|other| serde_json::to_value(other).is_ok_and(|other| other == *item)) =>
+        {
+            return Some(whole.into());
+        }
+        EditKind::Append(item) => {
+            slot(expected.get_mut(index)?, path)?.as_array_mut()?.push(item.clone());
+            appended(text, node, item).filter(|_| depth == path.len())?
+        }
+    };
+    let result =
+        format!("{}{}{}", text.get(..range.start)?, replacement.replace('\n', newline), text.get(range.end..)?);
+    let found: Vec<_> =
+        yaml::parse(&result).ok()?.iter().filter_map(|document| serde_json::to_value(&document.value).ok()).collect();
+    (found == expected).then(|| format!("{mark}{result}"))
+}
+
+fn slot<'v>(document: &'v mut serde_json::Value, path: &[String]) -> Option<&'v mut serde_json::Value> {
+    path.iter().try_fold(document, |value, key| match value {
+        serde_json::Value::Array(items) => items.get_mut(key.parse::<usize>().ok()?),
+        serde_json::Value::Object(_) | serde_json::Value::Null => Some(&mut value[key]),
+        _ => None,
+    })
+}
+
+/// Quoted as the old value was, or where it must be.
+fn scalar(value: &serde_json::Value, old: &str) -> String {
+    let is_plain = |text: &str| {
+        text.starts_with(char::is_alphabetic)
+            && text.chars().all(|c| c.is_alphanumeric() || "-_./=".contains(c))
+            && !["true", "false", "null", "yes", "no", "on", "off", "y", "n"].contains(&text.to_lowercase().as_str())
+    };
+    match value.as_str() {
+        Some(text) if old.starts_with('\'') && !text.contains(['\'', '\n']) => format!("'{text}'"),
+        Some(text) if !old.starts_with('"') && is_plain(text) => text.into(),
+        _ => flow(value),
+    }
+}
+
+fn flow(value: &serde_json::Value) -> String {
+    match value {
+        serde_json::Value::Array(items) => format!("[{}]", items.iter().map(flow).collect::<Vec<_>>().join(", ")),
+        serde_json::Value::Object(entries) => format!(
+            "{{{}}}",
+            entries.iter().map(|(key, value)| format!("{key}: {}", flow(value))).collect::<Vec<_>>().join(", ")
+        ),
+        scalar => scalar.to_string(),
+    }
+}
+
+/// The end of the line on which the node ends, before its line break.
+fn line_end(text: &str, node: &Node) -> Option<usize> {
+    let end = text.get(..node.bytes.end)?.trim_end().len();
+    Some(end + text.get(end..)?.find(['\r', '\n']).unwrap_or(text.len() - end))
+}
+
+fn inserted(
+    text: &str,
+    map: &Node,
+    keys: &[String],
+    value: &serde_json::Value,
+) -> Option<(std::ops::Range<usize>, String)> {
+    matches!(map.value, Value::Map(_)).then_some(())?;
+    if map.is_flow {
+        let nested = keys.iter().skip(1).rev().fold(flow(value), |inner, key| format!("{{{key}: {inner}}}"));
+        return Some((
+            map.bytes.start + 1..map.bytes.start + 1,
+            format!("{}: {nested}{}", keys.first()?, if map.children.is_empty() { "" } else { ", " }),
+        ));
+    }
+    let (end, (_, column)) = (line_end(text, map)?, map.children.first()?.1.key?);
+    let lines: String =
+        (0..).zip(keys).map(|(level, key): (usize, _)| format!("\n{}{key}:", " ".repeat(column + 2 * level))).collect();
+    Some((end..end, format!("{lines} {}", scalar(value, ""))))
+}
+
+fn appended(text: &str, list: &Node, item: &serde_json::Value) -> Option<(std::ops::Range<usize>, String)> {
+    let (_, first) = list.children.first()?;
+    if list.is_flow {
+        let end = list.children.last()?.1.bytes.end;
+        return Some((end..end, format!(", {}", flow(item))));
+    }
+    let dash = text.get(..first.bytes.start)?.rsplit('\n').next().filter(|start| start.trim() == "-")?;
+    let fields: Vec<_> = item.as_object()?.iter().map(|(key, value)| format!("{key}: {}", flow(value))).collect();
+    let end = line_end(text, list)?;
+    Some((end..end, format!("\n{dash}{}", fields.join(&format!("\n{}", " ".repeat(dash.len()))))))
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    fn edit(text: &str, pointer: &str, change: EditKind) -> Option<String> {
+        edited(text, 1, &segments(pointer).collect::<Vec<_>>(), &change)
+    }
+
+    #[test]
+    fn every_other_byte_stays() {
+        let text =
+            "\u{feff}a: é\r\n---\r\nm:   # why\r\n    n: 'x' # old\r\nl:\r\n  - k: [1]  # one\r\n\r\n# end\r\nf: {}";
+        let set = |pointer, value| edit(text, pointer, EditKind::Set(value)).unwrap();
+        assert_eq!(set("/m/n", json!("y")), text.replace("'x'", "'y'"));
+        assert_eq!(set("/m/o/p~1q", json!("1")), text.replace("# old", "# old\r\n    o:\r\n      p/q: \"1\""));
+        assert_eq!(set("/f/g", json!("h")), text.replace("{}", "{g: \"h\"}"));
+        let appended = edit(text, "/l", EditKind::Append(json!({"j": [""], "k": ["v"]}))).unwrap();
+        assert_eq!(appended, text.replace("# one", "# one\r\n  - j: [\"\"]\r\n    k: [\"v\"]"));
+    }
+
+    #[test]
+    fn items_are_added_to_lists_of_any_style() {
+        let added =
+            |list: &str| edit(&format!("a: 1\n---\nl:{list}"), "/l", EditKind::Append(json!({"k": 2}))).unwrap();
+        assert!(added("\n- {k: 1} # one\n").ends_with("- {k: 1} # one\n- k: 2\n"));
+        assert!(added(" [{k: 1}] # one").ends_with("[{k: 1}, {k: 2}] # one"));
+    }
+
+    #[test]
+    fn an_edit_that_would_change_more_is_refused() {
+        assert_eq!(edit("a: 1\n---\nm: &shared {n: x}\nother: *shared\n", "/m/n", EditKind::Set(json!("y"))), None);
+    }
+}

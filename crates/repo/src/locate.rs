@@ -1,0 +1,204 @@
+//! From a field of a rendered object back to the line that decides it, through overlays, patches and values.
+
+use std::collections::HashMap;
+use std::path::{Path, PathBuf};
+use std::rc::Rc;
+
+use model::Value;
+use model::reduce::scrub;
+use model::text::brief;
+use model::tree::{Location, Manifest, Spot, Tree, segments};
+
+use crate::Checkout;
+use crate::yaml::{self, Node, read_text};
+
+/// The source files, each read once.
+pub struct Sources<'a> {
+    pub(crate) checkout: &'a Checkout,
+    files: HashMap<PathBuf, Rc<File>>,
+}
+
+#[derive(Default)]
+pub(crate) struct File {
+    text: String,
+    /// None in a template, which is no YAML yet.
+    pub(crate) documents: Vec<Node>,
+}
+
+impl File {
+    fn line_with(&self, from: usize, is_it: impl Fn(&str) -> bool) -> Option<usize> {
+        (1..)
+            .zip(self.text.lines())
+            .skip(from.saturating_sub(1))
+            .find(|(_, line)| !line.trim_start().starts_with('#') && is_it(line))
+            .map(|(number, _)| number)
+    }
+}
+
+/// Whether a document is, or patches, the object. Overlays add prefixes, suffixes and hashes to names.
+pub(crate) fn likeness(document: &Value, manifest: &Manifest) -> Option<usize> {
+    let name = document.text("metadata.name").or(document.text("metadata.generateName"))?;
+    let is_same_place = document.text("metadata.namespace").is_none_or(|namespace| namespace == manifest.namespace());
+    // A patch may have renamed it altogether.
+    let score = if manifest.name().contains(name) { 2 * name.len() + usize::from(is_same_place) } else { 0 };
+    (document.str("kind") == manifest.id.kind).then_some(score)
+}
+
+pub(crate) fn value_at<'v>(body: &'v Value, path: &[String]) -> &'v Value {
+    path.iter().fold(body, |value, key| {
+        key.parse().ok().and_then(|index: usize| value.as_list().get(index)).unwrap_or(value.get(key))
+    })
+}
+
+fn ends_with_value(line: &str, value: &str) -> bool {
+    let line = line.split(" #").next().unwrap_or(line).trim_end().trim_end_matches(['"', '\'']);
+    line.strip_suffix(value).is_some_and(|before| before.ends_with([' ', '"', '\'', '=']))
+}
+
+impl<'a> Sources<'a> {
+    pub fn new(checkout: &'a Checkout) -> Self {
+        Sources { checkout, files: HashMap::new() }
+    }
+
+    pub(crate) fn file(&mut self, path: &Path) -> Rc<File> {
+        let read = || {
+            let text = read_text(path).unwrap_or_default();
+            let is_template = path.components().any(|part| part.as_os_str() == "templates") && text.contains("{{");
+            Rc::new(File {
+                documents: if is_template { Vec::new() } else { yaml::parse(&text).unwrap_or_default() },
+                text,
+            })
+        };
+        self.files.entry(path.into()).or_insert_with(read).clone()
+    }
+
+    /// The file and the index of each document that is, or patches, the object, the overriding ones first.
+    pub(crate) fn documents(&mut self, manifest: &Manifest) -> Vec<(PathBuf, Rc<File>, usize)> {
+        let mut found = Vec::new();
+        for path in manifest
+            .file
+            .as_ref()
+            .map_or(&*manifest.files, std::slice::from_ref)
+            .iter()
+            .filter(|path| yaml::is_manifest_name(path))
+        {
+            let file = self.file(path);
+            let alike = file
+                .documents
+                .iter()
+                .enumerate()
+                .filter_map(|(index, document)| Some((likeness(&document.value, manifest)?, index)));
+            found.extend(alike.map(|(likeness, index)| (likeness, (path.clone(), file.clone(), index))));
+        }
+        let best = found.iter().map(|(likeness, _)| *likeness).max().filter(|best| *best > 0 || found.len() == 1);
+        found.into_iter().filter(|(likeness, _)| Some(*likeness) == best).map(|(_, document)| document).collect()
+    }
+
+    pub fn locate(&mut self, tree: &Tree, spot: &Spot) -> Option<Location> {
+        let (path, line, is_secret) = match spot {
+            Spot::Line(path, line) => (path.clone(), *line, self.file(path).text.contains("kind: Secret")),
+            Spot::Field { place, pointer, line } => {
+                let manifest = tree.manifest(*place)?;
+                let (path, number) =
+                    self.search(tree, *place, &segments(pointer).collect::<Vec<_>>(), line.as_deref())?;
+                (path, number, manifest.kind() == model::kinds::SECRET && !pointer.starts_with("/metadata/"))
+            }
+        };
+        let file = self.file(&path);
+        let snippet = file.text.lines().nth(line.saturating_sub(1)).filter(|_| !is_secret).unwrap_or_default();
+        Some(Location { file: self.checkout.shown(&path), line, snippet: brief(&scrub(snippet), 160) })
+    }
+
+    fn search(
+        &mut self,
+        tree: &Tree,
+        place: model::tree::Place,
+        path: &[String],
+        text: Option<&str>,
+    ) -> Option<(PathBuf, usize)> {
+        let manifest = tree.manifest(place)?;
+        let documents = self.documents(manifest);
+        let reached = |(name, file, index): &(PathBuf, Rc<File>, usize)| {
+            let (node, depth) = file.documents.get(*index)?.descend(path);
+            Some((depth, depth == path.len() && node.value == *value_at(&manifest.body, path), name.clone(), node.line))
+        };
+        let reached: Vec<_> = documents.iter().filter_map(reached).collect();
+        // Of equals, the last is the object itself and the others are patches.
+        let nearest = reached.iter().max_by_key(|(depth, ..)| *depth).map(|(_, _, file, line)| (file.clone(), *line));
+        let own = nearest.clone().or_else(|| self.in_template(manifest, path));
+        // A script may be in a ConfigMap, and a generated app's path in a list or a patch.
+        let others =
+            tree.apps.get(place.0).into_iter().flat_map(|app| &app.manifests).filter_map(|other| other.file.as_ref());
+        let others: Vec<_> = manifest.files.iter().chain(others).cloned().collect();
+        if let Some(text) = text.filter(|text| !text.is_empty()) {
+            let is_it = |line: &str| {
+                line.trim() == text || ends_with_value(line, text) || (text.contains(' ') && line.contains(text))
+            };
+            let start = documents
+                .last()
+                .and_then(|(name, file, index)| Some((name.clone(), file.documents.get(*index)?.line)))
+                .or(manifest.file.clone().map(|file| (file, 1)));
+            let mut places = start.into_iter().chain(others.iter().map(|file| (file.clone(), 1)));
+            return places
+                .find_map(|(file, from)| Some((file.clone(), self.file(&file).line_with(from, is_it)?)))
+                .or(own);
+        }
+        if let Some((_, _, file, line)) = reached.iter().find(|(_, is_equal, ..)| *is_equal && !path.is_empty()) {
+            return Some((file.clone(), *line));
+        }
+        // Something else has set it: a JSON patch, a setting of a kustomization, or a chart's values.
+        let value = value_at(&manifest.body, path).as_str();
+        let is_template_own = nearest.is_none()
+            && own.as_ref().is_some_and(|(file, line)| {
+                self.file(file).text.lines().nth(line - 1).is_some_and(|line| !line.contains("{{"))
+            });
+        let is_setting = |file: &&PathBuf| {
+            let file_name = file.file_name().unwrap_or_default().to_string_lossy().to_lowercase();
+            ["kustomization", "values", "patch"].iter().any(|word| file_name.contains(word))
+                || !read_text(file).unwrap_or_default().contains("kind:")
+        };
+        let mut settings = others.iter().filter(|_| value.len() > 2 && !is_template_own).filter(is_setting);
+        let set_elsewhere = settings
+            .find_map(|file| Some((file.clone(), self.file(file).line_with(1, |line| ends_with_value(line, value))?)));
+        set_elsewhere.or(own).or_else(|| Some((manifest.files.first()?.clone(), 1)))
+    }
+
+    /// In a template, the keys are looked for one after another as text.
+    fn in_template(&mut self, manifest: &Manifest, path: &[String]) -> Option<(PathBuf, usize)> {
+        let name = manifest.file.clone()?;
+        let (file, kind) = (self.file(&name), manifest.id.kind.as_str());
+        let is_kind = |line: &str| {
+            line.trim_end().strip_prefix("kind:").is_some_and(|rest| rest.trim().trim_matches('"') == kind)
+        };
+        let starts: Vec<_> =
+            std::iter::successors(file.line_with(1, is_kind), |line| file.line_with(line + 1, is_kind)).collect();
+        let is_named = |start: &&usize| {
+            file.line_with(**start, |line| line.trim_start().starts_with("name:"))
+                == file.line_with(**start, |line| ends_with_value(line, manifest.name()))
+        };
+        let start = starts.iter().find(is_named).or(starts.first()).copied().unwrap_or(1);
+        let end = file.line_with(start + 1, |line| line.starts_with("---")).unwrap_or(usize::MAX);
+        let find = |from: usize, key: &String| {
+            file.line_with(from, |line| {
+                line.trim_start_matches([' ', '-', '"'])
+                    .strip_prefix(key.as_str())
+                    .is_some_and(|rest| rest.starts_with([':', '"']))
+            })
+            .filter(|line| *line < end)
+        };
+        Some((name, path.iter().fold(start, |line, key| find(line, key).unwrap_or(line))))
+    }
+
+    /// Whether a comment on the line or above it, or at the top of its document, says `refloat: ignore RULE`.
+    pub fn is_ignored(&mut self, location: &Location, rule: &str) -> bool {
+        let file = self.file(&self.checkout.folder.join(&location.file));
+        let lines: Vec<_> = file.text.lines().take(location.line).collect();
+        let is_comment = |line: &&&str| line.trim_start().starts_with('#');
+        let above = lines.iter().rev().skip(1).take_while(is_comment);
+        let document = lines.rsplit(|line| line.starts_with("---")).next().unwrap_or_default();
+        let mut comments = lines.last().into_iter().chain(above).chain(document.iter().take_while(is_comment));
+        comments.any(|line| {
+            model::text::after(line, "refloat: ignore").is_some_and(|rules| model::text::names(rules, rule))
+        })
+    }
+}

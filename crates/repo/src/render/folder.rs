@@ -1,0 +1,68 @@
+//! A source that is a plain folder of manifests.
+
+use std::path::Path;
+
+use model::Value;
+use walkdir::WalkDir;
+
+use super::{Failure, Object, Output, Rendering};
+use crate::Checkout;
+use crate::yaml::{self, is_manifest_name, read_text};
+
+/// Whether a path matches. With `by_segment`, `*` does not cross a slash.
+pub(crate) fn glob(pattern: &str, by_segment: bool) -> impl Fn(&str) -> bool + use<> {
+    let matcher = globset::GlobBuilder::new(pattern)
+        .literal_separator(by_segment)
+        .build()
+        .ok()
+        .map(|glob| glob.compile_matcher());
+    move |path| matcher.as_ref().is_some_and(|matcher| matcher.is_match(path))
+}
+
+pub(super) fn render(checkout: &Checkout, folder: &Path, settings: &Value) -> Rendering {
+    let [included, excluded] = ["include", "exclude"].map(|key| settings.text(key).map(|pattern| glob(pattern, false)));
+    let depth = if settings.flag("recurse") { usize::MAX } else { 1 };
+    let walk = WalkDir::new(folder)
+        .max_depth(depth)
+        .sort_by_file_name()
+        .into_iter()
+        .filter_entry(|entry| entry.file_name() != ".git");
+    let (mut objects, mut files, mut failures) = (Vec::new(), Vec::new(), Vec::new());
+    for path in walk.flatten().map(walkdir::DirEntry::into_path).filter(|path| path.is_file()) {
+        let name = path.strip_prefix(folder).unwrap_or(&path).to_string_lossy();
+        if included.as_ref().is_some_and(|matches| !matches(&name))
+            || excluded.as_ref().is_some_and(|matches| matches(&name))
+        {
+            continue;
+        }
+        if name.ends_with(".jsonnet") {
+            failures.push(Failure::Gap(format!("{} is Jsonnet, which is not rendered", checkout.shown(&path))));
+        } else if is_manifest_name(&path) && checkout.holds(&path) {
+            match file(&path) {
+                Ok(found) => objects.extend(found.objects),
+                Err(mut broken) => failures.append(&mut broken),
+            }
+            files.push(path);
+        }
+    }
+    if failures.is_empty() { Ok(Output { objects, files: files.into() }) } else { Err(failures) }
+}
+
+/// What does not look like a manifest is passed over, as Argo CD does.
+pub(crate) fn file(path: &Path) -> Rendering {
+    let name = path.file_name().unwrap_or_default().display();
+    let text = read_text(path).map_err(|why| vec![Failure::Gap(format!("{name} cannot be read: {why}"))])?;
+    let is_manifest = ["apiVersion", "kind", "metadata"].iter().all(|word| text.contains(word))
+        && !text.contains("+argocd:skip-file-rendering");
+    let documents = if is_manifest { yaml::parse(&text) } else { Ok(Vec::new()) };
+    let documents = documents
+        .map_err(|(line, why)| vec![Failure::Broken(format!("{name} holds {why}"), Some((path.into(), line)))])?;
+    let bodies = documents
+        .into_iter()
+        .flat_map(|document| yaml::objects(document.value))
+        .filter(|body| body.has("kind") && body.has("apiVersion"));
+    Ok(Output {
+        objects: bodies.map(|body| Object::new(body, Some(path.into()))).collect(),
+        files: [path.into()].into(),
+    })
+}

@@ -1,0 +1,289 @@
+//! From a root to all the apps that it leads to, one level at a time and each level in parallel.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::{Path, PathBuf};
+use std::sync::LazyLock;
+
+use model::kinds::{APPLICATION, APPLICATION_SET, CRD, SECRET};
+use model::reduce::scrub;
+use model::rights::Names;
+use model::tree::{Fault, FaultKind, Manifest, Place, Rendered, Spot, Tree};
+use model::{Gap, Kind, ObjectRef, Value};
+use rayon::prelude::*;
+
+use crate::appset::Expansion;
+use crate::checkout::normalised;
+use crate::render::{self, Failure, Output, Renderer, Rendering, Request};
+
+/// Ends a chart that makes a new app at every level.
+const MAX_DEPTH: usize = 16;
+
+/// A tree, and the folders that its apps deploy.
+pub(crate) struct Walked {
+    pub(crate) tree: Tree,
+    pub(crate) reached: BTreeSet<PathBuf>,
+}
+
+struct Walker<'a> {
+    renderer: &'a Renderer<'a>,
+    tree: Tree,
+    /// The root's folder.
+    home: String,
+    reached: BTreeSet<PathBuf>,
+    /// The repositories that a path has shown to be this checkout.
+    guessed: BTreeMap<String, PathBuf>,
+    seen: BTreeSet<(ObjectRef, String)>,
+}
+
+/// `parts` are one folder, or the files that are applied together.
+pub(crate) fn walk(renderer: &Renderer<'_>, parts: &[PathBuf]) -> Walked {
+    let checkout = renderer.checkout;
+    let root = parts
+        .first()
+        .map(|first| checkout.shown(if parts.len() == 1 { first } else { first.parent().unwrap_or(first) }));
+    let tree = Tree { root: root.unwrap_or_default(), apps: vec![Rendered::default()], ..Tree::default() };
+    let home = parts.first().map(|first| if first.is_file() { first.parent().unwrap_or(first) } else { first });
+    let home = home.map(|home| checkout.shown(home)).unwrap_or_default();
+    let mut walker =
+        Walker { renderer, tree, home, reached: BTreeSet::new(), guessed: BTreeMap::new(), seen: BTreeSet::new() };
+    for part in parts {
+        let request = Request { top: Some(part.clone()), source: Value::map(Vec::new()), ..Request::default() };
+        walker.absorb(0, "", if part.is_file() { render::file(part) } else { renderer.render(&request) }, part);
+    }
+    let mut level = 0..1;
+    for _ in 0..MAX_DEPTH {
+        let first = walker.tree.apps.len();
+        level.for_each(|app| walker.add_children(app));
+        level = first..walker.tree.apps.len();
+        walker.render(level.clone());
+    }
+    if !level.is_empty() {
+        walker.tree.gaps.push(Gap::new(&walker.tree.root, format!("its apps are nested more than {MAX_DEPTH} deep")));
+    }
+    place_in_namespaces(&mut walker.tree);
+    Walked { tree: walker.tree, reached: walker.reached }
+}
+
+fn sources(app: &Value) -> Vec<(String, &Value)> {
+    match app.list("spec.sources") {
+        [] => vec![("/spec/source".into(), app.at("spec.source"))],
+        several => {
+            (0..).zip(several).map(|(index, source): (usize, _)| (format!("/spec/sources/{index}"), source)).collect()
+        }
+    }
+}
+
+fn manifest(body: Value, namespace: &str, like: &Manifest) -> Manifest {
+    let name = body.text("metadata.name").unwrap_or(body.str("metadata.generateName"));
+    let id = ObjectRef::new(
+        Kind::of(body.str("apiVersion"), body.str("kind")),
+        body.text("metadata.namespace").unwrap_or(namespace),
+        name,
+    );
+    Manifest { id, body, files: like.files.clone(), file: like.file.clone() }
+}
+
+impl Walker<'_> {
+    fn folder_of(&self, url: &str, path: &str) -> Option<PathBuf> {
+        let checkout = self.renderer.checkout;
+        let guessed = || self.guessed.get(&normalised(url)).map(PathBuf::as_path).or(checkout.guessed(url, path));
+        checkout.tied(url).or_else(guessed).map(PathBuf::from)
+    }
+
+    fn add_children(&mut self, parent: usize) {
+        let is_cluster = |secret: &&Manifest| {
+            secret.kind() == SECRET
+                && secret.at("metadata.labels").get("argocd.argoproj.io/secret-type").as_str() == "cluster"
+        };
+        // Once a root manages itself, its app's settings decide what else there is.
+        let is_own = |app: &Manifest| {
+            let folder = |source: &Value| {
+                self.folder_of(source.str("repoURL"), source.str("path")).map(|top| top.join(source.str("path")))
+            };
+            parent == 0
+                && app.kind() == APPLICATION
+                && sources(app).iter().any(|(_, source)| {
+                    folder(source).is_some_and(|folder| self.renderer.checkout.shown(&folder) == self.home)
+                })
+        };
+        let manages_itself = parent == 0 && self.tree.places().any(|(_, app)| is_own(app));
+        let is_followed =
+            |one: &Manifest| matches!(one.kind(), APPLICATION | APPLICATION_SET) && (!manages_itself || is_own(one));
+        let declared = self.tree.apps.get(parent).map_or(&[][..], |app| &app.manifests).iter().enumerate();
+        let declared: Vec<_> =
+            declared.filter(|(_, one)| is_followed(one)).map(|(index, one)| (index, one.clone())).collect();
+        for (index, declaration) in declared {
+            let (mut bodies, mut failures) = (vec![declaration.body.clone()], Vec::new());
+            if declaration.kind() == APPLICATION_SET {
+                if !self.seen.insert((declaration.id.clone(), declaration.get("spec").to_string())) {
+                    continue;
+                }
+                let clusters: Vec<_> = self
+                    .tree
+                    .places()
+                    .map(|(_, manifest)| manifest)
+                    .filter(is_cluster)
+                    .map(|secret| secret.body.clone())
+                    .collect();
+                (bodies, failures) = Expansion {
+                    set: &declaration,
+                    clusters: &clusters,
+                    folder_of: &|url, path| self.folder_of(url, path),
+                }
+                .applications();
+                if bodies.is_empty()
+                    && failures.is_empty()
+                    && declaration.at("spec.generators").to_string().contains("\"clusters\"")
+                {
+                    failures.push(Failure::Gap("no cluster that the repository registers matches its selector".into()));
+                }
+            }
+            for failure in failures {
+                let spot = Spot::Field { place: (parent, index), pointer: "/spec/generators".into(), line: None };
+                self.note(failure, parent, &declaration.title(), FaultKind::Generator, spot);
+            }
+            for body in bodies {
+                let application = manifest(body, declaration.namespace(), &declaration);
+                // An app that manages itself comes round again.
+                let is_again = |other: &Rendered| {
+                    other.application.as_ref().is_some_and(|other| other.name() == application.name())
+                };
+                let mut line =
+                    std::iter::successors(self.tree.apps.get(parent), |app| self.tree.apps.get(app.parent?.0));
+                if !line.any(is_again) {
+                    self.tree.apps.push(Rendered {
+                        application: Some(application),
+                        parent: Some((parent, index)),
+                        ..Rendered::default()
+                    });
+                }
+            }
+        }
+    }
+
+    fn render(&mut self, level: std::ops::Range<usize>) {
+        let apps: Vec<_> =
+            level.filter_map(|index| Some((index, self.tree.apps.get(index)?.application.clone()?))).collect();
+        // One path that is there shows whose repository it is, and so that the others' paths are missing.
+        for (_, source) in apps.iter().flat_map(|(_, app)| sources(app)).filter(|(_, source)| !source.has("chart")) {
+            let url = source.str("repoURL");
+            self.guessed.extend(self.folder_of(url, source.str("path")).map(|folder| (normalised(url), folder)));
+        }
+        let mut requests = Vec::new();
+        for (index, app) in &apps {
+            let files = |source: &Value| {
+                let used = sources(app).into_iter().flat_map(|(_, other)| other.strings("helm.valueFiles"));
+                let mut folders =
+                    used.filter_map(|name| name.strip_prefix(&format!("${}/", source.str("ref")))?.rsplit_once('/'));
+                self.folder_of(source.str("repoURL"), folders.next().map_or("", |(folder, _)| folder))
+            };
+            let references: Vec<_> = sources(app)
+                .into_iter()
+                .filter_map(|(_, source)| Some((source.text("ref")?.to_owned(), files(source))))
+                .collect();
+            for (pointer, source) in sources(app)
+                .into_iter()
+                .filter(|(_, source)| source.has("path") || source.has("chart") || !source.has("ref"))
+            {
+                let top = self
+                    .folder_of(source.str("repoURL"), source.str("path"))
+                    .filter(|_| source.text("chart").is_none());
+                let (app, namespace) = (app.name().into(), app.str("spec.destination.namespace").into());
+                requests.push((
+                    *index,
+                    pointer,
+                    Request { source: source.clone(), top, app, namespace, references: references.clone() },
+                ));
+            }
+        }
+        let render = |request: &Request| match request.top {
+            None if request.source.text("chart").is_none() => Err(vec![Failure::Gap(format!(
+                "repository {} is not at hand; --map ties it to a folder",
+                scrub(request.source.str("repoURL"))
+            ))]),
+            _ => self.renderer.render(request),
+        };
+        let renderings: Vec<_> = requests.par_iter().map(|(.., request)| render(request)).collect();
+        for ((index, pointer, request), rendering) in requests.into_iter().zip(renderings) {
+            let folder = request
+                .top
+                .map(|top| crate::checkout::tidied(&top.join(request.source.str("path"))))
+                .unwrap_or_default();
+            self.absorb(index, &pointer, rendering, &folder);
+            self.reached.insert(folder);
+        }
+    }
+
+    fn absorb(&mut self, index: usize, pointer: &str, rendering: Rendering, path: &Path) {
+        let Some(app) = self.tree.apps.get_mut(index) else { return };
+        let namespace = app.application.as_ref().map_or("", |app| app.str("spec.destination.namespace"));
+        let failures = match rendering {
+            Ok(Output { objects, files }) => {
+                self.reached.extend(objects.iter().filter(|_| index > 0).filter_map(|object| object.file.clone()));
+                let manifests = objects.into_iter().map(|object| {
+                    manifest(
+                        object.body,
+                        namespace,
+                        &Manifest { files: files.clone(), file: object.file, ..Manifest::default() },
+                    )
+                });
+                return app.manifests.extend(manifests);
+            }
+            Err(failures) => failures,
+        };
+        let what = app.application.as_ref().map_or(self.tree.root.clone(), Manifest::title);
+        let (parent, source): (Option<Place>, _) = (
+            app.parent,
+            app.application.as_ref().and_then(|app| {
+                sources(app).into_iter().find(|(at, _)| at == pointer).map(|(_, source)| source.clone())
+            }),
+        );
+        for failure in failures {
+            let named = source.as_ref().and_then(|source| {
+                let (Failure::Missing(text, _) | Failure::Broken(text, _) | Failure::Gap(text)) = &failure;
+                source
+                    .strings("helm.valueFiles")
+                    .find(|name| text.contains(name))
+                    .or(source.text("path"))
+                    .map(String::from)
+            });
+            let spot = parent.map_or(Spot::Line(render::kustomization_in(path).unwrap_or(path.into()), 1), |place| {
+                Spot::Field { place, pointer: format!("{pointer}/path"), line: named }
+            });
+            self.note(failure, index, &what, FaultKind::Build, spot);
+        }
+    }
+
+    /// `spot` is where the failure is reported unless it knows a line of its own.
+    fn note(&mut self, failure: Failure, app: usize, what: &str, kind: FaultKind, spot: Spot) {
+        self.tree.apps.get_mut(app).into_iter().for_each(|app| app.is_partial = true);
+        let (kind, summary, line) = match failure {
+            Failure::Gap(why) => return self.tree.gaps.push(Gap::new(what, why)),
+            Failure::Missing(why, line) => (FaultKind::Missing, why, line),
+            Failure::Broken(why, line) => (kind, why, line),
+        };
+        let summary = if line.is_some() { summary } else { format!("{what}: {summary}") };
+        self.tree.faults.push(Fault {
+            kind,
+            summary,
+            app,
+            at: line.map_or(spot, |(file, line)| Spot::Line(file, line)),
+        });
+    }
+}
+
+/// Takes the namespace from all that is known to be cluster-scoped.
+fn place_in_namespaces(tree: &mut Tree) {
+    static NAMES: LazyLock<Names> = LazyLock::new(Names::default);
+    let defined =
+        tree.places().map(|(_, crd)| crd).filter(|crd| crd.kind() == CRD && crd.str("spec.scope") == "Cluster");
+    let defined: BTreeSet<_> =
+        defined.map(|crd| Kind::new(crd.str("spec.group"), crd.str("spec.names.kind")).to_string()).collect();
+    for manifest in tree.apps.iter_mut().flat_map(|app| &mut app.manifests) {
+        if NAMES.get(manifest.kind()).is_some_and(|resource| !resource.namespaced)
+            || defined.contains(&manifest.kind().to_string())
+        {
+            manifest.id.namespace.clear();
+        }
+    }
+}
