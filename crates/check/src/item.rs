@@ -45,6 +45,10 @@ impl<'a> Item<'a> {
         !self.hook_types().is_empty()
     }
 
+    pub(crate) fn is_never_applied(self) -> bool {
+        self.hook_types().split(',').all(|name| name.trim() == "Skip" || name.trim().starts_with("test"))
+    }
+
     /// `None` for a hook that a first sync does not run.
     pub(crate) fn phase(self) -> Option<Phase> {
         let phase = |name: &str| match name.trim() {
@@ -94,7 +98,7 @@ impl<'a> Item<'a> {
 
     /// Whether it has Argo CD's finalizer, with which deleting an app deletes its objects.
     pub(crate) fn cascades(self) -> bool {
-        self.strings("metadata.finalizers").any(|name| name.starts_with("resources-finalizer.argocd.argoproj.io"))
+        self.strings("metadata.finalizers").any(|name| name.starts_with(model::views::App::CASCADE))
     }
 
     /// The pointer of its pods' spec, and that spec.

@@ -4,6 +4,7 @@
 //! tree ─► rollout (who is applied when, who needs what, who may do what) ─► rules ─► findings
 //! ```
 
+mod extras;
 mod finding;
 mod item;
 mod needs;
@@ -17,6 +18,7 @@ use model::report::RulePage;
 use model::rights::judge;
 use model::tree::Tree;
 
+pub use extras::extras;
 pub use finding::Finding;
 use rollout::Rollout;
 

@@ -15,7 +15,7 @@ pub(crate) struct Need<'a> {
     pub(crate) name: &'a str,
     /// Where the user names it.
     pub(crate) pointer: String,
-    /// The object itself, wherever it is declared; or else the Jobs whose scripts create it.
+    /// The object itself, wherever it is declared; or else the resources and Jobs that make it.
     pub(crate) providers: Vec<Item<'a>>,
 }
 
@@ -31,6 +31,14 @@ const REFERENCES: [(Kind<'static>, &str); 10] = [
     (CONFIG_MAP, "CONTAINERS/*/envFrom/*/configMapRef/name"),
     (CONFIG_MAP, "CONTAINERS/*/env/*/valueFrom/configMapKeyRef/name"),
     (CLAIM, "volumes/*/persistentVolumeClaim/claimName"),
+];
+
+/// The kinds whose controllers make a Secret, each with the field that names it. Without that, it has their name.
+const SECRET_MAKERS: [(&str, &str); 4] = [
+    ("ExternalSecret", "spec.target.name"),
+    ("SealedSecret", "spec.template.metadata.name"),
+    ("Certificate", "spec.secretName"),
+    ("VaultStaticSecret", "spec.destination.name"),
 ];
 
 fn named<'a>(value: &'a Value, pointer: String, path: &str, found: &mut Vec<(String, &'a str)>) {
@@ -54,6 +62,9 @@ impl<'a> Rollout<'a> {
         for (user, (pointer, pod)) in
             self.items.iter().filter(|item| item.phase().is_some()).filter_map(|item| Some((*item, item.pod()?)))
         {
+            if user.int("spec.replicas") == Some(0) {
+                continue;
+            }
             let first = needs.len();
             for (kind, path) in REFERENCES {
                 let mut found = Vec::new();
@@ -79,7 +90,14 @@ impl<'a> Rollout<'a> {
             .scripts
             .iter()
             .filter(|(job, script)| job.kind() == JOB && job.place != user.place && script.calls.iter().any(creates));
-        if declared.is_empty() { makers.map(|(job, _)| *job).collect() } else { declared }
+        let makes_secret = |other: &Item<'a>| {
+            let field = SECRET_MAKERS.iter().find(|(maker, _)| kind == SECRET && *maker == other.kind().name);
+            field.is_some_and(|(_, field)| other.text(field).unwrap_or(other.name()) == name) && is_near(other)
+        };
+        match declared.is_empty() {
+            true => makers.map(|(job, _)| *job).chain(self.items.iter().copied().filter(makes_secret)).collect(),
+            false => declared,
+        }
     }
 
     /// Whether a script or some controller's resource speaks of it, and so may make it.

@@ -41,7 +41,8 @@ impl<'a> Rollout<'a> {
         let places = tree.places().filter(|(place, manifest)| place.0 > 0 || !managed.contains(&manifest.id));
         let items: Vec<_> = places.map(|(place, manifest)| Item { place, manifest }).collect();
         let (mut by_kind, mut by_name) = (HashMap::<_, Vec<_>>::new(), HashMap::<_, Vec<_>>::new());
-        for item in &items {
+        let is_root_by_hand = |item: &Item<'_>| item.place.0 == 0 && tree.apps.len() > 1;
+        for item in items.iter().filter(|item| !item.is_never_applied() || is_root_by_hand(item)) {
             by_kind.entry(item.manifest.kind()).or_default().push(*item);
             by_name.entry(item.manifest.name()).or_default().push(*item);
         }
@@ -93,6 +94,28 @@ impl<'a> Rollout<'a> {
 
     pub(crate) fn named(&self, kind: Kind<'_>, name: &str) -> impl Iterator<Item = Item<'a>> {
         self.by_name.get(name).into_iter().flatten().copied().filter(move |item| item.kind() == kind)
+    }
+
+    /// Whether all apps that deploy to a namespace were rendered, so that what is not here is unlikely to be in the tree.
+    pub(crate) fn covers(&self, namespace: &str) -> bool {
+        self.tree.apps.iter().filter(|app| app.is_partial).all(|app| {
+            let home = app.application.as_ref().and_then(|app| app.text("spec.destination.namespace"));
+            app.manifests.is_empty() && home.is_some_and(|home| home != namespace)
+        })
+    }
+
+    /// Whether deleting an app deletes its objects. A set gives its apps that finalizer unless it is told not to.
+    pub(crate) fn cascades(&self, app: Item<'_>) -> bool {
+        let set = self.tree.manifest(app.place).filter(|set| set.kind() == APPLICATION_SET);
+        let is_by_default = |set: &model::tree::Manifest| !set.flag("spec.syncPolicy.preserveResourcesOnDeletion");
+        app.cascades() || (!app.has("metadata.finalizers") && set.is_some_and(is_by_default))
+    }
+
+    /// Whether it is marked to outlive its app.
+    pub(crate) fn is_kept(&self, item: Item<'_>) -> bool {
+        item.has_option("Delete=false")
+            || item.annotation("helm.sh/resource-policy") == "keep"
+            || self.app_of(item).is_some_and(|app| app.has_app_option("Delete=false"))
     }
 
     /// Whether Argo CD applies it. A root that leads to apps is applied by hand.
@@ -165,8 +188,10 @@ impl<'a> Rollout<'a> {
         let mut meetings = self
             .lineage(one)
             .filter_map(|mine| Some((mine, self.lineage(other).find(|theirs| theirs.place.0 == mine.place.0)?)));
-        let is_removed =
-            |top: Item<'a>| self.lineage(one).skip(1).take_while(|app| app.place.0 >= top.place.0).all(Item::cascades);
+        let is_removed = |top: Item<'a>| {
+            let mut below = self.lineage(one).take_while(|item| item.place.0 > top.place.0);
+            below.all(|item| self.app_of(item).is_some_and(|app| self.cascades(app)))
+        };
         meetings.next().is_some_and(|(mine, theirs)| {
             self.is_synced(mine) && !mine.is_hook() && is_removed(mine) && mine.wave() >= theirs.wave()
         })

@@ -3,11 +3,9 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use model::kinds::*;
+use model::packages::AFTER;
 use model::views::{App, Row};
 use model::{Kind, ObjectRef, Snapshot};
-
-/// Kinds that are no use before another is ready.
-const AFTER: [(Kind<'static>, Kind<'static>); 2] = [(DSC, DSCI), (GPU_POLICY, NIC_POLICY)];
 
 /// One app's need for another.
 #[derive(Clone, Debug, PartialEq, Eq)]

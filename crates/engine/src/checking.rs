@@ -44,6 +44,10 @@ impl Repository {
         let named = std::env::var_os("XDG_CACHE_HOME").map(PathBuf::from).filter(|folder| folder.is_absolute());
         let cache =
             named.or_else(|| Some(std::env::home_dir()?.join(".cache"))).map(|folder| folder.join("refloat/rendered"));
+        self.render_with(cache)
+    }
+
+    pub(crate) fn render_with(&self, cache: Option<PathBuf>) -> Result<(Checkout, Vec<Tree>), Error> {
         let checkout =
             Checkout::open(&self.folder, repo::Options { maps: self.maps.clone(), fetch: self.fetch, cache })
                 .map_err(Error::Request)?;
@@ -94,6 +98,15 @@ fn read_crds(path: &Path) -> Result<Vec<model::Value>, Error> {
 }
 
 fn examine(request: &CheckRequest) -> Result<(Checked, Changes), Error> {
+    let (checkout, trees) = request.repository.render()?;
+    examine_rendered(request, &checkout, &trees)
+}
+
+pub(crate) fn examine_rendered(
+    request: &CheckRequest,
+    checkout: &Checkout,
+    trees: &[Tree],
+) -> Result<(Checked, Changes), Error> {
     let crds = request.crds.iter().map(|path| read_crds(path)).collect::<Result<Vec<_>, _>>()?.concat();
     let accepted = request
         .baseline
@@ -102,18 +115,15 @@ fn examine(request: &CheckRequest) -> Result<(Checked, Changes), Error> {
         .map(|path| baseline::load(path))
         .transpose()?
         .unwrap_or_default();
-    let (checkout, trees) = request.repository.render()?;
     let is_production =
         |tree: &Tree| request.production.iter().any(|pattern| glob_matches(pattern.trim_end_matches('/'), &tree.root));
     let findings: Vec<_> = trees
         .par_iter()
-        .map(|tree| {
-            check::check(tree, check::Settings { crds: &crds, is_production: is_production(tree), trees: &trees })
-        })
+        .map(|tree| check::check(tree, check::Settings { crds: &crds, is_production: is_production(tree), trees }))
         .collect();
 
     let mut checked = Checked { is_library: trees.iter().all(|tree| tree.apps.len() == 1), ..Checked::default() };
-    let (mut sources, mut changes) = (Sources::new(&checkout), Changes::default());
+    let (mut sources, mut changes) = (Sources::new(checkout), Changes::default());
     let mut merged: BTreeMap<String, (Cause, &Tree, Finding)> = BTreeMap::new();
     for (tree, found) in trees.iter().zip(findings) {
         checked.roots.push(tree.root.clone());
@@ -155,6 +165,10 @@ fn examine(request: &CheckRequest) -> Result<(Checked, Changes), Error> {
     checked.causes.sort_by_cached_key(|cause| {
         (std::cmp::Reverse(cause.severity), cause.location.as_ref().map(|place| (place.file.clone(), place.line)))
     });
+    let is_unused =
+        |pattern: &&String| trees.iter().all(|tree| !glob_matches(pattern.trim_end_matches('/'), &tree.root));
+    let unused = request.production.iter().filter(|_| request.repository.roots.is_empty()).filter(is_unused);
+    checked.gaps.extend(unused.map(|pattern| Gap::new(format!("production: {pattern}"), "it matches no root")));
     checked.gaps.sort();
     checked.gaps.dedup();
     // With nothing rendered, finding no fault proves nothing.

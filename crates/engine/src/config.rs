@@ -23,7 +23,7 @@ pub struct Config {
     grace: Option<String>,
     /// The time allowed for one request to the API server. The default is `30s`.
     request_timeout: Option<String>,
-    /// The time allowed for a whole command that changes things. The default is `15m`.
+    /// The time allowed for a whole command that changes things. The default is `15m`, and `2h` for `up` and `down`.
     timeout: Option<String>,
     /// The namespace of refloat's journals and Leases. The default is `refloat`.
     state_namespace: Option<String>,
@@ -46,6 +46,8 @@ pub struct Settings {
     pub grace: Duration,
     pub request_timeout: Duration,
     pub timeout: Duration,
+    /// For `up` and `down`, in which nodes reboot and disks are wiped.
+    pub rollout_timeout: Duration,
     pub state_namespace: String,
     pub policy: Policy,
     pub production: Vec<String>,
@@ -106,6 +108,7 @@ impl Config {
             production: self.production.clone(),
             ignore: self.ignore.clone(),
             timeout: duration("timeout", &self.timeout, "15m")?,
+            rollout_timeout: duration("timeout", &self.timeout, "2h")?,
             state_namespace: self.state_namespace.clone().unwrap_or(DEFAULT_STATE_NAMESPACE.into()),
             policy: Policy {
                 namespaces: self.namespaces.clone(),

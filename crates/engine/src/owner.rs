@@ -26,7 +26,7 @@ pub async fn owner(source: &Source, target: &str, namespace: Option<&str>) -> Re
 }
 
 /// As in kubectl, a built-in kind wins over a custom one of the same name.
-fn resources_named(snapshot: &Snapshot, word: &str) -> Result<Vec<Resource>, Error> {
+pub(crate) fn resources_named(snapshot: &Snapshot, word: &str) -> Result<Vec<Resource>, Error> {
     let all = snapshot.resources();
     let mut named: Vec<_> = all.iter().filter(|resource| resource.answers_to(word)).cloned().collect();
     if let Some(built_in) = named.iter().find(|resource| resource.as_kind().is_built_in()) {

@@ -5,6 +5,7 @@ use std::time::Duration;
 use cluster::live::{ArgoCd, ArgoCdTarget, Cluster, EVERY_LAYER, Target};
 use futures::future::BoxFuture;
 use model::change::{Ending, Outcome, Plan, Progress, Stored, TaskResult, Verdict};
+use model::report::Checked;
 use plan::Policy;
 use tokio::sync::watch;
 use tokio::time::Instant;
@@ -18,6 +19,7 @@ pub trait Front: Sync {
     /// `place` names the cluster.
     fn show(&self, plan: &Plan, place: &str);
     fn show_diff(&self, diff: &str);
+    fn show_findings(&self, checked: &Checked);
     /// Whether the plan that was just shown may run. `None` if there is nobody to ask.
     fn confirm(&self) -> BoxFuture<'_, Option<bool>>;
     fn progress(&self, news: Progress);
@@ -95,11 +97,7 @@ impl<'a> Run<'a> {
     pub(crate) async fn carry_out(&mut self, plan: &Plan) -> Result<bool, Error> {
         self.outcome.left = plan.left.clone();
         if !plan.tasks.is_empty() {
-            let server = self.cluster.server();
-            self.change.front.show(
-                plan,
-                &self.cluster.context_in_use().map_or(server.into(), |name| format!("context {name} ({server})")),
-            );
+            self.show(plan);
         }
         let executor = match self.permission(plan).await? {
             Ok(()) if plan.tasks.is_empty() => return Ok(false),
@@ -119,6 +117,48 @@ impl<'a> Run<'a> {
                 Ok(self.end_unrun(plan, Ending::MissingRights))
             }
         }
+    }
+
+    fn show(&self, plan: &Plan) {
+        let server = self.cluster.server();
+        let place = self.cluster.context_in_use().map_or(server.into(), |name| format!("context {name} ({server})"));
+        self.change.front.show(plan, &place);
+    }
+
+    /// For a plan that runs whole or not at all: shows it, asks, and checks the rights. False if the run ends there.
+    pub(crate) async fn propose(&mut self, plan: &Plan) -> Result<bool, Error> {
+        (self.outcome.left, self.outcome.notes) = (plan.left.clone(), plan.notes.clone());
+        self.show(plan);
+        let permission = match plan.has_refusal() && !self.change.dry_run {
+            true => Err(Ending::Refused),
+            false => self.permission(plan).await?,
+        };
+        let rights = match permission {
+            Ok(()) => Executor::prepare(self, plan).await?.map(drop),
+            Err(ending) => return Ok(self.end_unrun(plan, ending)),
+        };
+        let Err(missing) = rights else { return Ok(true) };
+        self.outcome.missing_rights = missing;
+        Ok(self.end_unrun(plan, Ending::MissingRights))
+    }
+
+    /// For what a confirmed plan covers.
+    pub(crate) async fn execute(&self, plan: &Plan) -> Vec<TaskResult> {
+        let why = match Executor::prepare(self, plan).await {
+            Ok(Ok(executor)) => return executor.execute(plan).await,
+            Ok(Err(missing)) => format!("it needs rights that you do not have: {}", missing.join("; ")),
+            Err(error) => error.to_string(),
+        };
+        plan.tasks
+            .iter()
+            .map(|task| TaskResult { notes: vec![why.clone()], ..TaskResult::new(task, Verdict::Failed) })
+            .collect()
+    }
+
+    /// An executor for records, and for undoing steps on objects of known kinds.
+    pub(crate) async fn clerk(&self) -> Result<Executor<'_>, Error> {
+        let prepared = Executor::prepare(self, &Plan { repairs: true, ..Plan::default() }).await?;
+        prepared.map_err(|missing| Error::Request(format!("rights are missing: {}", missing.join("; "))))
     }
 
     async fn permission(&mut self, plan: &Plan) -> Result<Result<(), Ending>, Error> {

@@ -18,6 +18,10 @@ impl SourceMap {
         repository.render().map(|(checkout, trees)| SourceMap { checkout, trees })
     }
 
+    pub(crate) fn new(checkout: Checkout, trees: Vec<Tree>) -> Self {
+        SourceMap { checkout, trees }
+    }
+
     /// Of several roots, the one whose app has the owner's path.
     fn find(&self, cause: &Cause, id: &ObjectRef) -> Option<(&Tree, Place)> {
         let is_it = |own: &ObjectRef| {

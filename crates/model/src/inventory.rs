@@ -152,6 +152,10 @@ impl<'a> Inventory<'a> {
         }
     }
 
+    pub fn find(&self, id: &ObjectRef) -> Lookup<'a> {
+        self.lookup(id.as_kind(), &id.namespace, &id.name)
+    }
+
     /// The objects that are here, and a want for the rest if they were not listed.
     pub fn list(&self, kind: Kind<'_>, namespace: &str) -> Vec<&'a Object> {
         self.knows(kind, namespace);

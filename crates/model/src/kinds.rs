@@ -130,6 +130,12 @@ impl Resource {
         if self.group.is_empty() { self.version.clone() } else { format!("{}/{}", self.group, self.version) }
     }
 
+    /// A manifest means its own version, which may not be the one that the server prefers.
+    pub fn in_version_of(self, manifest: &serde_json::Value) -> Resource {
+        let version = manifest["apiVersion"].as_str().and_then(|both| both.rsplit('/').next());
+        Resource { version: version.map_or(self.version, String::from), ..self }
+    }
+
     /// `plural.group`, as in RBAC messages and CRD names.
     pub fn qualified_name(&self) -> String {
         qualify(&self.plural, &self.group)

@@ -13,6 +13,7 @@ pub mod kinds;
 mod object;
 pub mod ownership;
 pub mod packages;
+pub mod platform;
 pub mod readiness;
 pub mod reduce;
 pub mod report;

@@ -65,6 +65,10 @@ impl Object {
         &self.id
     }
 
+    pub fn uid(&self) -> &str {
+        self.str("metadata.uid")
+    }
+
     /// Saves memory and changes nothing else. Replicas follow each other in a list, and are mostly alike.
     pub fn share_with(&mut self, neighbour: &Object) {
         self.body.share_with(&neighbour.body);

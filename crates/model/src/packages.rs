@@ -1,9 +1,17 @@
 //! What is known of operators' packages. Until OLM has unpacked a bundle, nothing on a cluster says it for certain.
 
 use crate::Kind;
+use crate::kinds::{DSC, DSCI, GPU_POLICY, NIC_POLICY};
+
+/// OpenShift GitOps.
+pub const GITOPS: &str = "openshift-gitops-operator";
+
+/// Kinds that are no use before another is ready.
+pub const AFTER: [(Kind<'static>, Kind<'static>); 2] = [(DSC, DSCI), (GPU_POLICY, NIC_POLICY)];
 
 /// API groups whose package cannot be guessed from the group's name, each with parts of the names of such packages.
-const PROVIDERS: [(&str, &str); 52] = [
+const PROVIDERS: [(&str, &str); 53] = [
+    ("cnpg.io", "cloudnative-pg cloud-native-postgresql"),
     ("mellanox.com", "nvidia-network-operator"),
     ("nvidia.com", "gpu-operator"),
     ("opendatahub.io", "rhods-operator opendatahub-operator"),
@@ -103,6 +111,7 @@ pub fn install_modes(package: &str) -> Option<(bool, bool)> {
         | "servicemeshoperator"
         | "servicemeshoperator3"
         | "serverless-operator"
+        | "metallb-operator"
         | "web-terminal"
         | "loki-operator"
         | "rhacs-operator"

@@ -170,6 +170,12 @@ impl Snapshot {
         resource
     }
 
+    /// The id without its namespace, if the kind is cluster-scoped.
+    pub fn placed(&self, id: &ObjectRef) -> ObjectRef {
+        let is_namespaced = self.resource(id.as_kind()).namespaced;
+        ObjectRef::new(id.as_kind(), if is_namespaced { &id.namespace } else { "" }, &id.name)
+    }
+
     /// Every resource that can be named in this snapshot.
     pub fn resources(&self) -> Vec<Resource> {
         if !self.facts.resources.is_empty() {

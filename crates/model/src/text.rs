@@ -98,9 +98,11 @@ pub fn did_you_mean<'a>(word: &str, candidates: impl IntoIterator<Item = &'a str
     nearest(word, candidates).map(|name| format!("; did you mean {name}?")).unwrap_or_default()
 }
 
-/// A match of one `*` and `?` pattern, as Argo CD's globs are mostly written.
+/// A match of one pattern with `*`, `?` and `{a,b}`, as Argo CD's globs are mostly written.
 pub fn glob_matches(pattern: &str, text: &str) -> bool {
     let pattern = regex::escape(pattern).replace(r"\*", ".*").replace(r"\?", ".");
+    let alternatives = |found: &regex::Captures<'_>| format!("(?:{})", found[1].replace(',', "|"));
+    let pattern = self::pattern!(r"\\\{([^{}]*,[^{}]*)\\\}").replace_all(&pattern, alternatives);
     regex::Regex::new(&format!("^{pattern}$")).is_ok_and(|regex| regex.is_match(text))
 }
 

@@ -43,6 +43,28 @@ pub struct Manifest {
     pub files: Arc<[PathBuf]>,
     /// The one that holds it, where the renderer tells.
     pub file: Option<PathBuf>,
+    /// A Secret with its values, unless it came from the cache.
+    pub secret: Option<Sealed>,
+}
+
+/// A manifest that may hold secrets. It can be sent to the API server, but not printed or stored.
+#[derive(Clone, Default, PartialEq, Eq)]
+pub struct Sealed(Arc<serde_json::Value>);
+
+impl Sealed {
+    pub fn new(manifest: &Value) -> Self {
+        Sealed(Arc::new(serde_json::to_value(manifest).unwrap_or_default()))
+    }
+
+    pub fn open(&self) -> &serde_json::Value {
+        &self.0
+    }
+}
+
+impl std::fmt::Debug for Sealed {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.write_str("Sealed")
+    }
 }
 
 impl Deref for Manifest {
@@ -64,6 +86,14 @@ impl Manifest {
 
     pub fn namespace(&self) -> &str {
         &self.id.namespace
+    }
+
+    pub fn installs_gitops(&self) -> bool {
+        self.kind() == crate::kinds::SUBSCRIPTION && self.str("spec.name") == crate::packages::GITOPS
+    }
+
+    pub fn whole(&self) -> Sealed {
+        self.secret.clone().unwrap_or_else(|| Sealed::new(&self.body))
     }
 
     pub fn title(&self) -> String {
@@ -129,6 +159,19 @@ pub enum EditKind {
     Append(serde_json::Value),
     /// As a document of its own, at the end of the manifest's file.
     Beside(serde_json::Value),
+}
+
+/// What bringing a tree up involves besides its manifests.
+#[derive(Clone, Debug, Default)]
+pub struct Extras {
+    /// The Secrets that nothing in it provides, each with its first user.
+    pub secrets: Vec<(ObjectRef, ObjectRef)>,
+    /// What its Jobs create, each with the app of the Job. `None` is the root.
+    pub made: Vec<(ObjectRef, Option<ObjectRef>)>,
+    /// The CronJobs that would fight a rollout, each with what it does.
+    pub sweepers: Vec<(ObjectRef, &'static str)>,
+    /// The Jobs that approve InstallPlans.
+    pub approvers: Vec<ObjectRef>,
 }
 
 /// The JSON pointer of an annotation.

@@ -17,6 +17,10 @@ pub fn plan(plan: &Plan, place: &str, layout: Layout) -> String {
     let mut page = Page::new(layout);
     page.line(paint(BOLD, &format!("Plan for {place}")));
     page.line("");
+    if !plan.notes.is_empty() {
+        crate::stack::plan(&mut page, plan);
+        return page.text;
+    }
     let is_routine = |task: &&Task| {
         !layout.verbose
             && task.rule.is_none()
@@ -48,7 +52,7 @@ pub fn plan(plan: &Plan, place: &str, layout: Layout) -> String {
         let is_whole = layout.verbose || highest_risk(&task.steps) == Risk::Destructive;
         let shown = if is_whole { task.steps.len() } else { MAX_STEPS_SHOWN };
         for (index, step) in task.steps.iter().take(shown).enumerate() {
-            numbered(&mut page, index + 1, step);
+            numbered(&mut page, &format!("  {}. ", index + 1), step);
         }
         if task.steps.len() > shown {
             page.line(paint(DIM, &format!("  and {} more; --verbose shows them", task.steps.len() - shown)));
@@ -61,8 +65,7 @@ pub fn plan(plan: &Plan, place: &str, layout: Layout) -> String {
     page.text
 }
 
-fn numbered(page: &mut Page, number: usize, step: &Step) {
-    let lead = format!("  {number}. ");
+pub(crate) fn numbered(page: &mut Page, lead: &str, step: &Step) {
     let blank = " ".repeat(lead.len());
     let style = match step.risk {
         Risk::Safe => PLAIN,
@@ -70,17 +73,23 @@ fn numbered(page: &mut Page, number: usize, step: &Step) {
         Risk::Destructive => severity(Severity::Error),
     };
     let risk = if step.risk > Risk::Safe { format!(" ({})", step.risk) } else { String::new() };
-    let is_plain =
-        matches!(step.action, Action::Await { .. } | Action::Refresh { hard: false }) && !page.layout.verbose;
+    let is_creation = matches!(step.action, Action::Apply { .. }) && step.uid.is_none();
+    let is_plain = (is_creation || matches!(step.action, Action::Await { .. } | Action::Refresh { hard: false }))
+        && !page.layout.verbose;
     let reason = if is_plain { String::new() } else { format!(": {}", step.reason) };
-    page.paragraph(&lead, lead.len(), style, &format!("{}{risk}{reason}", step.text()));
+    page.paragraph(lead, lead.len(), style, &format!("{}{risk}{reason}", step.text()));
     if let Some(loss) = &step.loses {
         page.paragraph(&blank, lead.len(), style, &format!("gives up {loss}"));
     }
 }
 
-pub fn progress(news: &Progress) -> String {
+pub fn progress(news: &Progress, layout: Layout) -> String {
     match news {
+        Progress::Rollout(parts) => crate::stack::news(&[], parts),
+        Progress::Needs(cause) => {
+            let causes = vec![model::report::Cause { background: false, ..(**cause).clone() }];
+            format!("\n{}", crate::report::causes(&Report { causes, ..Report::default() }, layout, true))
+        }
         Progress::Did(what) => format!("{} {}\n", paint(GOOD, "done   "), clean(what)),
         Progress::Waiting(what) => format!("{} {}\n", paint(DIM, "waiting"), paint(DIM, &format!("for {what}"))),
         Progress::Held { object, rule, summary } => {
@@ -99,6 +108,10 @@ pub fn progress(news: &Progress) -> String {
 
 pub fn outcome(outcome: &Outcome, layout: Layout) -> String {
     let mut page = Page::new(layout);
+    if !outcome.notes.is_empty() {
+        crate::stack::outcome(&mut page, outcome);
+        return page.text;
+    }
     let ran: Vec<_> = outcome.tasks.iter().filter(|result| result.verdict != Verdict::Planned).collect();
     if let Some(report) = &outcome.report {
         remaining(&mut page, outcome, report, !ran.is_empty());
@@ -108,10 +121,7 @@ pub fn outcome(outcome: &Outcome, layout: Layout) -> String {
     if let Some(report) = &outcome.report {
         needs_whom(&mut page, outcome, report);
     }
-    if !outcome.missing_rights.is_empty() {
-        page.line(paint(severity(Severity::Error), "The plan needs rights that you do not have:"));
-        outcome.missing_rights.iter().for_each(|right| page.line(format!("  {}", clean(right))));
-    }
+    missing_rights(&mut page, outcome);
     let closing = closing(outcome, &ran);
     if !closing.is_empty() {
         if !page.text.is_empty() && !page.text.ends_with("\n\n") {
@@ -120,6 +130,13 @@ pub fn outcome(outcome: &Outcome, layout: Layout) -> String {
         page.line(closing);
     }
     page.text
+}
+
+pub(crate) fn missing_rights(page: &mut Page, outcome: &Outcome) {
+    if !outcome.missing_rights.is_empty() {
+        page.line(paint(severity(Severity::Error), "The plan needs rights that you do not have:"));
+        outcome.missing_rights.iter().for_each(|right| page.line(format!("  {}", clean(right))));
+    }
 }
 
 /// The causes in full, but for those whose plan was only just shown.
@@ -163,7 +180,7 @@ fn task_result(page: &mut Page, result: &TaskResult) {
     }
 }
 
-fn lead(style: anstyle::Style, word: &str) -> String {
+pub(crate) fn lead(style: anstyle::Style, word: &str) -> String {
     format!("{}  ", paint(style, &pad(word, MARGIN - 2)))
 }
 
@@ -194,7 +211,7 @@ fn needs_whom(page: &mut Page, outcome: &Outcome, report: &Report) {
     }
 }
 
-fn closing(outcome: &Outcome, ran: &[&TaskResult]) -> String {
+pub(crate) fn closing(outcome: &Outcome, ran: &[&TaskResult]) -> String {
     let changes = ran.iter().map(|result| result.written.len()).sum();
     let made =
         if changes == 0 { "Nothing was changed.".to_owned() } else { format!("{} made.", counted(changes, "change")) };
@@ -212,7 +229,7 @@ fn closing(outcome: &Outcome, ran: &[&TaskResult]) -> String {
         Ending::Unconfirmed => {
             "Nothing was changed: there is no terminal to confirm on. Add --yes to run the plan, or --dry-run.".into()
         }
-        Ending::Declined | Ending::MissingRights => made,
+        Ending::Declined | Ending::Refused | Ending::MissingRights => made,
         Ending::Interrupted => format!("Interrupted. {made} Run the command again to go on."),
         Ending::TimedOut => {
             format!("Timed out. {made} Argo CD carries on with what was started; --timeout gives more time.")

@@ -1,14 +1,15 @@
 //! The state that each step waits for.
 
-use std::collections::BTreeSet;
 use std::time::Duration;
 
 use model::change::{Action, Step, Until};
 use model::kinds::*;
 use model::report::Cause;
 use model::text::brief;
-use model::views::{App, Pool, Row};
-use model::{Inventory, Lookup, Object, ObjectRef, Severity, readiness};
+use model::views::{App, Row};
+use model::{Inventory, Lookup, Object, ObjectRef};
+
+use crate::ready::{lacks, operation};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Goal {
@@ -34,6 +35,14 @@ pub fn patience(action: &Action, is_patient: bool) -> Option<Duration> {
 /// Whether the step's goal is also the moment at which it is known to have helped or not.
 pub fn shows_at_once(action: &Action) -> bool {
     matches!(action, Action::Refresh { .. })
+}
+
+/// Whether the step is done once the server has taken it.
+pub fn ends_with_write(action: &Action) -> bool {
+    matches!(
+        action,
+        Action::Apply { .. } | Action::Suspend { .. } | Action::Remove { .. } | Action::StopCascade | Action::Retain
+    )
 }
 
 /// Whether the cause holds what the step waits for.
@@ -66,6 +75,9 @@ pub fn of(inventory: &Inventory<'_>, step: &Step, written: Option<i64>) -> Goal 
     let is_meant = |object: &&Object| step.uid.is_none() || object.text("metadata.uid") == step.uid.as_deref();
     let waiting = |what: Option<String>| what.map_or(Goal::Reached, Goal::Waiting);
     let object = match &step.action {
+        Action::Await { until: Until::Gone } if matches!(lookup(), Lookup::Unknown) => {
+            return Goal::Waiting(format!("{id} to be readable"));
+        }
         Action::Delete { .. } | Action::Await { until: Until::Gone } => {
             return waiting(lookup().found().filter(is_meant).map(|_| format!("{id} to go")));
         }
@@ -136,81 +148,8 @@ fn applied(parent: App<'_>, child: &ObjectRef) -> Goal {
     Goal::Waiting(format!("{} to apply {child}", parent.title()))
 }
 
-fn operation(app: App<'_>) -> String {
-    match app.operation_message() {
-        _ if !app.is_syncing() => format!("Argo CD to start the sync of {}", app.name()),
-        "" => format!("the sync of {}", app.name()),
-        message => format!("the sync of {}: {}", app.name(), brief(message.trim_start_matches("waiting for "), 160)),
-    }
-}
-
-fn failure(app: App<'_>) -> Goal {
+pub fn failure(app: App<'_>) -> Goal {
     let row = app.failed_results().next().filter(|row| !app.operation_message().contains(row.message()));
     let detail = row.map(|row| format!(" ({}: {})", row.title(), row.message())).unwrap_or_default();
     Goal::Missed(brief(&format!("the sync of {} failed: {}{detail}", app.name(), app.operation_message()), 400))
-}
-
-/// The first thing that keeps an object from being ready. Argo CD has no health check for most operators' kinds,
-/// so an app is followed to all that it deploys, its child apps included.
-pub fn lacks<'a>(inventory: &Inventory<'a>, object: &'a Object) -> Option<String> {
-    let (mut pending, mut seen) = (vec![object], BTreeSet::new());
-    while let Some(next) = pending.pop() {
-        if !seen.insert(next.id()) {
-            continue;
-        }
-        let app = Some(App(next)).filter(|app| app.kind() == APPLICATION);
-        if let Some(app) = app.filter(|app| app.has("operation")) {
-            return Some(operation(app));
-        }
-        // On another cluster there is only Argo CD's verdict, which follows the sync a moment later.
-        let is_uncompared =
-            |app: &App<'_>| app.time("status.reconciledAt") < app.time("status.operationState.finishedAt");
-        if let Some(app) = app.filter(|app| !app.deploys_to(inventory)).filter(is_uncompared) {
-            return Some(format!("Argo CD to look at {} again", app.name()));
-        }
-        let has_only_extras = |app: App<'_>| app.resources().all(|row| !row.is_out_of_sync() || row.needs_pruning());
-        let unready = readiness::of(inventory, next).filter(|unready| unready.impact > Severity::Info);
-        match unready.map(|unready| unready.state).or(next.is_unobserved().then(|| "latest change not observed".into()))
-        {
-            Some(state) if state.starts_with("OutOfSync") && app.is_some_and(has_only_extras) => {}
-            Some(state) => return Some(format!("{next}: {state}")),
-            None => {}
-        }
-        // What a child that is synced by hand has not deployed is not its parent's to wait for.
-        let is_deploying = |app: &App<'_>| app.id() == object.id() || app.auto_syncs() || app.sync_status() == "Synced";
-        let Some(app) = app.filter(|app| app.deploys_to(inventory) && !app.is_skipped()).filter(is_deploying) else {
-            continue;
-        };
-        for row in app.resources().filter(|row| !row.is_hook() && !row.needs_pruning()) {
-            match row.kind() {
-                MACHINE_CONFIG => match unrolled(inventory, row.name()) {
-                    Some(what) => return Some(what),
-                    None => continue,
-                },
-                // A budget at its limit is doing what its app asked for.
-                BUDGET => {}
-                // A TTL may have removed a finished Job, and settings have no state worth a request.
-                kind if kind.is_inert() => pending.extend(inventory.get(kind, row.namespace_in(inventory), row.name())),
-                _ => match app.live(inventory, row) {
-                    Lookup::Found(live) => pending.push(live),
-                    Lookup::Absent => return Some(format!("{} to exist", row.title())),
-                    Lookup::Unknown => {}
-                },
-            }
-        }
-    }
-    None
-}
-
-/// A MachineConfig has no status: it is ready once the pools that render it have rolled out.
-fn unrolled(inventory: &Inventory<'_>, name: &str) -> Option<String> {
-    let renders_it =
-        |pool: &&Object| pool.list("spec.configuration.source").iter().any(|source| source.str("name") == name);
-    let mut pools = inventory.all(POOL).filter(renders_it).map(Pool).peekable();
-    if pools.peek().is_none() {
-        return inventory.has_any(POOL).then(|| format!("a pool to render MachineConfig {name}"));
-    }
-    pools
-        .find(|pool| pool.has_work() || pool.is_unobserved())
-        .map(|pool| format!("{}: {}", pool.title(), pool.progress()))
 }

@@ -25,6 +25,7 @@ fn has_taken_effect(inventory: &Inventory<'_>, step: &Step) -> bool {
             App(app).operation_started() != *started || App(app).operation_phase() != "Running"
         }
         (Action::RemoveFinalizer { finalizer }, Some(object)) => object.finalizers().all(|name| name != finalizer),
+        (Action::Suspend { suspend: false }, Some(timer)) => timer.flag("spec.suspend"),
         (Action::Delete { .. }, Some(object)) => object.is_terminating(),
         (Action::Delete { .. } | Action::RemoveFinalizer { .. }, None) => true,
         _ => false,

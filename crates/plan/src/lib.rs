@@ -1,17 +1,20 @@
 //! Every decision about a change, so that the executor only has to carry them out.
 //!
 //! ```text
-//! fix, sync, pause, resume ─► Plan ─► policy, rights ─► for each step: write ─► goal
+//! fix, sync, pause, resume, up, down ─► Plan ─► policy, rights ─► for each step: write ─► goal
 //! ```
 
+pub mod down;
 pub mod fix;
 pub mod goal;
 pub mod journal;
 mod order;
 pub mod pause;
 mod policy;
+pub mod ready;
 pub mod rights;
 pub mod sync;
+pub mod up;
 pub mod write;
 
 pub use policy::Policy;

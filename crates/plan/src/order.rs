@@ -3,7 +3,7 @@
 use model::ObjectRef;
 use petgraph::algo::{has_path_connecting, kosaraju_scc, toposort};
 use petgraph::graphmap::DiGraphMap;
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 pub(crate) struct Order<'a> {
     /// From the earlier to the later.
@@ -29,6 +29,19 @@ impl<'a> Order<'a> {
             self.edges.add_edge(earlier, later, ());
         }
         !closes_cycle
+    }
+
+    /// For each node, the earlier ones that it does not follow through another.
+    pub(crate) fn nearest(&self) -> BTreeMap<&'a ObjectRef, Vec<&'a ObjectRef>> {
+        let (mut nearest, mut above) = (BTreeMap::new(), BTreeMap::<_, BTreeSet<_>>::new());
+        for node in self.sorted() {
+            let direct: Vec<_> = self.edges.neighbors_directed(node, petgraph::Incoming).collect();
+            let mut all: BTreeSet<_> = direct.iter().filter_map(|one| above.get(one)).flatten().copied().collect();
+            nearest.insert(node, direct.iter().copied().filter(|one| !all.contains(one)).collect());
+            all.extend(direct);
+            above.insert(node, all);
+        }
+        nearest
     }
 
     pub(crate) fn sorted(&self) -> Vec<&'a ObjectRef> {

@@ -25,7 +25,11 @@ pub fn needed(snapshot: &Snapshot, plan: &Plan, state_namespace: &str, through_a
     for task in plan.tasks.iter().filter(|task| task.resumed || task.writes().next().is_some()) {
         let own = ["get", "create", "update", "delete"];
         need(&own, LEASE, state_namespace, "");
-        if task.needs_journal() || task.writes().any(|step| step.action.is_on_pause()) {
+        let is_recorded = |step: &Step| {
+            step.action.is_on_pause()
+                || matches!(step.action, Action::Apply { .. } | Action::Remove { .. } | Action::Suspend { .. })
+        };
+        if task.needs_journal() || task.writes().any(is_recorded) {
             need(&own, CONFIG_MAP, state_namespace, "");
         }
         if snapshot.is_complete(NAMESPACE, "") && snapshot.get(NAMESPACE, "", state_namespace).is_none() {
@@ -37,8 +41,11 @@ pub fn needed(snapshot: &Snapshot, plan: &Plan, state_namespace: &str, through_a
             need(&["create"], EVENT, if namespace.is_empty() { "default" } else { namespace }, "");
             need(&["get"], kind, namespace, name);
             match &step.action {
-                _ if through_argocd && kind == APPLICATION => in_argocd.extend(argocd_right(snapshot, step)),
-                Action::Delete { .. } => need(&["delete"], kind, namespace, name),
+                action if through_argocd && kind == APPLICATION && action.is_on_app() => {
+                    in_argocd.extend(argocd_right(snapshot, step))
+                }
+                Action::Apply { .. } => need(&["create", "patch"], kind, namespace, name),
+                Action::Delete { .. } | Action::Remove { .. } => need(&["delete"], kind, namespace, name),
                 Action::Recreate { .. } => need(&["create"], kind, namespace, ""),
                 // What the chart itself holds is known only to helm.
                 Action::HelmRollback { .. } => need(&["list", "create", "update"], SECRET, namespace, ""),

@@ -11,7 +11,7 @@ use model::{Inventory, ObjectRef};
 
 use crate::order::Order;
 use crate::write::MARK;
-use crate::{Policy, goal};
+use crate::{Policy, ready};
 
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Options {
@@ -68,7 +68,7 @@ pub fn plan<'a>(inventory: &Inventory<'a>, apps: &[App<'a>], options: Options, p
         } else if is_under_way {
             task.steps.insert(0, wait(need.on, Until::Ready));
         } else if plan.left.iter().all(|left| &left.object != need.on)
-            && (App(other).sync_status() != "Synced" || goal::lacks(inventory, other).is_some())
+            && (App(other).sync_status() != "Synced" || ready::lacks(inventory, other).is_some())
         {
             let note =
                 format!("it is not ready and is not being synced, although {} needs it: {}", need.app.name, need.why);

@@ -20,7 +20,7 @@ pub(crate) struct Cli {
     #[command(subcommand)]
     pub(crate) command: Command,
 
-    /// Only what concerns this namespace [default: all; for `owner`, the context's]
+    /// Only what concerns this namespace [default: all; for `owner` and `wait`, the context's]
     #[arg(short, long, global = true)]
     pub(crate) namespace: Option<String>,
 
@@ -109,6 +109,27 @@ pub(crate) enum Command {
     /// Find in a repository what would stall its rollout; needs no cluster
     #[command(after_help = EXIT_STATUS)]
     Check(Check),
+    /// Bring a repository's whole tree up, from a bare cluster to every app ready
+    #[command(after_help = CHANGE_STATUS)]
+    Up(Up),
+    /// Remove an app, a namespace, an operator or a whole tree, in an order that cannot deadlock
+    #[command(after_help = CHANGE_STATUS)]
+    Down(Down),
+    /// Wait until objects are really ready, or gone
+    #[command(
+        after_help = "Exit status: 0 reached, 1 timed out or failed for good, 2 could not run (a missing right, too)."
+    )]
+    Wait {
+        /// An object, such as nicclusterpolicy/nic-cluster-policy or sub/nfd; it need not exist yet
+        #[arg(value_name = "KIND/NAME", required = true)]
+        objects: Vec<String>,
+        /// The state to wait for
+        #[arg(long = "for", value_enum, default_value_t, value_name = "STATE")]
+        until: Until,
+        /// How long to wait; 0 means a day [default: 15m]
+        #[arg(long, env = "REFLOAT_TIMEOUT", value_name = "DURATION", value_parser = parse_duration)]
+        timeout: Option<Duration>,
+    },
     /// Sync apps in dependency order, and wait until they are really ready
     #[command(after_help = CHANGE_STATUS)]
     Sync {
@@ -236,7 +257,7 @@ pub(crate) struct Changing {
     #[arg(long)]
     pub(crate) no_wait: bool,
 
-    /// The time allowed for the whole run; 0 means a day [default: 15m]
+    /// The time allowed for the whole run; 0 means a day [default: 15m; 2h for `up` and `down`]
     #[arg(long, env = "REFLOAT_TIMEOUT", value_name = "DURATION", value_parser = parse_duration)]
     pub(crate) timeout: Option<Duration>,
 
@@ -251,6 +272,95 @@ pub(crate) struct Changing {
     /// The certificates to trust for that server [default: the system's]
     #[arg(long, env = "REFLOAT_ARGOCD_CA", value_name = "FILE")]
     pub(crate) argocd_ca: Option<PathBuf>,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, ValueEnum)]
+pub(crate) enum Until {
+    #[default]
+    Ready,
+    #[value(alias = "delete")]
+    Gone,
+}
+
+#[derive(Debug, Args)]
+pub(crate) struct Up {
+    /// The repository
+    #[arg(value_name = "DIR", default_value = ".")]
+    pub(crate) folder: PathBuf,
+
+    #[command(flatten)]
+    pub(crate) tree: Tree,
+
+    /// The file or folder that installs OpenShift GitOps [default: what the repository has for that]
+    #[arg(long, value_name = "PATH")]
+    pub(crate) prerequisites: Option<PathBuf>,
+
+    /// An app to leave out, with all below it; may be repeated
+    #[arg(long, value_name = "APP")]
+    pub(crate) skip: Vec<String>,
+
+    /// First remove what an earlier attempt left
+    #[arg(long)]
+    pub(crate) clean: bool,
+
+    /// Go on although `check` finds errors
+    #[arg(long)]
+    pub(crate) no_check: bool,
+
+    /// Go on although the remote differs from the checkout
+    #[arg(long)]
+    pub(crate) deploy_remote: bool,
+
+    /// Do not suspend the repository's own clean-up CronJobs
+    #[arg(long)]
+    pub(crate) keep_cronjobs: bool,
+
+    #[command(flatten)]
+    pub(crate) clearing: Clearing,
+
+    #[command(flatten)]
+    pub(crate) changing: Changing,
+}
+
+#[derive(Debug, Args)]
+pub(crate) struct Down {
+    /// app/NAME, namespace/NAME or operator/PACKAGE
+    #[arg(value_name = "TARGET", required_unless_present = "all")]
+    pub(crate) target: Option<String>,
+
+    /// One root app's whole tree, and what `up` installed for it; of several roots, TARGET names one
+    #[arg(long)]
+    pub(crate) all: bool,
+
+    /// Only what Git has dropped from the app, which goes on running
+    #[arg(long, conflicts_with = "all")]
+    pub(crate) pruned: bool,
+
+    /// Also delete CRDs
+    #[arg(long)]
+    pub(crate) crds: bool,
+
+    /// Also delete claims, and the data of their volumes
+    #[arg(long)]
+    pub(crate) volumes: bool,
+
+    #[command(flatten)]
+    pub(crate) clearing: Clearing,
+
+    #[command(flatten)]
+    pub(crate) changing: Changing,
+}
+
+/// How `up` and `down` treat what gets in their way.
+#[derive(Debug, Args)]
+pub(crate) struct Clearing {
+    /// The highest risk to take beyond what the command is for
+    #[arg(long, value_enum, default_value_t, value_name = "RISK")]
+    pub(crate) allow: Allow,
+
+    /// How long something that may still be on its way is not taken for a fault [default: 5m]
+    #[arg(long, env = "REFLOAT_GRACE", value_name = "DURATION", value_parser = parse_duration)]
+    pub(crate) grace: Option<Duration>,
 }
 
 #[derive(Debug, Args)]

@@ -1,14 +1,16 @@
 //! The terminal's side of a command that changes things: the plan, the question, progress and Ctrl-C.
 
 use std::io::{self, IsTerminal};
-use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Mutex, PoisonError};
 
 use engine::Front;
 use futures::future::BoxFuture;
 use model::change::{Plan, Progress};
+use model::report::Checked;
 use output::Layout;
 use tokio::sync::{oneshot, watch};
 
+use crate::board::Board;
 use crate::terminal;
 
 pub(crate) struct Console {
@@ -18,15 +20,12 @@ pub(crate) struct Console {
     pub(crate) is_text: bool,
     pub(crate) yes: bool,
     pub(crate) dry_run: bool,
-    /// Whether progress has been printed since the last blank line.
-    pub(crate) has_news: AtomicBool,
+    pub(crate) board: Mutex<Board>,
 }
 
 impl Console {
     pub(crate) fn end_progress(&self) {
-        if self.has_news.swap(false, Ordering::Relaxed) {
-            terminal::note("\n");
-        }
+        self.board.lock().unwrap_or_else(PoisonError::into_inner).close();
     }
 
     fn present(&self, text: &str) {
@@ -55,6 +54,10 @@ impl Front for Console {
         self.present(&format!("{}\n", output::checked::diff(diff)));
     }
 
+    fn show_findings(&self, checked: &Checked) {
+        self.present(&format!("{}\n", output::checked::text(checked, self.layout)));
+    }
+
     fn confirm(&self) -> BoxFuture<'_, Option<bool>> {
         Box::pin(async {
             if !self.will_ask() {
@@ -69,8 +72,7 @@ impl Front for Console {
     }
 
     fn progress(&self, news: Progress) {
-        self.has_news.store(true, Ordering::Relaxed);
-        terminal::note(&output::change::progress(&news));
+        self.board.lock().unwrap_or_else(PoisonError::into_inner).show(news, self.layout);
     }
 }
 

@@ -5,7 +5,8 @@ use std::path::Path;
 use std::time::Duration;
 
 use engine::{
-    Apps, ArgoCdTarget, Change, CheckRequest, Config, Policy, Request, Settings, Source, SyncOptions, Target,
+    Apps, ArgoCdTarget, Change, CheckRequest, Config, DownOptions, DownRequest, Policy, Request, Settings, Source,
+    SyncOptions, Target, UpRequest, WaitRequest,
 };
 use model::Severity;
 use model::report::{Report, Risk, RulePage};
@@ -13,7 +14,7 @@ use model::text::counted;
 use output::{Exit, Layout};
 use serde::Serialize;
 
-use crate::args::{Allow, AppNames, Changing, Check, Cli, Command, Format, Input, Judging, Sources};
+use crate::args::{Allow, AppNames, Changing, Check, Cli, Command, Down, Format, Input, Judging, Sources, Until, Up};
 use crate::changing::{Console, interruptible};
 use crate::terminal;
 
@@ -31,8 +32,12 @@ struct Run<'a> {
 }
 
 pub(crate) async fn run(cli: &Cli) -> Result<Exit, String> {
-    let checked = if let Command::Check(check) = &cli.command { Some(&check.folder) } else { None };
-    if checked.is_none() && matches!(cli.output, Format::Sarif | Format::Github | Format::Junit) {
+    let checked = match &cli.command {
+        Command::Check(Check { folder, .. }) | Command::Up(Up { folder, .. }) => Some(folder),
+        _ => None,
+    };
+    if !matches!(cli.command, Command::Check(_)) && matches!(cli.output, Format::Sarif | Format::Github | Format::Junit)
+    {
         return Err("only `check` has that output; use text, json or yaml".into());
     }
     // What is said about a repository is kept in it.
@@ -49,6 +54,9 @@ pub(crate) async fn run(cli: &Cli) -> Result<Exit, String> {
                 async |change: &Change<'_>| engine::fix(change, &run.request(judging), ids, sources.as_ref()).await;
             run.change(changing, *allow, judging.failing_from(), command).await
         }
+        Command::Up(up) => run.up(up).await,
+        Command::Down(down) => run.down(down).await,
+        Command::Wait { objects, until, timeout } => run.wait(objects, *until, *timeout).await,
         Command::Sync { apps, rerun, prune, changing } => {
             let options = SyncOptions { rerun: *rerun, prune: *prune, ..SyncOptions::default() };
             run.change_apps(changing, async |change| engine::sync(change, &run.apps(apps), options).await).await
@@ -141,6 +149,58 @@ impl Run<'_> {
         })
     }
 
+    async fn up(&self, up: &Up) -> Outcome {
+        let (production, ignore) = (self.settings.production.clone(), self.settings.ignore.clone());
+        let request = UpRequest {
+            check: CheckRequest {
+                repository: up.tree.repository(&up.folder),
+                production,
+                ignore,
+                ..CheckRequest::default()
+            },
+            no_check: up.no_check,
+            deploy_remote: up.deploy_remote,
+            prerequisites: up.prerequisites.clone(),
+            skip: up.skip.clone(),
+            clean: up.clean,
+            keep_cronjobs: up.keep_cronjobs,
+            grace: up.clearing.grace.unwrap_or(self.settings.grace),
+        };
+        self.change(&up.changing, up.clearing.allow, Severity::Error, async |change| engine::up(change, &request).await)
+            .await
+    }
+
+    async fn down(&self, down: &Down) -> Outcome {
+        let request = DownRequest {
+            target: down.target.clone(),
+            all: down.all,
+            pruned: down.pruned,
+            options: DownOptions { crds: down.crds, volumes: down.volumes },
+            namespace: self.cli.namespace.clone(),
+            grace: down.clearing.grace.unwrap_or(self.settings.grace),
+        };
+        self.change(&down.changing, down.clearing.allow, Severity::Error, async |change| {
+            engine::down(change, &request).await
+        })
+        .await
+    }
+
+    async fn wait(&self, objects: &[String], until: Until, timeout: Option<Duration>) -> Outcome {
+        let [target] = self.targets().try_into().map_err(|_| "`wait` takes one context")?;
+        let request = WaitRequest {
+            objects: objects.to_vec(),
+            until_gone: until == Until::Gone,
+            namespace: self.cli.namespace.clone(),
+            timeout: bounded(timeout.unwrap_or(self.settings.timeout)),
+            grace: self.settings.grace,
+        };
+        let waited =
+            engine::wait(&target, &request, &|news| terminal::note(&output::change::progress(&news, self.layout)))
+                .await?;
+        self.print(&waited, output::stack::waited)?;
+        Ok(if waited.reached { Exit::Fine } else { Exit::Found })
+    }
+
     async fn change_apps(&self, changing: &Changing, command: impl AsyncFnOnce(&Change<'_>) -> Changed) -> Outcome {
         self.change(changing, Allow::Safe, Severity::Error, command).await
     }
@@ -167,7 +227,9 @@ impl Run<'_> {
             Allow::Destructive => Risk::Destructive,
         };
         let (yes, dry_run, is_text) = (changing.yes, changing.dry_run, self.cli.output == Format::Text);
-        let console = Console { layout: self.layout, is_text, yes, dry_run, has_news: false.into() };
+        let console = Console { layout: self.layout, is_text, yes, dry_run, board: Default::default() };
+        let is_rollout = matches!(self.cli.command, Command::Up(_) | Command::Down(_));
+        let timeout = if is_rollout { self.settings.rollout_timeout } else { self.settings.timeout };
         let work = async |interrupt| {
             let change = Change {
                 target,
@@ -176,7 +238,7 @@ impl Run<'_> {
                 policy: Policy { allow, ..self.settings.policy.clone() },
                 dry_run,
                 wait: !changing.no_wait,
-                timeout: bounded(changing.timeout.unwrap_or(self.settings.timeout)),
+                timeout: bounded(changing.timeout.unwrap_or(timeout)),
                 interrupt,
                 front: &console,
             };

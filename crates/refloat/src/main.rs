@@ -1,6 +1,7 @@
 //! The command line: parses arguments, calls `engine`, and prints through `output`.
 
 mod args;
+mod board;
 mod changing;
 mod commands;
 mod terminal;

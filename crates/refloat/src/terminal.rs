@@ -24,3 +24,16 @@ pub(crate) fn note(text: &str) {
     // There is nowhere left to report a failure to.
     _ = anstream::stderr().write_all(text.as_bytes());
 }
+
+/// The width and height of standard error, if that can be drawn over.
+pub(crate) fn screen() -> Option<(usize, usize)> {
+    let (width, height) = terminal_size::terminal_size_of(io::stderr())?;
+    std::env::var_os("TERM").is_none_or(|name| name != "dumb").then_some((width.0.into(), height.0.into()))
+}
+
+/// The last lines on standard error. This goes past `anstream`, which would drop it with the colours.
+pub(crate) fn erase(lines: usize) {
+    if lines > 0 {
+        _ = write!(io::stderr(), "\r\x1b[{lines}A\x1b[J");
+    }
+}

@@ -233,3 +233,64 @@ an object that is too large:
     Chart.yaml: "apiVersion: v2\nname: c\nversion: 1.0.0"
     templates/a.yaml: "apiVersion: v1\nkind: ConfigMap\nmetadata: {name: dashboards}\ndata: {all: {{ repeat 300000 \"x\" }} }"
   cure: [templates/a.yaml, "300000", "3"]
+a Secret that a later resource makes:
+  finds: ["error dependency-late a.yaml:4"]
+  files:
+    a.yaml: |
+      {apiVersion: external-secrets.io/v1, kind: ExternalSecret, metadata: {name: e, annotations: {$WAVE '1'}}, spec: {target: {name: token}}}
+      {$JOB, metadata: {name: fill}, spec: {template: {spec: {$ONCE, containers: [{envFrom: [{secretRef: {name: token}}]}]}}}}
+  cure: [a.yaml, "'1'", "'-1'"]
+a key that is not there:
+  finds: ["error key-absent a.yaml:4"]
+  files:
+    a.yaml: |
+      {$CORE Secret, metadata: {name: db}, stringData: {password: x}}
+      {$JOB, metadata: {name: fill}, spec: {template: {spec: {$ONCE, containers: [{env: [{name: P, valueFrom: {secretKeyRef: {name: db, key: pw}}}]}]}}}}
+  cure: [a.yaml, "key: pw", "key: password"]
+a hook that waits for its own app:
+  finds: ["error hook-awaits-later a.yaml:4"]
+  files:
+    a.yaml: |
+      {$CORE ConfigMap, metadata: {name: flag, namespace: default}}
+      {$JOB, metadata: {name: wait, namespace: default, annotations: {$HOOK: PreSync}}, spec: {template: {spec: {$ONCE, serviceAccountName: deployer, containers: [{command: [sh, -c, 'until oc get cm flag; do sleep 1; done']}]}}}}
+  cure: [a.yaml, PreSync, PostSync]
+a binding that misses its role:
+  finds: ["error role-missing a.yaml:4"]
+  files:
+    a.yaml: |
+      {$RBAC Role, metadata: {name: pod-reader, namespace: default}}
+      {$RBAC RoleBinding, metadata: {name: r, namespace: default}, roleRef: {kind: Role, name: pod-raeder}}
+  cure: [a.yaml, raeder, reader]
+a version that is gone:
+  finds: ["error api-not-served a.yaml:2"]
+  files:
+    a.yaml: "{apiVersion: policy/v1beta1, kind: PodDisruptionBudget, metadata: {name: a}}"
+  cure: [a.yaml, v1beta1, v1]
+a slip in a kind:
+  finds: ["error api-not-served a.yaml:2"]
+  files:
+    a.yaml: "{$CORE Configmap, metadata: {name: a}}"
+  cure: [a.yaml, Configmap, ConfigMap]
+a field at the wrong depth:
+  finds: ["error field-misspelt root.yaml:2"]
+  files:
+    root.yaml: "{$APP, metadata: {name: a}, spec: {$HERE, source: {$REPO, path: app}, syncPolicy: {selfHeal: true}}}"
+    app/a.yaml: "{$CORE ConfigMap, metadata: {name: a}}"
+  cure: [root.yaml, "{selfHeal: true}", "{automated: {selfHeal: true}}"]
+a catalog that the Subscription cannot see:
+  finds: ["error catalog-missing a.yaml:4"]
+  files:
+    a.yaml: |
+      {apiVersion: operators.coreos.com/v1alpha1, kind: CatalogSource, metadata: {name: own, namespace: default}}
+      {$SUB, metadata: {name: a, namespace: openshift-operators}, spec: {name: a, source: own, sourceNamespace: default}}
+  cure: [a.yaml, "own, sourceNamespace: default", "redhat-operators, sourceNamespace: openshift-marketplace"]
+a cluster goes by the name in its Secret:
+  finds: ["error path-missing root.yaml:4"]
+  files:
+    root.yaml: |
+      {$CORE Secret, metadata: {name: c1, labels: {argocd.argoproj.io/secret-type: cluster}}, data: {name: ZWFzdA==}, stringData: {server: 'https://kubernetes.default.svc'}}
+      {$APPSET, metadata: {name: s}, spec: {generators: [{clusters: {}}], template: {metadata: {name: '{{name}}'}, spec: {$HERE, source: {$REPO, path: 'site/{{name}}'}}}}}
+      {$APP, metadata: {name: a}, spec: {$HERE, source: {$REPO, path: other}}}
+    sites/east/a.yaml: "{$CORE ConfigMap, metadata: {name: a}}"
+    other/a.yaml: "{$CORE ConfigMap, metadata: {name: b}}"
+  cure: [root.yaml, "site/", "sites/"]

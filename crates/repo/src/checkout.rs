@@ -31,6 +31,10 @@ pub(crate) fn normalised(url: &str) -> String {
     format!("{}/{path}", host.replace(':', "/")).trim_end_matches('/').trim_end_matches(".git").into()
 }
 
+pub fn is_same_repository(one: &str, other: &str) -> bool {
+    normalised(one) == normalised(other)
+}
+
 /// Without `.` and `..`, and without a look at the disk.
 pub(crate) fn tidied(path: &Path) -> PathBuf {
     path.components().fold(PathBuf::new(), |mut tidy, part| {

@@ -7,16 +7,18 @@
 //! Nothing of the repository is ever run, and only `edit` changes it.
 
 mod appset;
+pub mod bootstrap;
 mod checkout;
 pub mod edit;
 pub mod helm;
 mod locate;
+pub mod remote;
 mod render;
 mod roots;
 mod walk;
 mod yaml;
 
-pub use checkout::{Checkout, Options};
+pub use checkout::{Checkout, Options, is_same_repository};
 pub use locate::Sources;
 pub use roots::trees;
 pub use yaml::read_values;

@@ -138,10 +138,18 @@ impl<'a> Sources<'a> {
                 .last()
                 .and_then(|(name, file, index)| Some((name.clone(), file.documents.get(*index)?.line)))
                 .or(manifest.file.clone().map(|file| (file, 1)));
-            let mut places = start.into_iter().chain(others.iter().map(|file| (file.clone(), 1)));
-            return places
-                .find_map(|(file, from)| Some((file.clone(), self.file(&file).line_with(from, is_it)?)))
-                .or(own);
+            let places: Vec<_> = start.into_iter().chain(others.iter().map(|file| (file.clone(), 1))).collect();
+            // In a template, a line is the same as the rendered one around its actions.
+            let is_its_template = |line: &str| {
+                let mut fixed = line.trim().split("{{").map(|piece| piece.rsplit("}}").next().unwrap_or(piece).trim());
+                line.contains("{{")
+                    && fixed.clone().any(|piece| piece.len() > 5)
+                    && fixed.all(|piece| text.contains(piece))
+            };
+            let mut find = |is_it: &dyn Fn(&str) -> bool| {
+                places.iter().find_map(|(file, from)| Some((file.clone(), self.file(file).line_with(*from, is_it)?)))
+            };
+            return find(&is_it).or_else(|| find(&is_its_template)).or(own);
         }
         if let Some((_, _, file, line)) = reached.iter().find(|(_, is_equal, ..)| *is_equal && !path.is_empty()) {
             return Some((file.clone(), *line));

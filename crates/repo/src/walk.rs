@@ -80,7 +80,7 @@ fn manifest(body: Value, namespace: &str, like: &Manifest) -> Manifest {
         body.text("metadata.namespace").unwrap_or(namespace),
         name,
     );
-    Manifest { id, body, files: like.files.clone(), file: like.file.clone() }
+    Manifest { id, body, files: like.files.clone(), file: like.file.clone(), secret: like.secret.clone() }
 }
 
 impl Walker<'_> {
@@ -188,11 +188,12 @@ impl Walker<'_> {
                 let top = self
                     .folder_of(source.str("repoURL"), source.str("path"))
                     .filter(|_| source.text("chart").is_none());
+                let project = app.str("spec.project").into();
                 let (app, namespace) = (app.name().into(), app.str("spec.destination.namespace").into());
                 requests.push((
                     *index,
                     pointer,
-                    Request { source: source.clone(), top, app, namespace, references: references.clone() },
+                    Request { source: source.clone(), top, app, project, namespace, references: references.clone() },
                 ));
             }
         }
@@ -224,7 +225,12 @@ impl Walker<'_> {
                     manifest(
                         object.body,
                         namespace,
-                        &Manifest { files: files.clone(), file: object.file, ..Manifest::default() },
+                        &Manifest {
+                            files: files.clone(),
+                            file: object.file,
+                            secret: object.secret,
+                            ..Manifest::default()
+                        },
                     )
                 });
                 return app.manifests.extend(manifests);

@@ -17,7 +17,7 @@ pub struct Background {
 
 impl Background {
     /// As in any controller, a pass that fails is simply followed by the next.
-    pub(crate) fn every(pause: Duration, mut pass: impl FnMut() -> Result<()> + Send + 'static) -> Self {
+    pub fn every(pause: Duration, mut pass: impl FnMut() -> Result<()> + Send + 'static) -> Self {
         let is_over = Arc::new(AtomicBool::new(false));
         let seen = is_over.clone();
         let thread = std::thread::spawn(move || {

@@ -33,8 +33,13 @@ const KINDS: [(&str, &str, &str, bool, &str); 9] = [
 
 impl Bed {
     pub fn install_crds(&self) -> Result<()> {
+        self.install_crds_but("")
+    }
+
+    /// Leaves one API group out.
+    pub fn install_crds_but(&self, absent: &str) -> Result<()> {
         let mut manifests = Vec::new();
-        for (group, version, kind, namespaced, file) in KINDS {
+        for (group, version, kind, namespaced, file) in KINDS.into_iter().filter(|kind| kind.0 != absent) {
             manifests.push(match crate::shared() {
                 Some(shared) => std::fs::read_to_string(shared.join("crds").join(file))?,
                 None => minimal(group, version, kind, namespaced).to_string(),
@@ -75,7 +80,7 @@ impl Bed {
 }
 
 pub(crate) fn minimal(group: &str, version: &str, kind: &str, namespaced: bool) -> Value {
-    let plural = format!("{}s", kind.to_lowercase()).replace("cys", "cies");
+    let plural = format!("{}s", kind.to_lowercase()).replace("cys", "cies").replace("rys", "ries");
     // Like upstream's, an Application has no status subresource.
     let subresources = if kind == "Application" { json!({}) } else { json!({"status": {}}) };
     let schema = json!({"openAPIV3Schema": {"type": "object", "x-kubernetes-preserve-unknown-fields": true}});

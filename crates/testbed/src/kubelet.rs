@@ -1,5 +1,6 @@
-//! A stand-in for the kubelet. It runs nothing: it writes the statuses that a test or an image's tag asks for.
+//! A stand-in for the kubelet. It runs no image: it writes the statuses that a test or an image's tag asks for.
 
+use std::collections::HashMap;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -8,14 +9,22 @@ use serde_json::{Value, json};
 
 use crate::background::{Background, read_request, respond};
 use crate::rest::{items, now, text};
+use crate::script::Script;
 use crate::{Bed, eventually};
+
+fn ended(code: i32) -> Value {
+    json!({"state": {"terminated": {"exitCode": code, "finishedAt": now()}}})
+}
+
+fn tag(pod: &Value) -> &str {
+    text(&pod["spec"]["containers"][0]["image"]).rsplit(':').next().unwrap_or_default()
+}
 
 /// How a pod fares: its phase, whether it is ready, and its containers' state.
 fn fate(pod: &Value) -> (&'static str, bool, Value) {
-    let ended = |code: i32| json!({"state": {"terminated": {"exitCode": code, "finishedAt": now()}}});
     let is_job = pod["spec"]["restartPolicy"] != "Always";
     let is_restarted = !pod["metadata"]["annotations"]["kubectl.kubernetes.io/restartedAt"].is_null();
-    match text(&pod["spec"]["containers"][0]["image"]).rsplit(':').next().unwrap_or_default() {
+    match tag(pod) {
         "missing" => (
             "Pending",
             false,
@@ -29,7 +38,7 @@ fn fate(pod: &Value) -> (&'static str, bool, Value) {
             json!({"restartCount": 7, "state": {"waiting": {"reason": "CrashLoopBackOff"}},
             "lastState": {"terminated": {"exitCode": 1}}}),
         ),
-        tag if is_job && tag != "hangs" => ("Succeeded", false, ended(0)),
+        tag if is_job && tag != "hangs" && tag != "script" => ("Succeeded", false, ended(0)),
         _ => ("Running", true, json!({"state": {"running": {}}})),
     }
 }
@@ -50,7 +59,8 @@ fn pod_status(pod: &Value, phase: &str, is_ready: bool, container_state: &Value)
 
 impl Bed {
     /// Adds a node whose pods start and stop by themselves. By its image's tag a pod is `missing`, `fails`, `hangs`
-    /// or is `wedged` until a restart; any other runs, or in a Job succeeds. Its log is one line with its name.
+    /// or is `wedged` until a restart; any other runs, or in a Job succeeds. With `script` its command is run.
+    /// Its log is one line with its name.
     pub fn run_kubelet(&self, node: &'static str) -> Result<[Background; 2]> {
         let identity = rcgen::generate_simple_self_signed(["127.0.0.1".to_owned()])?;
         let key = rustls::pki_types::PrivateKeyDer::Pkcs8(identity.signing_key.serialize_der().into());
@@ -66,12 +76,24 @@ impl Bed {
         self.add_node(node, json!({"kubernetes.io/os": "linux"}))?;
         let address = json!({"addresses": [{"type": "InternalIP", "address": "127.0.0.1"}], "daemonEndpoints": {"kubeletEndpoint": {"Port": port}}});
         self.set_status("default", &format!("node/{node}"), address)?;
-        let rest = self.rest()?;
+        let (rest, kubeconfig, mut scripts) =
+            (self.rest()?, self.controller_kubeconfig(), HashMap::<String, Script>::new());
         let pods = Background::every(Duration::from_millis(150), move || {
             for pod in rest.list("v1", "Pod", "")?.iter().filter(|pod| pod["spec"]["nodeName"] == node) {
+                let uid = text(&pod["metadata"]["uid"]);
                 if !pod["metadata"]["deletionTimestamp"].is_null() {
+                    scripts.remove(uid);
                     _ = rest.delete(pod);
+                } else if let Some(code) = scripts.get_mut(uid).and_then(Script::exit_code) {
+                    rest.set_status(
+                        pod,
+                        pod_status(pod, if code == 0 { "Succeeded" } else { "Failed" }, false, &ended(code)),
+                    )?;
+                    scripts.remove(uid);
                 } else if pod["status"]["containerStatuses"].is_null() {
+                    if tag(pod) == "script" {
+                        scripts.insert(uid.into(), Script::start(&rest, &kubeconfig, pod)?);
+                    }
                     let (phase, is_ready, state) = fate(pod);
                     _ = rest.set_status(pod, pod_status(pod, phase, is_ready, &state));
                 }

@@ -13,11 +13,13 @@ mod crds;
 mod kubectl;
 mod kubelet;
 mod olm;
+mod operators;
 mod process;
 mod proxy;
 mod real;
 mod repository;
 mod rest;
+mod script;
 
 use std::path::PathBuf;
 use std::time::{Duration, Instant};

@@ -21,6 +21,10 @@ impl Repository {
         Ok(repository)
     }
 
+    pub fn folder(&self) -> &Path {
+        &self.folder
+    }
+
     pub fn url(&self) -> String {
         format!("file://{}", self.folder.display())
     }

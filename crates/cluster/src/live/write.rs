@@ -146,6 +146,10 @@ impl Cluster {
             Write::JsonPatch(body) => (Method::PATCH, one, "application/json-patch+json", body),
             Write::Replace(body) => (Method::PUT, one, JSON, body),
             Write::Create(body) => (Method::POST, all, JSON, body),
+            Write::Apply(body) => {
+                let types = ("application/apply-patch+yaml", accepted(resource));
+                return self.api.send(Method::PATCH, &format!("{one}?{FIELD_MANAGER}&force=true"), types, body).await;
+            }
             Write::Delete(body) => return self.api.send(Method::DELETE, &one, (JSON, JSON), body).await,
         };
         self.api.send(method, &format!("{path}?{FIELD_MANAGER}"), (content, accepted(resource)), body).await

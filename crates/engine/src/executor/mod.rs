@@ -36,7 +36,7 @@ const CONCURRENT_TASKS: usize = 16;
 
 pub(crate) struct Executor<'a> {
     run: &'a Run<'a>,
-    user: String,
+    pub(crate) user: String,
     /// Tells this run's Leases and records from those of another by the same user.
     run_id: String,
     audit: Option<Audit>,
@@ -147,6 +147,10 @@ impl<'a> Executor<'a> {
             result
         };
         join_all(plan.tasks.iter().enumerate().map(run_in_turn)).await
+    }
+
+    pub(crate) async fn undo(&self, task: &Task) -> TaskResult {
+        task::undo(self, task).await
     }
 
     fn resource(&self, kind: Kind<'_>) -> Resource {

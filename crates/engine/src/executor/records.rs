@@ -1,12 +1,13 @@
 //! Journals and holds, in the state namespace. Whoever writes one holds its lock.
 
 use cluster::live::{Backoff, Cluster, WriteError};
-use model::change::{Hold, Journal, RECORD_LABEL, Record, Stored, Write};
+use model::change::{Hold, Journal, RECORD_LABEL, Record, Stack, Stored, Teardown, Write};
 use model::kinds::{CONFIG_MAP, NAMESPACE};
 use model::{Kind, ObjectRef, Resource};
 use serde_json::{Value, json};
 
 use super::{Executor, Halt};
+use crate::Error;
 
 pub(crate) async fn read_all(cluster: &Cluster, namespace: &str) -> Result<Stored, String> {
     let config_maps = cluster.records(namespace).await;
@@ -17,6 +18,8 @@ pub(crate) async fn read_all(cluster: &Cluster, namespace: &str) -> Result<Store
         let read = match config_map["metadata"]["labels"][RECORD_LABEL].as_str() {
             Some(Hold::KIND) => Hold::from_config_map(&config_map).map(|hold| stored.holds.push(hold)),
             Some(Journal::KIND) => Journal::from_config_map(&config_map).map(|journal| stored.journals.push(journal)),
+            Some(Stack::KIND) => Stack::from_config_map(&config_map).map(|stack| stored.stacks.push(stack)),
+            Some(Teardown::KIND) => Teardown::from_config_map(&config_map).map(|one| stored.teardowns.push(one)),
             // Another command's.
             _ => Ok(()),
         };
@@ -48,6 +51,21 @@ impl Executor<'_> {
             }
         };
         self.converge(self.own(CONFIG_MAP, &record.name()), next).await
+    }
+
+    /// For a record that is written before any lock has made the namespace.
+    pub(crate) async fn keep(&self, record: &impl Record) -> Result<(), Error> {
+        let mut stored = self.store(record).await;
+        if matches!(stored, Err(WriteError::Missing(_))) {
+            _ = self.create_state_namespace().await;
+            stored = self.store(record).await;
+        }
+        stored.map_err(|error| Error::Request(format!("the record {} cannot be written: {error}", record.name())))
+    }
+
+    pub(crate) async fn discard(&self, record: &impl Record) -> Result<(), Error> {
+        let forgotten = self.forget(&record.name()).await;
+        forgotten.map_err(|error| Error::Request(format!("the record {} cannot be removed: {error}", record.name())))
     }
 
     pub(super) async fn forget(&self, name: &str) -> Result<(), WriteError> {

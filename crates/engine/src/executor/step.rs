@@ -24,7 +24,11 @@ fn version(object: &Value) -> Version {
 
 impl Work<'_> {
     pub(super) async fn read(&self, id: &ObjectRef) -> Result<Option<Value>, Halt> {
-        let read = self.executor.run.cluster.get(&self.executor.resource(id.as_kind()), id).await;
+        self.read_as(&self.executor.resource(id.as_kind()), id).await
+    }
+
+    async fn read_as(&self, resource: &Resource, id: &ObjectRef) -> Result<Option<Value>, Halt> {
+        let read = self.executor.run.cluster.get(resource, id).await;
         read.map_err(|error| Halt::Failed(format!("{id} cannot be read: {error}")))
     }
 
@@ -32,14 +36,15 @@ impl Work<'_> {
         let executor = self.executor;
         let (mut backoff, mut backup, mut may_have_landed, mut awaited) = (Backoff::default(), None, false, None);
         loop {
-            let live = self.read(&step.object).await?;
+            let live = self.read_as(&self.resource_for(step), &step.object).await?;
             let source = match &step.action {
                 Action::RollBack { replica_set, .. } => {
                     self.read(&ObjectRef::new(REPLICA_SET, &step.object.namespace, replica_set)).await?
                 }
                 _ => None,
             };
-            let is_removal = matches!(step.action, Action::Delete { .. } | Action::RemoveFinalizer { .. });
+            let is_removal =
+                matches!(step.action, Action::Delete { .. } | Action::Remove { .. } | Action::RemoveFinalizer { .. });
             let write = match decide(step, live.as_ref(), source.as_ref(), &executor.user) {
                 Decision::Write(write) => write,
                 Decision::Helm { release, revision } => return self.helm(step, &release, revision).await,
@@ -117,6 +122,11 @@ impl Work<'_> {
         Ok(lost)
     }
 
+    fn resource_for(&self, step: &Step) -> Resource {
+        let resource = self.executor.resource(step.object.as_kind());
+        if let Action::Apply { manifest } = &step.action { resource.in_version_of(manifest.open()) } else { resource }
+    }
+
     /// One request, by the way that is set for its kind.
     pub(super) async fn send(
         &self,
@@ -128,8 +138,8 @@ impl Work<'_> {
             lease.fence().await?;
         }
         let (run, id) = (self.executor.run, &step.object);
-        let resource: Resource = self.executor.resource(id.as_kind());
-        Ok(match run.argocd.as_ref().zip(live).filter(|_| id.as_kind() == APPLICATION) {
+        let resource = self.resource_for(step);
+        Ok(match run.argocd.as_ref().zip(live).filter(|_| id.as_kind() == APPLICATION && step.action.is_on_app()) {
             Some((argocd, live)) => argocd.perform(id, live, &step.action, write).await,
             None => run.cluster.write(&resource, id, write).await,
         })

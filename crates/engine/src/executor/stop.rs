@@ -9,11 +9,17 @@ use tokio::time::Instant;
 pub(crate) struct Stop {
     interrupt: watch::Receiver<bool>,
     deadline: Instant,
+    is_over: watch::Sender<bool>,
 }
 
 impl Stop {
     pub(crate) fn new(interrupt: watch::Receiver<bool>, timeout: Duration) -> Self {
-        Stop { interrupt, deadline: Instant::now() + timeout }
+        Stop { interrupt, deadline: Instant::now() + timeout, is_over: watch::Sender::new(false) }
+    }
+
+    /// Ends the waits that are left when the run has its result.
+    pub(crate) fn finish(&self) {
+        self.is_over.send_replace(true);
     }
 
     pub(crate) fn extend(&mut self, by: Duration) {
@@ -35,6 +41,10 @@ impl Stop {
     }
 
     pub(crate) async fn reached(&self) {
-        _ = tokio::time::timeout_at(self.deadline, self.interrupted()).await;
+        let mut is_over = self.is_over.subscribe();
+        tokio::select! {
+            _ = tokio::time::timeout_at(self.deadline, self.interrupted()) => {}
+            _ = is_over.wait_for(|&is_over| is_over) => {}
+        }
     }
 }

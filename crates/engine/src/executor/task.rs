@@ -40,19 +40,7 @@ pub(super) async fn run(
     waits: bool,
     checkpoint: impl Fn(),
 ) -> (TaskResult, bool) {
-    let mut work = Work {
-        executor,
-        task,
-        result: TaskResult::new(task, Verdict::Done),
-        leases: Vec::new(),
-        to_undo: Vec::new(),
-        is_committed: task.resumed,
-        has_acted: task.resumed,
-        shortfall: None,
-        kept: Vec::new(),
-        has_journal: false,
-        waits,
-    };
+    let mut work = Work::new(executor, task, waits);
     let ending = work.all_steps(checkpoint).await;
     let succeeded = matches!(ending, Ok(verdict) if verdict.is_good());
     let (verdict, note) = match ending {
@@ -72,7 +60,36 @@ pub(super) async fn run(
     (work.result, succeeded)
 }
 
-impl Work<'_> {
+/// Takes back temporary changes. That goes on after Ctrl-C, and past a step that fails.
+pub(super) async fn undo(executor: &Executor<'_>, task: &Task) -> TaskResult {
+    let mut work = Work::new(executor, task, false);
+    for step in &task.steps {
+        let ending =
+            if step.action.is_on_pause() { work.hold(step).await.map(drop) } else { work.write(step).await.map(drop) };
+        if let Err(Halt::Failed(why)) = ending {
+            work.result.verdict = Verdict::Failed;
+            work.result.notes.push(why);
+        }
+    }
+    work.result
+}
+
+impl<'a> Work<'a> {
+    fn new(executor: &'a Executor<'a>, task: &'a Task, waits: bool) -> Self {
+        Work {
+            executor,
+            task,
+            result: TaskResult::new(task, Verdict::Done),
+            leases: Vec::new(),
+            to_undo: Vec::new(),
+            is_committed: task.resumed,
+            has_acted: task.resumed,
+            shortfall: None,
+            kept: Vec::new(),
+            has_journal: false,
+            waits,
+        }
+    }
     async fn all_steps(&mut self, checkpoint: impl Fn()) -> Result<Verdict, Halt> {
         let (executor, task) = (self.executor, self.task);
         let first = task.steps.iter().position(|step| step.action.writes()).unwrap_or_default();
@@ -174,7 +191,9 @@ impl Work<'_> {
                 if later.is_empty() {
                     self.close_journal().await?;
                 }
-                if (self.waits || !later.is_empty()) && !matches!(step.action, Action::Sync { .. }) {
+                let is_followed =
+                    matches!(step.action, Action::Sync { .. }) || plan::goal::ends_with_write(&step.action);
+                if (self.waits || !later.is_empty()) && !is_followed {
                     self.await_effect(step, version, later).await?;
                 }
             }

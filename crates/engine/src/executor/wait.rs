@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::time::Duration;
 
 use model::Severity;
-use model::change::{Progress, Step, Task};
+use model::change::{Action, Progress, Step, Task, Until};
 use model::time::age;
 use plan::goal::{self, Goal};
 use tokio::time::Instant;
@@ -33,7 +33,9 @@ impl Executor<'_> {
         let mut narration = Narration { started: Instant::now(), said: BTreeSet::new() };
         let mut obstacles: BTreeMap<String, Instant> = BTreeMap::new();
         // What has only just been written may not be in the view yet, and an old view may look ready.
-        if written.is_none() {
+        // What is gone from an old view is gone.
+        let is_removal = step.action == Action::Await { until: Until::Gone } && step.uid.is_some();
+        if written.is_none() && !is_removal {
             _ = observer.catch_up().await;
         }
         loop {

@@ -7,6 +7,7 @@ use super::Holder;
 use crate::kinds::*;
 use crate::report::Risk;
 use crate::text::{enumerate, enumerate_up_to, short_commit};
+use crate::tree::Sealed;
 use crate::views::App;
 use crate::{Kind, ObjectRef};
 
@@ -87,6 +88,24 @@ pub enum Action {
     Reconcile {
         at: Option<Timestamp>,
     },
+    /// Creates or updates what a person would apply by hand to start a stack.
+    Apply {
+        #[serde(skip)]
+        manifest: Sealed,
+    },
+    /// Of a CronJob. `false` ends the suspension.
+    Suspend {
+        suspend: bool,
+    },
+    /// Deletes a part of what `down` was asked to remove. A later step waits for it to go.
+    Remove {
+        /// Whether the objects that it owns stay.
+        orphan: bool,
+    },
+    /// Takes Argo CD's cascade off an Application that is about to be deleted.
+    StopCascade,
+    /// Has a volume outlive its claim.
+    Retain,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -134,6 +153,11 @@ impl Action {
             Action::RollBack { .. } => "RollBack",
             Action::HelmRollback { .. } => "HelmRollback",
             Action::Reconcile { .. } => "Reconcile",
+            Action::Apply { .. } => "Apply",
+            Action::Suspend { .. } => "Suspend",
+            Action::Remove { .. } => "Remove",
+            Action::StopCascade => "StopCascade",
+            Action::Retain => "Retain",
         }
     }
 
@@ -143,6 +167,11 @@ impl Action {
 
     pub fn is_on_pause(&self) -> bool {
         matches!(self, Action::Pause { .. } | Action::Resume { .. })
+    }
+
+    /// Whether Argo CD's API has it as an operation on an app.
+    pub fn is_on_app(&self) -> bool {
+        self.is_on_pause() || matches!(self, Action::Refresh { .. } | Action::Terminate { .. } | Action::Sync { .. })
     }
 
     /// Whether the cluster can be put back as it was before.
@@ -160,6 +189,8 @@ impl Action {
             | Action::Pause { .. }
             | Action::Resume { .. }
             | Action::Approve { .. }
+            | Action::Suspend { suspend: false }
+            | Action::Retain
             | Action::Reconcile { .. } => Risk::Safe,
             Action::RemoveFinalizer { finalizer } if finalizer == App::HOOK_FINALIZER => Risk::Safe,
             Action::Delete { force: false } if matches!(kind, JOB | POD | CONFIG_MAP | INSTALL_PLAN) => Risk::Safe,
@@ -167,12 +198,17 @@ impl Action {
             Action::Recreate { .. }
             | Action::Uncordon
             | Action::ScaleUp
+            | Action::Suspend { suspend: true }
             | Action::Restart { .. }
             | Action::RollBack { .. }
             | Action::HelmRollback { .. } => Risk::Disruptive,
-            Action::Sync { .. } | Action::RemoveFinalizer { .. } | Action::Delete { .. } | Action::DisableCleaning => {
-                Risk::Destructive
-            }
+            Action::Sync { .. }
+            | Action::RemoveFinalizer { .. }
+            | Action::Delete { .. }
+            | Action::DisableCleaning
+            | Action::Apply { .. }
+            | Action::Remove { .. }
+            | Action::StopCascade => Risk::Destructive,
         }
     }
 
@@ -218,6 +254,13 @@ impl Action {
                 format!("Have helm roll release {}/{release} back from revision {from} to {to}", object.namespace)
             }
             Action::Reconcile { .. } => format!("Ask Flux to reconcile {object}"),
+            Action::Apply { .. } => format!("Apply {object}"),
+            Action::Suspend { suspend: true } => format!("Suspend {object}"),
+            Action::Suspend { suspend: false } => format!("End the suspension of {object}"),
+            Action::Remove { orphan: false } => format!("Delete {object}"),
+            Action::Remove { orphan: true } => format!("Delete {object}, but not what it generated"),
+            Action::StopCascade => format!("Turn off Argo CD's cascade for {object}"),
+            Action::Retain => format!("Set {object} to Retain"),
         }
     }
 }

@@ -7,7 +7,7 @@ use crate::kinds::*;
 use crate::ownership::{self, Method, managing_app};
 use crate::readiness::is_helm_release;
 use crate::views::{App, Job, Node, Plan, Pod, closed_window};
-use crate::{Inventory, Lookup, Object};
+use crate::{Inventory, Lookup, Object, platform};
 
 /// Why the step must not run, whatever risk is allowed.
 pub fn refusal(inventory: &Inventory<'_>, step: &Step) -> Option<String> {
@@ -34,6 +34,11 @@ pub fn refusal(inventory: &Inventory<'_>, step: &Step) -> Option<String> {
         Action::RollBack { .. } => kind == DEPLOYMENT,
         Action::HelmRollback { .. } => kind == SECRET,
         Action::Reconcile { .. } => kind.group.ends_with(".toolkit.fluxcd.io"),
+        Action::Apply { .. } => true,
+        Action::Suspend { .. } => kind == CRON_JOB,
+        Action::Remove { orphan } => kind != NODE && (!orphan || kind == APPLICATION_SET),
+        Action::StopCascade => kind == APPLICATION,
+        Action::Retain => kind == VOLUME,
     };
     if !fits {
         return Some(format!("refloat does not do that to a {}", kind.name));
@@ -41,6 +46,8 @@ pub fn refusal(inventory: &Inventory<'_>, step: &Step) -> Option<String> {
     // What is gone or has been replaced is found out, and left alone, when the step runs.
     let is_meant = |object: &&Object| step.uid.is_none() || object.text("metadata.uid") == step.uid.as_deref();
     match inventory.lookup(kind, &step.object.namespace, &step.object.name) {
+        // Its namespace or its kind may not be there yet.
+        Lookup::Unknown if matches!(step.action, Action::Apply { .. }) => None,
         Lookup::Unknown => Some(format!("{} cannot be read, so its owner is not known", step.object)),
         lookup => by_state(inventory, lookup.found().filter(is_meant)?, &step.action),
     }
@@ -55,7 +62,9 @@ fn by_state<'a>(inventory: &Inventory<'a>, object: &'a Object, action: &Action) 
     };
     match action {
         Action::Await { .. } | Action::Pause { .. } | Action::Resume { .. } | Action::Reconcile { .. } => None,
-        Action::Recreate { .. } => undeclared(),
+        Action::Suspend { .. } | Action::StopCascade => None,
+        Action::Recreate { .. } | Action::Apply { .. } | Action::Retain => undeclared(),
+        Action::Remove { .. } => unless(!platform::owns(object), "belongs to the platform"),
         Action::Refresh { .. } => skipped(App(object)),
         Action::Terminate { .. } => {
             let is_manual = !object.flag("operation.initiatedBy.automated");
@@ -97,7 +106,7 @@ fn by_state<'a>(inventory: &Inventory<'a>, object: &'a Object, action: &Action) 
     }
 }
 
-fn is_hook(object: &Object) -> bool {
+pub fn is_hook(object: &Object) -> bool {
     object.annotation("argocd.argoproj.io/hook").or(object.annotation("helm.sh/hook")).is_some()
 }
 

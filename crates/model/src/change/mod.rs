@@ -12,10 +12,10 @@ mod write;
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
 pub use action::{Action, Until};
-pub use guard::{is_declared, refusal};
-pub use outcome::{Ending, Outcome, Progress, TaskResult, Verdict, Written};
+pub use guard::{is_declared, is_hook, refusal};
+pub use outcome::{Ending, Outcome, Part, Phase, Progress, TaskResult, Verdict, Waited, WaitedFor, Wave, Written};
 pub use pause::{holders, pause, pause_holders};
-pub use record::{DEFAULT_STATE_NAMESPACE, Hold, Holder, Journal, RECORD_LABEL, Record, Stored};
+pub use record::{DEFAULT_STATE_NAMESPACE, Hold, Holder, Journal, RECORD_LABEL, Record, Stack, Stored, Teardown};
 
 pub use right::Right;
 pub use write::Write;
@@ -91,6 +91,11 @@ impl Step {
         }
     }
 
+    /// What a command is for needs only confirmation, although in a repair or a journal it would be a risk.
+    pub fn as_asked(self) -> Self {
+        Step { risk: Risk::Safe, ..self }
+    }
+
     pub fn at_least(self, risk: Risk) -> Self {
         Step { risk: self.risk.max(risk), ..self }
     }
@@ -159,11 +164,11 @@ impl Task {
     }
 
     /// Whether a run that stops halfway leaves a state from which the rest could not be planned again. Pauses
-    /// have records of their own.
+    /// and teardowns have records of their own.
     pub fn needs_journal(&self) -> bool {
         let lasting = self.writes().filter(|step| !matches!(step.action, Action::Refresh { .. }));
         let mut names = lasting.map(|step| step.action.name());
-        self.resumed || names.next().is_some_and(|first| names.any(|name| name != first))
+        self.resumed || (self.rule.is_some() && names.next().is_some_and(|first| names.any(|name| name != first)))
     }
 
     /// What no other run may work on meanwhile, in the one order in which all runs lock.
@@ -192,6 +197,11 @@ pub struct Left {
 pub struct Plan {
     pub tasks: Vec<Task>,
     pub left: Vec<Left>,
+    /// What to know before confirming it. Only `up` and `down` have any, and always one that sums the plan up.
+    pub notes: Vec<String>,
+    /// Whether it goes on to repair what gets in its way.
+    #[serde(skip)]
+    pub repairs: bool,
 }
 
 impl Plan {
@@ -201,7 +211,15 @@ impl Plan {
 
     /// Whether running it changes anything, if only by removing a journal.
     pub fn changes_anything(&self) -> bool {
-        self.tasks.iter().any(|task| task.resumed) || self.writes().next().is_some()
+        self.repairs || self.tasks.iter().any(|task| task.resumed) || self.writes().next().is_some()
+    }
+
+    pub fn of(task: Task) -> Self {
+        Plan { tasks: vec![task], ..Plan::default() }
+    }
+
+    pub fn has_refusal(&self) -> bool {
+        self.left.iter().any(|left| left.refused)
     }
 
     pub fn leave(&mut self, id: &str, object: &ObjectRef, why: impl Into<String>) {

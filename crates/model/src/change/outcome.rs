@@ -4,11 +4,15 @@ use serde::Serialize;
 
 use super::{Left, Step, Task};
 use crate::ObjectRef;
-use crate::report::Report;
+use crate::report::{Cause, Report};
 
 /// News from a run, for standard error.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq)]
 pub enum Progress {
+    /// All parts of a rollout, whenever one of them has changed.
+    Rollout(Vec<Part>),
+    /// What only a person can cure.
+    Needs(Box<Cause>),
     Did(String),
     Waiting(String),
     /// The diagnosis of a wait.
@@ -23,6 +27,35 @@ pub enum Progress {
         source: String,
         line: String,
     },
+}
+
+/// An app of a rollout, or a stage before the first.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Part {
+    pub name: String,
+    /// Such as `wave 2 of root`.
+    pub wave: String,
+    pub depth: usize,
+    pub phase: Phase,
+    /// What it waits for.
+    pub state: String,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Phase {
+    Waiting,
+    Held,
+    Ready,
+    Skipped,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+pub struct Wave {
+    pub name: String,
+    pub parts: Vec<String>,
+    /// From when its first part was seen until its last was ready, or the run ended.
+    pub seconds: u64,
+    pub ready: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
@@ -89,6 +122,8 @@ pub enum Ending {
     /// There was nobody to ask.
     Unconfirmed,
     Declined,
+    /// Something that the plan names must be settled first.
+    Refused,
     MissingRights,
     Interrupted,
     TimedOut,
@@ -102,6 +137,14 @@ pub struct Outcome {
     pub reached: bool,
     pub tasks: Vec<TaskResult>,
     pub left: Vec<Left>,
+    /// Those of the plan.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub notes: Vec<String>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub waves: Vec<Wave>,
+    /// The errors of `check` that stop `up`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub checked: Option<crate::report::Checked>,
     /// Such as `delete jobs.batch in namespace shop`.
     pub missing_rights: Vec<String>,
     /// The edits to the repository that `fix --repo` proposes, and whether it has made them.
@@ -112,4 +155,28 @@ pub struct Outcome {
     /// What is still wrong: after `fix`, and after a sync that fell short.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub report: Option<Report>,
+}
+
+/// What `wait` answers.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+pub struct Waited {
+    pub reached: bool,
+    /// `ready` or `gone`.
+    #[serde(rename = "for")]
+    pub until: &'static str,
+    pub seconds: u64,
+    pub objects: Vec<WaitedFor>,
+    /// What holds those that did not get there.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub report: Option<Report>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+pub struct WaitedFor {
+    pub object: ObjectRef,
+    /// What it was last waiting for.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub lacks: Option<String>,
+    /// Whether it never will get there.
+    pub failed: bool,
 }

@@ -1,13 +1,15 @@
 //! What cannot be derived from the cluster again, kept in ConfigMaps. A release must read what earlier ones wrote.
 
+use std::collections::{BTreeMap, BTreeSet};
+
 use jiff::Timestamp;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use super::Task;
-use crate::ObjectRef;
 use crate::text::stable_hash;
+use crate::{GroupKind, ObjectRef};
 
 pub const DEFAULT_STATE_NAMESPACE: &str = "refloat";
 /// Its value is the [`Record::KIND`].
@@ -48,6 +50,8 @@ pub trait Record: Serialize + DeserializeOwned {
 pub struct Stored {
     pub holds: Vec<Hold>,
     pub journals: Vec<Journal>,
+    pub stacks: Vec<Stack>,
+    pub teardowns: Vec<Teardown>,
     /// The ConfigMaps that could not be used, each with the reason.
     pub unusable: Vec<(ObjectRef, String)>,
 }
@@ -70,6 +74,46 @@ impl Record for Journal {
 
     fn name(&self) -> String {
         Journal::name_of(&self.task)
+    }
+}
+
+/// What `up` knows of a tree that Argo CD does not. It stays until `down --all`.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase", default)]
+pub struct Stack {
+    pub id: String,
+    /// The Applications and ApplicationSets that start the tree.
+    pub roots: BTreeSet<ObjectRef>,
+    /// What the root declares or the tree's Jobs make, and was not there before.
+    pub created: BTreeSet<ObjectRef>,
+    /// The same, of what installs Argo CD.
+    pub prerequisites: BTreeSet<ObjectRef>,
+    /// The Jobs that were seen Complete. A TTL may have removed them since.
+    pub done: BTreeSet<ObjectRef>,
+}
+
+impl Record for Stack {
+    const KIND: &'static str = "stack";
+
+    fn name(&self) -> String {
+        format!("stack-{}", self.id)
+    }
+}
+
+/// A `down` that has begun. What led to an object, such as the Subscription of a CSV, may be deleted before it.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Teardown {
+    /// As on the command line.
+    pub target: String,
+    /// The UIDs of all that is to go, by kind and namespace.
+    pub members: BTreeMap<GroupKind, BTreeMap<String, BTreeSet<String>>>,
+}
+
+impl Record for Teardown {
+    const KIND: &'static str = "teardown";
+
+    fn name(&self) -> String {
+        format!("teardown-{}", stable_hash([self.target.as_str()]))
     }
 }
 

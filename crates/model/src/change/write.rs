@@ -10,4 +10,6 @@ pub enum Write {
     Delete(Value),
     Create(Value),
     Replace(Value),
+    /// On the server's side, taking over fields that others have set.
+    Apply(Value),
 }

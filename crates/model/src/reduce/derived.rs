@@ -17,6 +17,7 @@ pub(super) fn of(object: &Object) -> Value {
             facts.set(name, value);
         }
     };
+    note("release", is_in_release(object).then_some("yes").into_iter().collect());
     match object.kind() {
         CRD => note("defaults", defaulted_fields(object)),
         CSV => {
@@ -32,6 +33,7 @@ pub(super) fn of(object: &Object) -> Value {
         _ => {
             note("sourceChanges", source_changes(object));
             note("requests", hook_requests(object));
+            note("makes", made_by_script(object));
             note("drift", drift(object));
             note("secrets", produced_secret(object).filter(|_| !object.has(KEY)).into_iter().collect());
         }
@@ -118,6 +120,22 @@ fn hook_requests(job: &Object) -> Value {
     };
     let requests: BTreeSet<_> = vital.filter(|request| !request.is_occasional).map(nameless).take(MAX_PATHS).collect();
     serde_json::to_value(requests).and_then(serde_json::from_value).unwrap_or_default()
+}
+
+/// What the inline script of an app's Job creates.
+fn made_by_script(job: &Object) -> Value {
+    let marks = ["argocd.argoproj.io/hook", "argocd.argoproj.io/tracking-id"];
+    if job.kind() != JOB || job.has(KEY) || marks.iter().all(|mark| job.annotation(mark).is_none()) {
+        return Value::Null;
+    }
+    let made = rights::scripts(job.at("spec.template.spec"), job.namespace(), &|_| None).made;
+    serde_json::to_value(made).and_then(serde_json::from_value).unwrap_or_default()
+}
+
+/// Whether the Cluster Version Operator applies it.
+fn is_in_release(object: &Object) -> bool {
+    let mut keys = object.at("metadata.annotations").as_map().iter().map(|(key, _)| key.as_str());
+    keys.any(|key| key.starts_with("include.release.openshift.io/") || key == "release.openshift.io/create-only")
 }
 
 /// The CSVs for which the plan brings a Subscription of its own.

@@ -14,7 +14,7 @@ const METADATA: &str = "apiVersion kind metadata{
         argocd.argoproj.io/tracking-id argocd.argoproj.io/installation-id argocd.argoproj.io/hook
         argocd.argoproj.io/hook-delete-policy argocd.argoproj.io/sync-wave argocd.argoproj.io/sync-options
         argocd.argoproj.io/skip-reconcile argocd.argoproj.io/deletion-approved argocd.argoproj.io/refresh
-        helm.sh/hook meta.helm.sh/release-name meta.helm.sh/release-namespace kustomize.toolkit.fluxcd.io/reconcile
+        helm.sh/resource-policy helm.sh/hook meta.helm.sh/release-name meta.helm.sh/release-namespace kustomize.toolkit.fluxcd.io/reconcile
         olm.generated-by olm.operatorGroup olm.operatorNamespace
         olm.operatorframework.io/exclude-global-namespace-resolution
         machineconfiguration.openshift.io/currentConfig machineconfiguration.openshift.io/desiredConfig
@@ -90,6 +90,7 @@ const BY_KIND: &[(Kind<'static>, &str)] = &[
     (JOB, "spec{suspend $TEMPLATE} status{active succeeded failed startTime completionTime $CONDITIONS}"),
     (CRON_JOB, "spec{suspend} status{lastSuccessfulTime}"),
     (CLAIM, "spec{storageClassName volumeName} status{phase}"),
+    (VOLUME, "spec{persistentVolumeReclaimPolicy csi{driver}} status{phase}"),
     (STORAGE_CLASS, "provisioner volumeBindingMode"),
     (QUOTA, "status{hard used}"),
     (SERVICE, "spec{type selector} status{loadBalancer{ingress{ip hostname}}}"),

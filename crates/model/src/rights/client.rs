@@ -4,7 +4,8 @@ use serde::{Deserialize, Serialize};
 
 use super::words::OWN_TOKEN;
 use super::{UNKNOWN, known};
-use crate::{Kind, Value};
+use crate::kinds::{CONFIG_MAP, NAMESPACE, SECRET, SERVICE_ACCOUNT};
+use crate::{Kind, ObjectRef, Value};
 
 /// The flags that take the next word as their value.
 const WITH_VALUE: &str = "-n --namespace -l --selector -o --output -f --filename -k --kustomize -c --container -p --patch \
@@ -52,12 +53,13 @@ pub(super) struct Session {
     pub(super) namespace: String,
     pub(super) has_logged_in: bool,
     is_another_user: bool,
+    pub(super) made: Vec<ObjectRef>,
 }
 
 impl Session {
     pub(super) fn new(namespace: &str) -> Self {
         let home = if namespace.is_empty() { UNKNOWN.into() } else { namespace.to_owned() };
-        Session { namespace: home.clone(), home, has_logged_in: false, is_another_user: false }
+        Session { namespace: home.clone(), home, has_logged_in: false, is_another_user: false, made: Vec::new() }
     }
 }
 
@@ -150,6 +152,7 @@ pub(super) fn requests<'a>(
     let file = line.flag(&["-f", "--filename", "-k", "--kustomize"]).filter(|_| verb != "logs");
     let objects: Vec<Value> =
         file.and_then(&input).and_then(|text| serde_saphyr::from_multiple(text).ok()).unwrap_or_default();
+    session.made.extend(made(verb, rest, &objects, &namespace));
     let mut builder = Builder { namespace, requests: Vec::new() };
     let is_understood = match file {
         Some(_) => !objects.is_empty() && objects.iter().all(|object| builder.of_manifest(verb, object, &line)),
@@ -157,6 +160,42 @@ pub(super) fn requests<'a>(
     };
     let is_resolved = builder.requests.iter().all(|request| known(&request.resource).is_some());
     (builder.requests, is_understood && is_resolved)
+}
+
+/// What a call prints for the next to use: `kind/name`, or the manifest of a dry run.
+pub(super) fn printed(words: &[String]) -> Option<String> {
+    let line = Line::parse(words);
+    match (line.operands.split_first()?, line.flag(&["-o", "--output"])?) {
+        ((&"get", [resource, ..]), "name") if !resource.contains(',') && *resource != "all" => {
+            Some(format!("{}/{UNKNOWN}", resource.split('/').next()?))
+        }
+        ((&"create", rest), "yaml" | "json") => {
+            let id = made("create", rest, &[], "").pop()?;
+            let metadata = serde_json::json!({"name": id.name, "namespace": line.flag(&["-n", "--namespace"])});
+            Some(serde_json::json!({"apiVersion": "v1", "kind": id.kind, "metadata": metadata}).to_string())
+        }
+        _ => None,
+    }
+}
+
+fn made(verb: &str, rest: &[&str], objects: &[Value], namespace: &str) -> Vec<ObjectRef> {
+    let mut made = match (verb, rest) {
+        ("create", ["secret", _, name]) => vec![ObjectRef::new(SECRET, namespace, name)],
+        ("create", ["configmap" | "cm", name]) => vec![ObjectRef::new(CONFIG_MAP, namespace, name)],
+        ("create", ["serviceaccount" | "sa", name]) => vec![ObjectRef::new(SERVICE_ACCOUNT, namespace, name)],
+        ("create", ["namespace" | "ns", name]) => vec![ObjectRef::new(NAMESPACE, namespace, name)],
+        ("create" | "apply", _) => {
+            let id = |object: &Value| {
+                let kind = Kind::of(object.text("apiVersion")?, object.text("kind")?);
+                let namespace = object.text("metadata.namespace").unwrap_or(namespace);
+                Some(ObjectRef::new(kind, namespace, object.text("metadata.name")?))
+            };
+            objects.iter().filter_map(id).collect()
+        }
+        _ => Vec::new(),
+    };
+    made.retain(|id| known(&id.to_string()).is_some());
+    made
 }
 
 struct Builder {
@@ -231,6 +270,14 @@ impl Builder {
                 self.ask_all("get patch", &["nodes", node])
             }
             ("create", [resource, ..]) if *resource != "token" => self.ask_all("create", &[resource]),
+            ("adm", ["policy", change, ..]) | ("policy", [change, ..]) if change.starts_with("add-") => {
+                let is_local = change.starts_with("add-role")
+                    || (change.starts_with("add-scc") && line.flag(&["-z", "--serviceaccount"]).is_some());
+                let bindings = if is_local { "rolebindings" } else { "clusterrolebindings" };
+                self.ask_all("create", &[&format!("{bindings}.rbac.authorization.k8s.io")]);
+                // The server also wants the caller to hold the rights that it gives.
+                false
+            }
             ("project", [name]) => self.ask_all("get", &["project-or-namespace", name]),
             ("logs" | "exec" | "rsh", [pod, ..]) => {
                 let verbs = if verb == "logs" { "get get:log" } else { "get create:exec" };

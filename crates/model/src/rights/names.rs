@@ -69,6 +69,8 @@ impl Names {
         let named = plurals
             .filter(|(group, plural)| group.contains('.') && !group.contains('*') && !plural.contains(['*', '/']))
             .map(from_role);
+        // A role that names a known resource under another group is more likely wrong than about another kind.
+        let named = named.filter(|named| self.resources.iter().all(|known| known.plural != named.plural));
         let all: std::collections::BTreeSet<_> = kinds.map(Resource::presumed).chain(named).collect();
         let is_new = |new: &Resource| {
             !self
@@ -77,6 +79,11 @@ impl Names {
                 .any(|old| old.group == new.group && (old.plural == new.plural || old.kind == new.kind))
         };
         self.presumed = all.into_iter().filter(is_new).collect();
+    }
+
+    /// Those that are known, and not only presumed.
+    pub fn kinds(&self) -> impl Iterator<Item = Kind<'_>> {
+        self.resources.iter().map(Resource::as_kind)
     }
 
     pub fn get(&self, kind: Kind<'_>) -> Option<&Resource> {

@@ -4,12 +4,14 @@ use super::UNKNOWN;
 use super::client::Call;
 use super::shell::Shell;
 use super::words::Variables;
-use crate::Value;
 use crate::text::pattern;
+use crate::{ObjectRef, Value};
 
 #[derive(Clone, Debug, Default)]
 pub struct Script {
     pub calls: Vec<Call>,
+    /// What they create under a name that is known. A cluster-scoped object has a namespace here too.
+    pub made: Vec<ObjectRef>,
     /// The command line and the files that it may read, for rules that look for a word.
     pub text: String,
 }
@@ -48,6 +50,7 @@ pub fn scripts<'a>(pod_spec: &'a Value, namespace: &str, config_map: &dyn Fn(&st
             shell.start(&words);
         }
         script.calls.append(&mut shell.calls);
+        script.made.append(&mut shell.session.made);
     }
     script
 }

@@ -51,7 +51,8 @@ impl<'a> Rbac<'a> {
     ) -> Access {
         let is_read = matches!(verb, "get" | "list" | "watch");
         let is_public = is_read
-            && (OPEN_TO_ALL.contains(&resource) && resource != "projects" || namespace == "openshift-config-managed");
+            && (OPEN_TO_ALL.contains(&resource) && (resource, verb) != ("projects", "get")
+                || namespace == "openshift-config-managed");
         let through = |&(place, binding): &(&'a str, &'a Value)| {
             let reach = match known(namespace) {
                 _ if binding.str("kind") == "ClusterRoleBinding" => Access::Allowed,

@@ -21,6 +21,8 @@ struct Setting {
     is_silenced: bool,
     is_tested: bool,
     is_in_loop: bool,
+    /// It runs only if `auth can-i` has said yes.
+    is_guarded: bool,
 }
 
 pub(super) struct Shell<'a> {
@@ -105,6 +107,14 @@ impl<'a> Shell<'a> {
                     None => self.perhaps(|shell| shell.visit(*second, source, setting)),
                 }
             }
+            "pipeline" => {
+                let (parts, outer) = (children(node), self.input.clone());
+                for (at, part) in parts.iter().enumerate() {
+                    self.input = self.expander(source).piped(parts.split_at(at).0).or(outer.clone());
+                    self.visit(*part, source, setting);
+                }
+                self.input = outer;
+            }
             "case_item" | "subshell" | "command_substitution" => {
                 self.perhaps(|shell| children(node).into_iter().for_each(|part| shell.visit(part, source, setting)));
             }
@@ -161,6 +171,8 @@ impl<'a> Shell<'a> {
         conditions.iter().for_each(|part| self.visit(*part, source, Setting { is_tested: true, ..setting }));
         let (others, body): (Vec<Node<'_>>, Vec<Node<'_>>) =
             rest.iter().partition(|part| matches!(part.kind(), "elif_clause" | "else_clause"));
+        let asks_first = conditions.iter().any(|part| self.expander(source).text(*part).contains("auth can-i"));
+        let setting = Setting { is_guarded: setting.is_guarded || asks_first, ..setting };
         let run =
             |shell: &mut Self, parts: &[Node<'_>]| parts.iter().for_each(|part| shell.visit(*part, source, setting));
         match (conditions.last().and_then(|last| self.test(*last, source)), others.as_slice()) {
@@ -268,16 +280,22 @@ impl<'a> Shell<'a> {
             return self.call(&body, arguments, setting);
         }
         let name_of = |word: &'_ String| word.rsplit('/').next().unwrap_or_default().to_owned();
+        let listed = self.input.clone().filter(|text| text.ends_with(&format!("/{UNKNOWN}")) && !text.contains('\n'));
+        let listed = listed.unwrap_or(UNKNOWN.into());
         match name_of(program).as_str() {
             "oc" | "kubectl" => {
                 let has_own_config = self.variables.contains_key("KUBECONFIG")
                     && !self.session.has_logged_in
                     && arguments.first().is_none_or(|verb| verb != "login");
                 let input = |path: &str| if path == "-" { self.input.as_deref() } else { (self.file)(path) };
+                let made_so_far = self.session.made.len();
                 let (requests, is_understood) = client::requests(arguments, &mut self.session, input);
+                if has_own_config {
+                    self.session.made.truncate(made_so_far);
+                }
                 let Setting { is_silenced, is_tested, is_in_loop, .. } = setting;
                 let (requests, is_understood) =
-                    if has_own_config { (Vec::new(), false) } else { (requests, is_understood) };
+                    if has_own_config || setting.is_guarded { (Vec::new(), false) } else { (requests, is_understood) };
                 self.calls.push(Call {
                     line: line.into(),
                     words: arguments.to_vec(),
@@ -289,6 +307,9 @@ impl<'a> Shell<'a> {
                 });
             }
             "exit" | "return" => self.has_ended = true,
+            "read" if arguments.iter().filter(|word| !word.starts_with('-')).count() == 1 => {
+                self.variables.extend(arguments.last().map(|name| (name.clone(), vec![listed])))
+            }
             "read" | "unset" | "mapfile" | "readarray" | "getopts" => {
                 self.variables.extend(arguments.iter().map(|name| (name.clone(), vec![UNKNOWN.into()])))
             }
@@ -319,9 +340,9 @@ impl<'a> Shell<'a> {
                 let mut inner: Vec<_> = arguments
                     .iter()
                     .skip_while(|word| !is_program(word))
-                    .map(|word| word.replace("{}", &UNKNOWN.to_string()))
+                    .map(|word| word.replace("{}", &listed))
                     .collect();
-                inner.extend((wrapper == "xargs" && !inner.is_empty()).then(|| UNKNOWN.into()));
+                inner.extend((wrapper == "xargs" && !inner.is_empty() && !line.contains("{}")).then_some(listed));
                 self.run(&inner, line, setting);
             }
             _ => _ = (self.file)(program).inspect(|text| self.call(text, arguments, setting)),

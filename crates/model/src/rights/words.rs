@@ -65,9 +65,38 @@ impl<'a> Expander<'a> {
                 self.namespace.into()
             }
             "command_substitution" if text.contains("cat ") && text.contains("/token") => OWN_TOKEN.into(),
+            "command_substitution" => {
+                self.printed(node).filter(|names| !names.starts_with('{')).unwrap_or(UNKNOWN.into())
+            }
             _ => UNKNOWN.into(),
         };
         if expanded.len() > MAX_WORD_BYTES { UNKNOWN.into() } else { expanded }
+    }
+
+    /// What a call of the client prints, where that is known. A filter leaves its form as it is.
+    pub(super) fn printed(self, node: Node<'_>) -> Option<String> {
+        const MAX_BYTES: usize = 600;
+        let parts = children(node);
+        match node.kind() {
+            _ if node.byte_range().len() > MAX_BYTES => None,
+            "command" => {
+                let words = parts.into_iter().filter(|word| !word.kind().ends_with("_redirect"));
+                let words: Vec<_> = words.flat_map(|word| self.fields(word)).collect();
+                let (program, arguments) = words.split_first()?;
+                matches!(program.rsplit('/').next()?, "oc" | "kubectl").then(|| super::client::printed(arguments))?
+            }
+            "redirected_statement" => self.printed(*parts.first()?),
+            "command_substitution" | "pipeline" | "list" => self.piped(&parts),
+            _ => None,
+        }
+    }
+
+    pub(super) fn piped(self, commands: &[Node<'_>]) -> Option<String> {
+        let is_filter = |command: &Node<'_>| {
+            matches!(self.text(*command).split_whitespace().next(), Some("grep" | "head" | "tail" | "sort" | "true"))
+        };
+        let (first, rest) = commands.split_first()?;
+        rest.iter().all(is_filter).then(|| self.printed(*first))?
     }
 
     /// The node's text, with its expansions replaced.

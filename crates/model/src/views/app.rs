@@ -16,6 +16,9 @@ pub struct Row<'a>(pub &'a Value);
 impl<'a> App<'a> {
     pub const HOOK_FINALIZER: &'static str = "argocd.argoproj.io/hook-finalizer";
 
+    /// With this finalizer, or a variant of it, deleting an app deletes its objects.
+    pub const CASCADE: &'static str = "resources-finalizer.argocd.argoproj.io";
+
     pub const REFRESH: &'static str = "argocd.argoproj.io/refresh";
 
     /// Whether the destination is the snapshot's cluster. Other apps must not be judged by its objects.

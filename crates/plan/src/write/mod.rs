@@ -3,10 +3,12 @@
 //! This is asked again after every conflict and every reply that was lost, and for each step of a journal. So each
 //! action must recognise that it has been done. It works on whole objects, since a snapshot's are cut down.
 
+mod apply;
 mod argocd;
 pub mod pause;
 
 use model::change::{Action, Step, Write};
+use model::views::App;
 use serde_json::{Value, json};
 
 pub use argocd::MARK;
@@ -39,6 +41,8 @@ pub fn decide(step: &Step, live: Option<&Value>, source: Option<&Value>, user: &
         return match &step.action {
             Action::Delete { .. } | Action::RemoveFinalizer { .. } | Action::DisableCleaning => DONE,
             Action::Recreate { manifest: Some(manifest) } => Decision::Write(Write::Create(named(manifest, step))),
+            Action::Remove { .. } | Action::StopCascade | Action::Suspend { .. } => DONE,
+            Action::Apply { manifest } => apply::decide(&step.object, manifest, None),
             _ => Decision::Stale(format!("{} no longer exists", step.object)),
         };
     };
@@ -56,7 +60,19 @@ pub fn decide(step: &Step, live: Option<&Value>, source: Option<&Value>, user: &
         Action::Sync { .. } if is_terminating => stale("is being deleted"),
         Action::Sync { .. } => argocd::sync(step, live, user),
 
-        Action::RemoveFinalizer { .. } | Action::Delete { .. } if step.uid.is_none() => {
+        Action::Apply { manifest } => apply::decide(&step.object, manifest, Some(live)),
+        Action::Suspend { suspend } if (spec["suspend"] == true) == *suspend => DONE,
+        Action::Suspend { suspend } => set(json!({"spec": {"suspend": suspend}})),
+        Action::Retain if spec["persistentVolumeReclaimPolicy"] == "Retain" => DONE,
+        Action::Retain => set(json!({"spec": {"persistentVolumeReclaimPolicy": "Retain"}})),
+        Action::StopCascade => {
+            let all = items(&live["metadata"]["finalizers"]);
+            let is_other = |name: &&Value| !name.as_str().is_some_and(|name| name.starts_with(App::CASCADE));
+            let others: Vec<_> = all.iter().filter(is_other).collect();
+            if others.len() == all.len() { DONE } else { set(json!({"metadata": {"finalizers": others}})) }
+        }
+
+        Action::RemoveFinalizer { .. } | Action::Delete { .. } | Action::Remove { .. } if step.uid.is_none() => {
             stale("is named without its UID")
         }
         Action::RemoveFinalizer { finalizer } => {
@@ -64,7 +80,10 @@ pub fn decide(step: &Step, live: Option<&Value>, source: Option<&Value>, user: &
             let others: Vec<_> = all.iter().filter(|name| *name != finalizer).collect();
             if others.len() == all.len() { DONE } else { set(json!({"metadata": {"finalizers": others}})) }
         }
-        Action::Delete { force: false } if is_terminating => DONE,
+        Action::Delete { force: false } | Action::Remove { .. } if is_terminating => DONE,
+        Action::Remove { orphan } => {
+            Decision::Write(removal(live, false, if *orphan { "Orphan" } else { "Background" }))
+        }
         Action::Delete { force: true } if live["metadata"]["deletionGracePeriodSeconds"] == 0 => DONE,
         Action::Delete { .. }
             if live["kind"] == "InstallPlan" && live["status"]["phase"] != "Failed" && spec["approved"] == true =>
@@ -137,8 +156,12 @@ fn guarded(live: &Value, mut patch: Value) -> Write {
 
 /// Left to itself, the server would keep a Job's pods.
 pub fn deletion(live: &Value, force: bool) -> Write {
+    removal(live, force, "Background")
+}
+
+fn removal(live: &Value, force: bool, propagation: &str) -> Write {
     let metadata = &live["metadata"];
-    Write::Delete(json!({"apiVersion": "v1", "kind": "DeleteOptions", "propagationPolicy": "Background",
+    Write::Delete(json!({"apiVersion": "v1", "kind": "DeleteOptions", "propagationPolicy": propagation,
         "gracePeriodSeconds": force.then_some(0),
         "preconditions": {"uid": metadata["uid"], "resourceVersion": metadata["resourceVersion"]}}))
 }

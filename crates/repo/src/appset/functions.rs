@@ -57,7 +57,11 @@ const FUNCTIONS: [(&str, Function); 33] = [
     ("trimPrefix", |a| word(a, 1).and_then(|whole| string(whole.strip_prefix(&word(a, 0)?).unwrap_or(&whole)))),
     ("trimSuffix", |a| word(a, 1).and_then(|whole| string(whole.strip_suffix(&word(a, 0)?).unwrap_or(&whole)))),
     ("replace", |a| string(word(a, 2)?.replace(&word(a, 0)?, &word(a, 1)?))),
-    ("trunc", |a| string(word(a, 1)?.chars().take(word(a, 0)?.parse().ok()?).collect::<String>())),
+    ("trunc", |a| {
+        let (count, whole) = (word(a, 0)?.parse::<isize>().ok()?, word(a, 1)?);
+        let dropped = if count < 0 { whole.chars().count().saturating_add_signed(count) } else { 0 };
+        string(whole.chars().skip(dropped).take(count.unsigned_abs()).collect::<String>())
+    }),
     ("contains", |a| Some(Value::Bool(word(a, 1)?.contains(&word(a, 0)?)))),
     ("hasPrefix", |a| Some(Value::Bool(word(a, 1)?.starts_with(&word(a, 0)?)))),
     ("hasSuffix", |a| Some(Value::Bool(word(a, 1)?.ends_with(&word(a, 0)?)))),

@@ -1,5 +1,7 @@
 //! The parameters that each generator gives: nested for Go templates, and otherwise flat.
 
+use base64::Engine;
+use base64::engine::general_purpose::STANDARD;
 use model::{Value, selector};
 use serde_json::json;
 use walkdir::WalkDir;
@@ -7,6 +9,8 @@ use walkdir::WalkDir;
 use super::{Expansion, MAX_APPS, broken, normalised};
 use crate::render::{Failure, glob, merged};
 use crate::yaml::{self, read_text};
+
+const LOCAL: &str = "https://kubernetes.default.svc";
 
 type Generated = Result<Vec<Value>, Failure>;
 
@@ -31,7 +35,8 @@ fn flattened(value: &Value) -> Value {
 }
 
 impl Expansion<'_> {
-    pub(super) fn parameters(&self, generator: &Value, depth: usize) -> Generated {
+    /// `outer` are the parameters of the first generator of a matrix, for the second.
+    pub(super) fn parameters(&self, generator: &Value, depth: usize, outer: &Value) -> Generated {
         let Some((kind, settings)) = generator.as_map().iter().find(|(key, _)| key != "selector") else {
             return Err(broken("a generator is empty"));
         };
@@ -50,8 +55,12 @@ impl Expansion<'_> {
             all = all.iter().map(flattened).collect();
         }
         for parameters in all.iter_mut().filter(|_| settings.has("values")) {
-            let values = Value::map(vec![("values".into(), self.filled(settings.get("values"), parameters)?)]);
+            let values =
+                Value::map(vec![("values".into(), self.filled(settings.get("values"), &merged(outer, parameters))?)]);
             *parameters = merged(parameters, &if self.is_go() { values } else { flattened(&values) });
+        }
+        if settings.flag("flatList") {
+            all = vec![Value::map(vec![("clusters".into(), Value::List(all.into()))])];
         }
         all.retain(|parameters| {
             !generator.has("selector") || selector::matches(generator.get("selector"), &flattened(parameters))
@@ -72,7 +81,7 @@ impl Expansion<'_> {
             .chain(more.iter().flat_map(|list| list.value.as_list()))
             .cloned()
             .collect();
-        for element in &elements {
+        for element in settings.list("elements") {
             let is_text = |(key, value): &(_, Value)| {
                 matches!(value, Value::Text(_))
                     || (key == "values" && value.as_map().iter().all(|(_, value)| matches!(value, Value::Text(_))))
@@ -101,8 +110,10 @@ impl Expansion<'_> {
             Failure::Gap(format!("repository {} is not at hand; --map ties it to a folder", model::reduce::scrub(url)))
         })?;
         // A pattern for files is a Git pathspec, whose `*` crosses folders.
-        let patterns: Vec<_> =
-            entries.iter().map(|entry| (glob(entry.str("path"), !wants_files), entry.flag("exclude"))).collect();
+        let patterns: Vec<_> = entries
+            .iter()
+            .map(|entry| (glob(&entry.str("path").replace("**", "*"), !wants_files), entry.flag("exclude")))
+            .collect();
         let is_hidden = |entry: &walkdir::DirEntry| {
             entry.file_name() == ".git" || (!wants_files && entry.file_name().to_string_lossy().starts_with('.'))
         };
@@ -160,13 +171,13 @@ impl Expansion<'_> {
         prefix.map_or(parameters.clone(), |prefix| Value::map(vec![(prefix.into(), parameters)]))
     }
 
-    /// A Secret's values are not read, so a cluster goes by the Secret's name.
+    /// Where a Secret leaves its values to something else, the cluster goes by the Secret's name.
     fn clusters(&self, settings: &Value) -> Vec<Value> {
         let wanted = settings.get("selector");
-        let cluster = |name: &str, server: &str, metadata: &Value| {
+        let cluster = |name: &str, server: &str, project: &str, metadata: &Value| {
             let metadata = json!({"labels": metadata.get("labels"), "annotations": metadata.get("annotations")});
             from_json(
-                json!({"name": name, "nameNormalized": normalised(name), "server": server, "project": "", "metadata": metadata}),
+                json!({"name": name, "nameNormalized": normalised(name), "server": server, "project": project, "metadata": metadata}),
             )
         };
         let chosen = self
@@ -174,20 +185,24 @@ impl Expansion<'_> {
             .iter()
             .filter(|secret| wanted.size() <= 1 || selector::matches(wanted, secret.at("metadata.labels")));
         let registered = chosen.map(|secret| {
-            cluster(
-                secret.str("metadata.name"),
-                &format!("https://{}.invalid", secret.str("metadata.name")),
-                secret.get("metadata"),
-            )
+            let value = |key: &str| {
+                let decoded = || String::from_utf8(STANDARD.decode(secret.get("data").text(key)?).ok()?).ok();
+                secret.get("stringData").text(key).map(String::from).or_else(decoded)
+            };
+            let name = value("name").unwrap_or(secret.str("metadata.name").into());
+            let server = value("server").unwrap_or(format!("https://{name}.invalid"));
+            cluster(&name, &server, &value("project").unwrap_or_default(), secret.get("metadata"))
         });
-        let local = (wanted.size() <= 1).then(|| cluster("in-cluster", "https://kubernetes.default.svc", &Value::Null));
+        let registered: Vec<_> = registered.collect();
+        let is_implied = wanted.size() <= 1 && registered.iter().all(|other| other.str("server") != LOCAL);
+        let local = is_implied.then(|| cluster("in-cluster", LOCAL, "", &Value::Null));
         local.into_iter().chain(registered).collect()
     }
 
     fn matrix(&self, children: &[Value], depth: usize) -> Generated {
         let [first, second] = children else { return Err(broken("a matrix generator needs exactly two generators")) };
         let mut all = Vec::new();
-        for left in self.parameters(first, depth + 1)? {
+        for left in self.parameters(first, depth + 1, &Value::Null)? {
             // The second's own values are templates over its own parameters, so they are filled in later.
             let mut plain = second.clone();
             for (kind, settings) in second.as_map() {
@@ -196,7 +211,8 @@ impl Expansion<'_> {
                 });
                 plain.set(kind, Value::map(fields.collect::<Result<_, Failure>>()?));
             }
-            for right in self.parameters(&plain, depth + 1)?.into_iter().take((MAX_APPS + 1).saturating_sub(all.len()))
+            for right in
+                self.parameters(&plain, depth + 1, &left)?.into_iter().take((MAX_APPS + 1).saturating_sub(all.len()))
             {
                 let clash = right
                     .as_map()
@@ -218,10 +234,18 @@ impl Expansion<'_> {
         let [first, others @ ..] = settings.list("generators") else {
             return Err(broken("a merge generator needs generators"));
         };
-        let mut all = self.parameters(first, depth + 1)?;
+        let distinct = |generator| {
+            let all = self.parameters(generator, depth + 1, &Value::Null)?;
+            let mut seen = std::collections::HashSet::new();
+            match all.iter().map(key).find(|key| !seen.insert(key.clone())) {
+                Some(key) => Err(broken(format!("one generator of its merge gives the key {} twice", key.join(", ")))),
+                None => Ok(all),
+            }
+        };
+        let mut all = distinct(first)?;
         for generator in others {
             let overrides: std::collections::HashMap<_, _> =
-                self.parameters(generator, depth + 1)?.into_iter().map(|over| (key(&over), over)).collect();
+                distinct(generator)?.into_iter().map(|over| (key(&over), over)).collect();
             all = all
                 .into_iter()
                 .map(|base| overrides.get(&key(&base)).map_or(base.clone(), |over| merged(&base, over)))

@@ -44,7 +44,7 @@ impl Expansion<'_> {
                 merged(self.set.at("spec.template"), &without_blanks(own))
             });
             let generated = self
-                .parameters(generator, 0)
+                .parameters(generator, 0, &Value::Null)
                 .and_then(|all| all.iter().map(|parameters| self.application(&template, parameters)).collect());
             match generated {
                 Ok::<Vec<_>, _>(mut more) => apps.append(&mut more),

@@ -15,7 +15,18 @@ use crate::checkout::tidied;
 use crate::yaml::{self, read_text};
 
 /// What charts most often ask an OpenShift cluster about.
-const API_VERSIONS: &str = "--api-versions=route.openshift.io/v1,security.openshift.io/v1,config.openshift.io/v1,monitoring.coreos.com/v1,operators.coreos.com/v1alpha1,argoproj.io/v1alpha1";
+const API_VERSIONS: &str = "route.openshift.io/v1/Route security.openshift.io/v1/SecurityContextConstraints \
+    config.openshift.io/v1/ClusterVersion monitoring.coreos.com/v1/ServiceMonitor monitoring.coreos.com/v1/PrometheusRule \
+    operators.coreos.com/v1alpha1/Subscription argoproj.io/v1alpha1/Application networking.k8s.io/v1/Ingress \
+    policy/v1/PodDisruptionBudget autoscaling/v2/HorizontalPodAutoscaler batch/v1/CronJob";
+
+/// The app's own list replaces the cluster's. Charts ask with the kind and without.
+fn api_versions(settings: &Value) -> String {
+    let usual =
+        API_VERSIONS.split_whitespace().flat_map(|api| [api, api.rsplit_once('/').map_or(api, |(group, _)| group)]);
+    let own: Vec<_> = settings.strings("apiVersions").collect();
+    format!("--api-versions={}", if own.is_empty() { usual.collect() } else { own }.join(","))
+}
 
 pub(super) fn files(checkout: &Checkout, chart: &Path) -> Vec<PathBuf> {
     let walk = WalkDir::new(chart).follow_links(true).sort_by_file_name().into_iter();
@@ -62,7 +73,7 @@ impl Renderer<'_> {
             .or(Some(request.app.as_str()).filter(|name| !name.is_empty()))
             .unwrap_or("release");
         let mut arguments: Vec<OsString> =
-            vec!["template".into(), format!("--name-template={release}").into(), API_VERSIONS.into()];
+            vec!["template".into(), format!("--name-template={release}").into(), api_versions(settings).into()];
         arguments.extend((!namespace.is_empty()).then(|| format!("--namespace={namespace}").into()));
         arguments.extend((!settings.flag("skipCrds")).then(|| "--include-crds".into()));
         arguments.extend(settings.text("kubeVersion").map(|version| format!("--kube-version={version}").into()));
@@ -213,11 +224,12 @@ impl Renderer<'_> {
             () if name.contains('*') => {
                 let (matches, fixed) =
                     (super::glob(&path.to_string_lossy(), true), path.ancestors().find(|part| part.is_dir()));
-                Ok(fixed
-                    .into_iter()
-                    .flat_map(|folder| files(self.checkout, folder))
-                    .filter(|file| matches(&file.to_string_lossy()))
-                    .collect())
+                let all = fixed.into_iter().flat_map(|folder| files(self.checkout, folder));
+                let found: Vec<_> = all.filter(|file| matches(&file.to_string_lossy())).collect();
+                match found.is_empty() && !is_optional {
+                    true => Err(Failure::Missing(format!("value files {name} match nothing"), None)),
+                    false => Ok(found),
+                }
             }
             () if is_optional => Ok(Vec::new()),
             () => Err(Failure::Missing(format!("value file {name} does not exist{}", hint(&path)), None)),
@@ -231,6 +243,7 @@ fn substituted(text: &str, request: &Request) -> String {
     let variables = [
         ("ARGOCD_APP_NAMESPACE", request.namespace.as_str()),
         ("ARGOCD_APP_NAME", &request.app),
+        ("ARGOCD_APP_PROJECT_NAME", &request.project),
         ("ARGOCD_APP_SOURCE_PATH", source.str("path")),
         ("ARGOCD_APP_SOURCE_REPO_URL", source.str("repoURL")),
         ("ARGOCD_APP_SOURCE_TARGET_REVISION", source.text("targetRevision").unwrap_or("HEAD")),

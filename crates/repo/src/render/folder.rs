@@ -2,7 +2,6 @@
 
 use std::path::Path;
 
-use model::Value;
 use walkdir::WalkDir;
 
 use super::{Failure, Object, Output, Rendering};
@@ -19,7 +18,8 @@ pub(crate) fn glob(pattern: &str, by_segment: bool) -> impl Fn(&str) -> bool + u
     move |path| matcher.as_ref().is_some_and(|matcher| matcher.is_match(path))
 }
 
-pub(super) fn render(checkout: &Checkout, folder: &Path, settings: &Value) -> Rendering {
+pub(super) fn render(checkout: &Checkout, folder: &Path, request: &super::Request) -> Rendering {
+    let settings = request.source.get("directory");
     let [included, excluded] = ["include", "exclude"].map(|key| settings.text(key).map(|pattern| glob(pattern, false)));
     let depth = if settings.flag("recurse") { usize::MAX } else { 1 };
     let walk = WalkDir::new(folder)
@@ -39,13 +39,26 @@ pub(super) fn render(checkout: &Checkout, folder: &Path, settings: &Value) -> Re
             failures.push(Failure::Gap(format!("{} is Jsonnet, which is not rendered", checkout.shown(&path))));
         } else if is_manifest_name(&path) && checkout.holds(&path) {
             match file(&path) {
-                Ok(found) => objects.extend(found.objects),
+                Ok(found) => {
+                    failures.extend(stray(&path, &found).filter(|_| !request.app.is_empty()));
+                    objects.extend(found.objects);
+                }
                 Err(mut broken) => failures.append(&mut broken),
             }
             files.push(path);
         }
     }
     if failures.is_empty() { Ok(Output { objects, files: files.into() }) } else { Err(failures) }
+}
+
+/// Argo CD fails on a JSON file that is no object of Kubernetes, and on such a document beside real ones.
+fn stray(path: &Path, found: &Output) -> Option<Failure> {
+    let text = read_text(path).ok().filter(|text| !text.contains("+argocd:skip-file-rendering"))?;
+    let is_json = path.extension().is_some_and(|extension| extension == "json");
+    let documents = yaml::parse(&text).ok().filter(|_| is_json || !found.objects.is_empty())?;
+    let document = documents.iter().find(|document| !document.value.is_null() && !document.value.has("kind"))?;
+    let why = format!("{} holds a document with no kind", path.file_name()?.display());
+    Some(Failure::Broken(why, Some((path.into(), document.line))))
 }
 
 /// What does not look like a manifest is passed over, as Argo CD does.

@@ -12,6 +12,7 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
 use model::Value;
+use model::tree::Sealed;
 use serde::{Deserialize, Serialize};
 
 pub(crate) use folder::{file, glob};
@@ -31,6 +32,8 @@ pub(crate) struct Output {
 pub(crate) struct Object {
     pub(crate) body: Value,
     pub(crate) file: Option<PathBuf>,
+    #[serde(skip)]
+    pub(crate) secret: Option<Sealed>,
 }
 
 #[derive(Clone, Debug)]
@@ -51,6 +54,7 @@ pub(crate) struct Request {
     /// The repository's folder. `None` for a chart from a chart repository.
     pub(crate) top: Option<PathBuf>,
     pub(crate) app: String,
+    pub(crate) project: String,
     pub(crate) namespace: String,
     /// The folders of the sources with a `ref`.
     pub(crate) references: Vec<(String, Option<PathBuf>)>,
@@ -117,7 +121,7 @@ impl<'a> Renderer<'a> {
             ["helm"] => self.chart(Some(&folder), request),
             [] if kustomization_in(&folder).is_some() => self.kustomize(&folder, request),
             [] if folder.join("Chart.yaml").is_file() => self.chart(Some(&folder), request),
-            _ => folder::render(self.checkout, &folder, request.source.get("directory")),
+            _ => folder::render(self.checkout, &folder, request),
         }
     }
 }
@@ -154,14 +158,20 @@ pub(crate) fn merged(base: &Value, over: &Value) -> Value {
 }
 
 impl Object {
-    /// A Secret keeps its keys, and nothing that could be shown or cached of its values.
+    /// A Secret keeps its keys, and of its values only what names a cluster for ApplicationSets.
     fn new(mut body: Value, file: Option<PathBuf>) -> Self {
-        if body.str("kind") == "Secret" {
+        let secret = (body.str("kind") == "Secret").then(|| Sealed::new(&body));
+        if secret.is_some() {
             for part in ["data", "stringData"].into_iter().filter(|part| body.has(part)).collect::<Vec<_>>() {
-                let keys = body.get(part).as_map().iter().map(|(key, _)| (key.clone(), "".into())).collect();
+                let is_cluster = body.at("metadata.labels").get("argocd.argoproj.io/secret-type").as_str() == "cluster";
+                let kept = |key: &str, value: &Value| match key {
+                    "name" | "server" | "project" if is_cluster => value.clone(),
+                    _ => "".into(),
+                };
+                let keys = body.get(part).as_map().iter().map(|(key, value)| (key.clone(), kept(key, value))).collect();
                 body.set(part, Value::map(keys));
             }
         }
-        Object { body, file }
+        Object { body, file, secret }
     }
 }

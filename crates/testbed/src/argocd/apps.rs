@@ -87,7 +87,9 @@ impl Controller {
 
     pub(super) fn pass(&mut self) -> Result<()> {
         for set in self.rest.list(API_VERSION, "ApplicationSet", ArgoCd::NAMESPACE)? {
-            _ = self.generate(&set);
+            if set["metadata"]["deletionTimestamp"].is_null() {
+                _ = self.generate(&set);
+            }
         }
         for app in self.rest.list(API_VERSION, "Application", ArgoCd::NAMESPACE)? {
             if annotation(&app, "skip-reconcile") != "true" {
@@ -162,6 +164,9 @@ impl Controller {
             operation::advance(self, &app)?;
             app = self.rest.get(&app)?.unwrap_or_default();
         }
+        if !app["metadata"]["deletionTimestamp"].is_null() {
+            return self.cascade(&app);
+        }
         let before = app.clone();
         let is_refresh = app["metadata"]["annotations"]
             .as_object_mut()
@@ -185,6 +190,23 @@ impl Controller {
         }
         let differs = |part: &str| app[part] != before[part];
         if is_refresh || differs("status") || differs("operation") { self.rest.replace(&app) } else { Ok(()) }
+    }
+
+    /// All at once, since the tests give what they delete no waves.
+    fn cascade(&self, app: &Value) -> Result<()> {
+        let mut is_empty = true;
+        for row in items(&app["status"]["resources"]).iter().filter(|row| row["kind"] != "CustomResourceDefinition") {
+            let is_due = |live: &Value| {
+                let is_kept = annotation(live, "sync-options").contains("Delete=false")
+                    || live["metadata"]["annotations"]["helm.sh/resource-policy"] == "keep";
+                !is_kept && live["metadata"]["uid"] != app["metadata"]["uid"]
+            };
+            if let Some(live) = self.rest.get(&named(row))?.filter(is_due) {
+                self.rest.delete(&live)?;
+                is_empty = false;
+            }
+        }
+        if is_empty { self.rest.patch(app, json!({"metadata": {"finalizers": null}})) } else { Ok(()) }
     }
 
     fn compare(&self, app: &mut Value, objects: &[Value], commit: &str) -> Result<()> {

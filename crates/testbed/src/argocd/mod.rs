@@ -3,8 +3,10 @@
 mod api;
 mod apps;
 mod operation;
+mod operator;
 mod real;
 
+use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
 use anyhow::Result;
@@ -17,7 +19,7 @@ const API_VERSION: &str = "argoproj.io/v1alpha1";
 
 pub struct ArgoCd {
     pub repository: Repository,
-    programs: Programs,
+    programs: Mutex<Option<Programs>>,
     rest: Rest,
 }
 
@@ -37,18 +39,35 @@ pub struct ArgoCdApi {
 impl ArgoCd {
     pub const NAMESPACE: &str = "argocd";
     /// A sync never sees the end of a hook that ran while its app had this annotation. Only the stand-in
-    /// knows it: the real controller was not seen to lose track of a hook while it ran.
+    /// knows it: the real controller was not seen to lose track of a hook while it ran. With the value
+    /// `automated` it holds only for syncs that Argo CD starts itself.
     pub const LOSE_TRACK: &str = "testbed/lose-track";
 
     /// The bed must have the CRDs.
     pub fn start(bed: &Bed) -> Result<Self> {
-        let (rest, repository) = (bed.rest()?, Repository::create(&bed.folder().join("git"))?);
+        let argo = ArgoCd::absent(bed)?;
+        argo.launch(bed)?;
+        Ok(argo)
+    }
+
+    /// Only the repository, until [`ArgoCd::operate`] has a reason to start the rest.
+    pub fn absent(bed: &Bed) -> Result<Self> {
+        let repository = Repository::create(&bed.folder().join("git"))?;
+        Ok(ArgoCd { repository, programs: Mutex::new(None), rest: bed.rest()? })
+    }
+
+    fn programs(&self) -> MutexGuard<'_, Option<Programs>> {
+        self.programs.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    fn launch(&self, bed: &Bed) -> Result<()> {
+        let (rest, repository) = (&self.rest, &self.repository);
         rest.apply(&json!({"apiVersion": "v1", "kind": "Namespace", "metadata": {"name": Self::NAMESPACE}}))?;
         rest.apply(&json!({"apiVersion": API_VERSION, "kind": "AppProject", "metadata": {"name": "default", "namespace": Self::NAMESPACE},
             "spec": {"sourceRepos": ["*"], "destinations": [{"server": "*", "namespace": "*"}],
                 "clusterResourceWhitelist": [{"group": "*", "kind": "*"}]}}))?;
         let programs = match crate::real::program("argocd")? {
-            Some(program) => Programs::Real(real::Instance::start(bed, &rest, program)?),
+            Some(program) => Programs::Real(real::Instance::start(bed, rest, program)?),
             None => {
                 let mut controller = apps::Controller::new(rest.clone(), repository.clone());
                 Programs::StandIn {
@@ -56,17 +75,18 @@ impl ArgoCd {
                 }
             }
         };
-        Ok(ArgoCd { repository, programs, rest })
+        *self.programs() = Some(programs);
+        Ok(())
     }
 
     pub fn is_real(&self) -> bool {
-        matches!(self.programs, Programs::Real(_))
+        crate::real::program("argocd").is_ok_and(|program| program.is_some())
     }
 
     pub fn serve_api(&self, bed: &Bed) -> Result<ArgoCdApi> {
-        match &self.programs {
-            Programs::Real(instance) => instance.serve_api(bed),
-            Programs::StandIn { .. } => api::serve(self.rest.clone()),
+        match &*self.programs() {
+            Some(Programs::Real(instance)) => instance.serve_api(bed),
+            _ => api::serve(self.rest.clone()),
         }
     }
 }

@@ -111,7 +111,8 @@ fn sync(
             }
         }
     }
-    let loses_track = !app["metadata"]["annotations"][ArgoCd::LOSE_TRACK].is_null();
+    let when = &app["metadata"]["annotations"][ArgoCd::LOSE_TRACK];
+    let loses_track = !when.is_null() && (when != "automated" || operation["initiatedBy"]["automated"] == true);
     for row in rows.iter_mut().filter(|row| row["hookPhase"] == "Running") {
         observe(rest, row, loses_track)?;
     }

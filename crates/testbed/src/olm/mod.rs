@@ -8,6 +8,7 @@ use std::time::Duration;
 use anyhow::Result;
 use serde_json::{Value, json};
 
+use crate::crds::minimal;
 use crate::process::Process;
 use crate::{Background, Bed};
 
@@ -21,7 +22,7 @@ pub struct Olm {
 
 impl Olm {
     /// Each package, such as `widget`, has the CSVs `widget.v1.0.0` and `widget.v1.1.0` in channel `stable` of the
-    /// catalog `olm/catalog`, and owns the kind `Widget` of `widget.example/v1`.
+    /// catalog `olm/catalog`, and owns the kind `Widget` of `widget.example/v1`. Those of a GPU stack own their real kinds.
     pub fn start(bed: &Bed, packages: &[&str]) -> Result<Self> {
         let rest = bed.rest()?;
         rest.apply(&json!({"apiVersion": "v1", "kind": "Namespace", "metadata": {"name": "olm"}}))?;
@@ -33,22 +34,40 @@ impl Olm {
     }
 }
 
-fn kind(package: &str) -> String {
-    package.chars().take(1).flat_map(char::to_uppercase).chain(package.chars().skip(1)).collect()
-}
+/// Package, group, version, kind, and whether that is namespaced.
+pub(crate) const REAL_KINDS: [(&str, &str, &str, &str, bool); 6] = [
+    ("openshift-gitops-operator", "argoproj.io", "v1beta1", "ArgoCD", true),
+    ("openshift-gitops-operator", "pipelines.openshift.io", "v1alpha1", "GitopsService", false),
+    ("nfd", "nfd.openshift.io", "v1", "NodeFeatureDiscovery", true),
+    ("sriov-network-operator", "sriovnetwork.openshift.io", "v1", "SriovNetworkNodePolicy", true),
+    ("nvidia-network-operator", "mellanox.com", "v1alpha1", "NicClusterPolicy", false),
+    ("gpu-operator-certified", "nvidia.com", "v1", "ClusterPolicy", false),
+];
 
-fn definition(package: &str) -> Value {
-    crate::crds::minimal(&format!("{package}.example"), "v1", &kind(package), true)
+fn definitions(package: &str) -> Vec<Value> {
+    let real = REAL_KINDS.iter().filter(|kind| kind.0 == package);
+    let real: Vec<_> =
+        real.map(|&(_, group, version, kind, namespaced)| minimal(group, version, kind, namespaced)).collect();
+    let kind: String = package.chars().take(1).flat_map(char::to_uppercase).chain(package.chars().skip(1)).collect();
+    if real.is_empty() { vec![minimal(&format!("{package}.example"), "v1", &kind, true)] } else { real }
 }
 
 fn csv(package: &str, version: &str) -> Value {
     let labels = json!({"app": package});
     let deployment = json!({"name": format!("{package}-operator"), "spec": {"selector": {"matchLabels": labels},
         "template": {"metadata": {"labels": labels}, "spec": {"containers": [{"name": "main", "image": format!("registry.example/{package}:{version}")}]}}}});
+    let owned = |crd: Value| json!({"name": crd["metadata"]["name"], "kind": crd["spec"]["names"]["kind"], "version": crd["spec"]["versions"][0]["name"]});
+    let owned: Vec<_> = definitions(package).into_iter().map(owned).collect();
+    let mode = if package == "openshift-gitops-operator" { "AllNamespaces" } else { "OwnNamespace" };
     let mut csv = json!({"apiVersion": API_VERSION, "kind": "ClusterServiceVersion", "metadata": {"name": format!("{package}.v{version}")},
-        "spec": {"displayName": package, "version": version, "installModes": [{"type": "OwnNamespace", "supported": true}],
+        "spec": {"displayName": package, "version": version, "installModes": [{"type": mode, "supported": true}],
             "install": {"strategy": "deployment", "spec": {"deployments": [deployment]}},
-            "customresourcedefinitions": {"owned": [{"name": format!("{package}s.{package}.example"), "kind": kind(package), "version": "v1"}]}}});
+            "customresourcedefinitions": {"owned": owned}}});
+    if package == "nvidia-network-operator" {
+        let driver =
+            json!({"repository": "registry.example/mellanox", "image": "doca-driver", "version": "24.10-0.7.0.0-0"});
+        csv["metadata"]["annotations"]["alm-examples"] = json!([{"spec": {"ofedDriver": driver}}]).to_string().into();
+    }
     if version == VERSIONS[1] {
         csv["spec"]["replaces"] = format!("{package}.v{}", VERSIONS[0]).into();
     }

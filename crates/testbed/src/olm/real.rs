@@ -4,7 +4,7 @@ use anyhow::Result;
 use base64::Engine;
 use serde_json::{Value, json};
 
-use super::{API_VERSION, VERSIONS, csv, definition, kind};
+use super::{API_VERSION, VERSIONS, csv, definitions};
 use crate::process::Process;
 use crate::real::{free_port, program, start as run};
 use crate::{Bed, Rest};
@@ -36,10 +36,16 @@ pub(super) fn start(bed: &Bed, rest: &Rest, packages: &[&str]) -> Result<Option<
 fn entries(package: &str) -> Vec<Value> {
     let inline = |object: Value| json!({"type": "olm.bundle.object", "value": {"data": base64::prelude::BASE64_STANDARD.encode(object.to_string())}});
     let bundle = |version| {
-        json!({"schema": "olm.bundle", "package": package, "name": format!("{package}.v{version}"), "properties": [
-            {"type": "olm.package", "value": {"packageName": package, "version": version}},
-            {"type": "olm.gvk", "value": {"group": format!("{package}.example"), "version": "v1", "kind": kind(package)}},
-            inline(csv(package, version)), inline(definition(package))]})
+        let mut properties = vec![
+            json!({"type": "olm.package", "value": {"packageName": package, "version": version}}),
+            inline(csv(package, version)),
+        ];
+        for crd in definitions(package) {
+            let spec = &crd["spec"];
+            properties.push(json!({"type": "olm.gvk", "value": {"group": spec["group"], "version": spec["versions"][0]["name"], "kind": spec["names"]["kind"]}}));
+            properties.push(inline(crd));
+        }
+        json!({"schema": "olm.bundle", "package": package, "name": format!("{package}.v{version}"), "properties": properties})
     };
     let [old, new] = VERSIONS.map(|version| format!("{package}.v{version}"));
     let channel = json!({"schema": "olm.channel", "package": package, "name": "stable", "entries": [{"name": old}, {"name": new, "replaces": old}]});

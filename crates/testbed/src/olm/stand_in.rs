@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use anyhow::Result;
 use serde_json::{Value, json};
 
-use super::{API_VERSION, VERSIONS, csv, definition};
+use super::{API_VERSION, VERSIONS, csv, definitions};
 use crate::Rest;
 use crate::rest::{items, now, text};
 
@@ -14,9 +14,8 @@ pub(super) fn pass(rest: &Rest) -> Result<()> {
     for namespace in
         all.iter().map(|subscription| text(&subscription["metadata"]["namespace"])).collect::<BTreeSet<_>>()
     {
-        if !install(rest, namespace)? {
-            resolve(rest, namespace)?;
-        }
+        // One namespace that refuses writes holds up no other.
+        _ = install(rest, namespace).and_then(|has_run| if has_run { Ok(()) } else { resolve(rest, namespace) });
     }
     Ok(())
 }
@@ -36,7 +35,7 @@ fn install(rest: &Rest, namespace: &str) -> Result<bool> {
         {
             let mut csv = csv(package, version);
             csv["metadata"]["namespace"] = namespace.into();
-            rest.apply(&definition(package))?;
+            definitions(package).iter().try_for_each(|crd| rest.apply(crd).map(drop))?;
             rest.apply(&csv)?;
             rest.set_status(&csv, json!({"phase": "Succeeded", "reason": "InstallSucceeded"}))?;
             for subscription in

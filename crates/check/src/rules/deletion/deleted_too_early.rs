@@ -15,7 +15,7 @@ fn check(rollout: &Rollout<'_>) -> Vec<Finding> {
     let mut findings = Vec::new();
     let mut report = |support: Item<'_>, user: Item<'_>, why: &str, is_sure: bool| {
         if rollout.goes_no_later(support, user)
-            && !support.has_option("Delete=false")
+            && !rollout.is_kept(support)
             && findings.iter().all(|old: &Finding| old.place != Some(support.place))
         {
             let (summary, lower) = (
@@ -45,7 +45,7 @@ fn check(rollout: &Rollout<'_>) -> Vec<Finding> {
     // Only a deletion that cascades removes anything.
     for resource in rollout
         .synced()
-        .filter(|item| !is_platform_kind(item.kind()) && rollout.app_of(*item).is_some_and(|app| app.cascades()))
+        .filter(|item| !is_platform_kind(item.kind()) && rollout.app_of(*item).is_some_and(|app| rollout.cascades(app)))
     {
         for namespace in
             rollout.operators_of(resource.kind()).flat_map(|operator| namespaces(operator.namespace().into()))

@@ -12,7 +12,7 @@ pub(super) const RULE: Rule = Rule {
 
 fn check(rollout: &Rollout<'_>) -> Vec<Finding> {
     let early = |project: Item<'_>| {
-        let mut apps = rollout.apps().filter(|app| app.str("spec.project") == project.name() && app.cascades());
+        let mut apps = rollout.apps().filter(|app| app.str("spec.project") == project.name() && rollout.cascades(*app));
         let app = apps.find(|app| rollout.goes_no_later(project, *app))?;
         let summary = format!(
             "{} would be deleted no later than Application {}, which then cannot go",
@@ -28,7 +28,7 @@ fn check(rollout: &Rollout<'_>) -> Vec<Finding> {
     };
     rollout
         .all(APP_PROJECT)
-        .filter(|project| !project.cascades() && !project.has_option("Delete=false"))
+        .filter(|project| !project.cascades() && !rollout.is_kept(*project))
         .filter_map(early)
         .collect()
 }

@@ -4,7 +4,7 @@ pub(super) const RULE: Rule = Rule {
     id: "catalog-missing",
     title: "A Subscription names an unknown catalog",
     detects: "A catalog that is neither in the tree nor one of OpenShift's. It is an error if the name or namespace is \
-              a slip for a known one.",
+              a slip for a known one, or if the catalog is in a namespace that the Subscription cannot see.",
     why: "The Subscription never resolves.",
     repair: "Declare the CatalogSource, or correct `source` or `sourceNamespace`.",
     check,
@@ -19,11 +19,7 @@ fn check(rollout: &Rollout<'_>) -> Vec<Finding> {
         declared.chain(BUILT_IN.map(|name| (GLOBAL, name))).chain([("olm", "operatorhubio-catalog")]).collect();
     let unknown = |subscription: Item<'_>| {
         let (name, namespace) = (subscription.text("spec.source")?, subscription.str("spec.sourceNamespace"));
-        if known.iter().any(|&(home, other)| other == name && (home == namespace || home.is_empty()))
-            || rollout.scripts_mention(name)
-        {
-            return None;
-        }
+
         let finding = |pointer, why: String, cure: &str| {
             Finding::at(
                 subscription,
@@ -32,6 +28,14 @@ fn check(rollout: &Rollout<'_>) -> Vec<Finding> {
                 cure,
             )
         };
+        if known.contains(&(namespace, name)) && ![GLOBAL, "olm", "", subscription.namespace()].contains(&namespace) {
+            let cure = format!("move the catalog to {GLOBAL}, or to the Subscription's namespace");
+            let why = "which serves only its own namespace".into();
+            return Some(finding("/spec/sourceNamespace", why, &cure).error_if(!subscription.namespace().is_empty()));
+        }
+        if known.contains(&(namespace, name)) || known.contains(&("", name)) || rollout.scripts_mention(name) {
+            return None;
+        }
         let slip = known.iter().find(|(_, other)| {
             strsim::damerau_levenshtein(other, name) <= 2 && !name.ends_with(|c: char| c.is_ascii_digit())
         });
@@ -52,7 +56,7 @@ fn check(rollout: &Rollout<'_>) -> Vec<Finding> {
                         .fixed_by([edit]),
                 )
             }
-            None => rollout.is_whole.then(|| {
+            None => rollout.covers(namespace).then(|| {
                 finding(
                     "/spec/source",
                     "which is not in the tree".into(),

@@ -15,7 +15,9 @@ fn check(rollout: &Rollout<'_>) -> Vec<Finding> {
         let (can_all, can_some) = model::packages::install_modes(package)?;
         let group = rollout.all(OPERATOR_GROUP).find(|group| group.namespace() == namespace);
         let is_for_all = match group {
-            Some(group) => group.list("spec.targetNamespaces").is_empty() && !group.has("spec.selector"),
+            Some(group) => {
+                group.list("spec.targetNamespaces").is_empty() && group.at("spec.selector").as_map().is_empty()
+            }
             None => (namespace == "openshift-operators").then_some(true)?,
         };
         let (why, cure) = match is_for_all {

@@ -40,7 +40,7 @@ fn check(rollout: &Rollout<'_>) -> Vec<Finding> {
             });
         let why =
             if is_ours { "has no OperatorGroup" } else { "has no OperatorGroup, nor that namespace, in the tree" };
-        let is_known = rollout.is_whole && !rollout.scripts_mention("OperatorGroup");
+        let is_known = rollout.covers(namespace) && !rollout.scripts_mention("OperatorGroup");
         (is_known || is_ours).then(|| {
             finding(why, format!("add one OperatorGroup to namespace {namespace}")).error_if(is_ours && is_known)
         })

@@ -34,7 +34,7 @@ fn check(rollout: &Rollout<'_>) -> Vec<Finding> {
                 )
                 .error_if(true)
             }
-            None if !rollout.is_whole => return None,
+            None if !rollout.covers(user.namespace()) => return None,
             None => {
                 let hint = did_you_mean(
                     need.name,
@@ -42,7 +42,7 @@ fn check(rollout: &Rollout<'_>) -> Vec<Finding> {
                 );
                 let cure = "declare it, or make sure that it is there before the rollout";
                 Finding::at(user, &need.pointer, format!("{what}, which nothing in the tree provides{hint}"), cure)
-                    .error_if(need.kind == SERVICE_ACCOUNT && !has_operator)
+                    .error_if(need.kind == SERVICE_ACCOUNT && !has_operator && rollout.is_whole)
             }
         })
     };

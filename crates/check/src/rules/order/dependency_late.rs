@@ -4,7 +4,7 @@ pub(super) const RULE: Rule = Rule {
     id: "dependency-late",
     title: "An object is applied only after the workload that needs it",
     detects: "A ServiceAccount, Secret, ConfigMap or claim in a later phase or wave than a Job or workload that the \
-              sync waits for; also one that only a later hook's script makes.",
+              sync waits for; also one that only a later hook or resource makes.",
     why: "The sync waits for the user to become healthy, and so never reaches what it needs.",
     repair: "Give the object the user's hook phase and an earlier wave.",
     check,
@@ -25,15 +25,13 @@ fn check(rollout: &Rollout<'_>) -> Vec<Finding> {
             provider.stage_name()
         );
         let hook = if user.phase() == Some(Phase::PreSync) { "hook: PreSync and " } else { "" };
-        let cure = format!(
-            "annotate {} with {hook}sync-wave {}, or move {} behind it",
-            provider.title(),
-            user.wave().saturating_sub(1),
-            user.title()
-        );
+        // A claim may bind only once it is used.
+        let wave = user.wave().saturating_sub(i64::from(need.kind != CLAIM));
+        let cure =
+            format!("annotate {} with {hook}sync-wave {}, or move {} behind it", provider.title(), wave, user.title());
         let can_move =
             !is_made && provider.place.0 == user.place.0 && !provider.is_hook() && user.phase() == Some(Phase::Sync);
-        let edit = can_move.then(|| provider.annotating("sync-wave", &user.wave().saturating_sub(1).to_string()));
+        let edit = can_move.then(|| provider.annotating("sync-wave", &wave.to_string()));
         Some(Finding::at(user, &need.pointer, summary, cure).error_if(true).fixed_by(edit))
     };
     rollout.needs.iter().filter_map(late).collect()

@@ -33,7 +33,7 @@ fn check(rollout: &Rollout<'_>) -> Vec<Finding> {
             Finding::at(item, "/metadata/namespace", format!("namespace {name} of {} {why}", item.title()), &cure)
         };
         match declared.as_slice() {
-            [] if rollout.is_whole && !rollout.is_library && !rollout.scripts_mention(name) => {
+            [] if rollout.covers(name) && !rollout.is_library && !rollout.scripts_mention(name) => {
                 findings.push(finding("is created by nothing in the tree"))
             }
             [_, ..]

@@ -6,7 +6,7 @@ pub(super) const RULE: Rule = Rule {
     id: "unknown-kind",
     title: "A custom resource is applied before its kind exists",
     detects: "A resource whose operator is subscribed in the same app, without `SkipDryRunOnMissingResource` or in an \
-              earlier wave. It is a warning if the operator is in another app that nothing waits for and retries are \
+              earlier wave, or whose CRD or operator is in an app that waits for it. It is a warning if the operator is in another app that nothing waits for and retries are \
               few, or in no app at all.",
     why: "Argo CD checks every kind before it applies anything, so the operator of the same app is never \
           installed.",
@@ -16,8 +16,7 @@ pub(super) const RULE: Rule = Rule {
 
 fn check(rollout: &Rollout<'_>) -> Vec<Finding> {
     let mut seen = std::collections::BTreeSet::new();
-    let custom =
-        rollout.synced().filter(|item| !is_platform_kind(item.kind()) && rollout.definition(item.kind()).is_none());
+    let custom = rollout.synced().filter(|item| !is_platform_kind(item.kind()));
     let findings = custom.filter_map(|item| Some((item, judge(rollout, item)?)));
     findings
         .filter(|(item, finding)| {
@@ -32,6 +31,16 @@ fn judge(rollout: &Rollout<'_>, item: Item<'_>) -> Option<Finding> {
     let kind = item.kind();
     let operators: Vec<_> = rollout.operators_of(kind).collect();
     let finding = |why: String, cure: String| Finding::at(item, "/kind", format!("{} {why}", item.title()), cure);
+    let definition = rollout.definition(kind);
+    let sources: Vec<_> = definition.iter().chain(&operators).collect();
+    let is_behind = |source: &&Item<'_>| rollout.app_of(item).is_some_and(|app| rollout.holds_back(app, **source));
+    if let Some(source) = sources.first().filter(|_| sources.iter().all(is_behind)) {
+        let why = format!("needs {}, whose app is synced only once its own is healthy", source.title());
+        return Some(finding(why, "give that app the earlier sync-wave".into()).error_if(true));
+    }
+    if definition.is_some() {
+        return None;
+    }
     let Some(operator) = operators.iter().find(|operator| operator.place.0 != item.place.0).or(operators.first())
     else {
         let package = packages::known_providers(kind)
@@ -61,15 +70,17 @@ fn judge(rollout: &Rollout<'_>, item: Item<'_>) -> Option<Finding> {
     let options = [item.annotation("argocd.argoproj.io/sync-options"), OPTION].join(",");
     let edits = [
         (!is_skipped).then(|| item.annotating("sync-options", options.trim_start_matches(','))),
-        (item.stage() <= operator.stage()).then(|| item.annotating("sync-wave", &later)),
+        (item.stage() <= operator.stage() && item.phase() == operator.phase())
+            .then(|| item.annotating("sync-wave", &later)),
     ];
     let why = match is_skipped {
         false => format!("fails the dry run of its app, which so never installs {}", operator.title()),
         true if is_early => format!("is applied before {}, which brings its kind", operator.title()),
         true => return None,
     };
+    let phase = if item.phase() < operator.phase() { ", in the phase of the Subscription" } else { "" };
     Some(
-        finding(why, format!("annotate it with sync-options: {OPTION} and sync-wave {later} or later"))
+        finding(why, format!("annotate it with sync-options: {OPTION} and sync-wave {later} or later{phase}"))
             .error_if(true)
             .fixed_by(edits.into_iter().flatten()),
     )

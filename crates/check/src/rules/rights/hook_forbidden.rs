@@ -1,6 +1,6 @@
 use std::collections::{BTreeMap, BTreeSet};
 
-use model::rights::{Call, Rbac, Refusal, Request, judge};
+use model::rights::{Account, Call, Rbac, Refusal, Request, UNKNOWN, judge};
 
 use crate::rules::prelude::*;
 
@@ -8,7 +8,7 @@ pub(super) const RULE: Rule = Rule {
     id: "hook-forbidden",
     title: "A Job's script makes a call that its ServiceAccount may not",
     detects: "A call of `oc` or `kubectl` in a Job or CronJob that no role allows at the moment the Job runs. It is a \
-              warning if the script goes on regardless, or if rights could come from outside the tree.",
+              warning if the script tests the call's result outside a loop, or if rights could come from outside the tree.",
     why: "A hook that fails stops its sync, and in a retry loop Forbidden looks the same as \"not there yet\".",
     repair: "Add the rule.",
     check,
@@ -39,6 +39,31 @@ fn may_grant(script: &str, account: &str) -> bool {
         && model::text::names(script, account)
 }
 
+/// The cure, if the right is there and has gone to another account than the Job's.
+fn mix_up(rollout: &Rollout<'_>, job: Item<'_>, rbac: &Rbac<'_>, request: &Request) -> Option<String> {
+    let own = job.account();
+    let bindings =
+        rollout.siblings(job).flat_map(|one| one.manifest.list("subjects").iter().map(move |subject| (one, subject)));
+    bindings.filter(|(_, subject)| subject.str("kind") == SERVICE_ACCOUNT.name).find_map(|(binding, subject)| {
+        let namespace = subject.text("namespace").unwrap_or(binding.manifest.namespace());
+        let other = Account { namespace, name: subject.str("name") };
+        let exists = rollout.named(SERVICE_ACCOUNT, other.name).any(|one| one.namespace() == namespace);
+        match judge(request, &rollout.names, rbac, other) == Ok(true) {
+            true if own.name == "default" && exists && namespace == own.namespace => {
+                Some(format!("set serviceAccountName: {}, which has that right", other.name))
+            }
+            true if !exists && (other.name == own.name || namespace == own.namespace) => Some(format!(
+                "correct the subject {namespace}/{} of {} to {}/{}",
+                other.name,
+                binding.title(),
+                own.namespace,
+                own.name
+            )),
+            _ => None,
+        }
+    })
+}
+
 /// `refusals` are all on one resource in one place.
 fn describe(
     rollout: &Rollout<'_>,
@@ -52,8 +77,18 @@ fn describe(
     let fatal = refusals.iter().find(is_fatal);
     let (call, request, refusal) = fatal.or(refusals.first())?;
     let verbs: BTreeSet<_> = refusals.iter().map(|(.., refusal)| refusal.verb.as_str()).collect();
-    let (account, rule) =
+    let (account, mut rule) =
         (job.account(), json!({"apiGroups": [refusal.group], "resources": [refusal.resource], "verbs": verbs}));
+    // Whoever has limited a role to some names does not want it opened to all.
+    let names: BTreeSet<_> = refusals.iter().map(|(_, request, _)| request.name.as_str()).collect();
+    let mut rules =
+        rbac.bindings(account).filter_map(|(home, one)| rbac.role(home, one)).flat_map(|role| role.list("rules"));
+    if rules.any(|rule| rule.has("resourceNames") && rule.strings("resources").any(|one| one == refusal.resource))
+        && names.iter().all(|name| !name.is_empty() && !name.contains(UNKNOWN))
+    {
+        rule["resourceNames"] = json!(names);
+    }
+    let mix_up = mix_up(rollout, job, rbac, request);
     let place = refusal.namespace.as_ref().map(|namespace| format!(" in namespace {namespace}")).unwrap_or_default();
     let is_granted_later = judge(request, &rollout.names, &rollout.rbac_at_the_end(), account) == Ok(true);
     let twist = match () {
@@ -79,6 +114,7 @@ fn describe(
         .min_by_key(|role| role.place.0 != job.place.0);
     let cure = match role {
         _ if is_granted_later => "give the role and its binding the Job's hook phase and an earlier sync-wave".into(),
+        _ if let Some(cure) = &mix_up => cure.clone(),
         Some(role) => format!("add to {} the rule {rule}", role.title()),
         None => format!(
             "bind ServiceAccount {} to a {} with the rule {rule}",
@@ -87,10 +123,10 @@ fn describe(
         ),
     };
     let is_sure = fatal.is_some()
-        && rollout.is_whole
+        && rollout.covers(job.namespace())
         && rollout.owns_account(job)
         && !rollout.scripts.iter().any(|(_, script)| may_grant(&script.text, account.name));
-    let edit = role.filter(|_| !is_granted_later).map(|role| Edit {
+    let edit = role.filter(|_| !is_granted_later && mix_up.is_none()).map(|role| Edit {
         place: role.place,
         pointer: "/rules".into(),
         change: EditKind::Append(rule),

@@ -1,6 +1,7 @@
 //! What scripts do, and may do.
 
 mod hook_forbidden;
+mod role_missing;
 mod script_clears_operation;
 mod script_deletes_csvs;
 mod script_strips_finalizers;
@@ -11,6 +12,7 @@ use super::prelude::*;
 
 pub(super) const RULES: &[&Rule] = &[
     &hook_forbidden::RULE,
+    &role_missing::RULE,
     &script_strips_finalizers::RULE,
     &script_clears_operation::RULE,
     &script_deletes_csvs::RULE,

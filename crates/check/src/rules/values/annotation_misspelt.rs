@@ -13,6 +13,8 @@ pub(super) const RULE: Rule = Rule {
 
 const KEYS: [&str; 5] = ["hook", "hook-delete-policy", "sync-wave", "sync-options", "compare-options"];
 const HOOKS: &str = "PreSync Sync PostSync SyncFail Skip PreDelete PostDelete";
+const HELM_HOOKS: &str = "pre-install post-install pre-upgrade post-upgrade pre-delete post-delete pre-rollback \
+    post-rollback test test-success test-failure crd-install";
 const POLICIES: &str = "BeforeHookCreation HookSucceeded HookFailed";
 const OPTIONS: &str = "Prune=false Prune=confirm Prune=true Delete=false Delete=confirm Delete=true Validate=false Validate=true \
     SkipDryRunOnMissingResource=true SkipDryRunOnMissingResource=false ApplyOutOfSyncOnly=true ApplyOutOfSyncOnly=false \
@@ -39,6 +41,7 @@ fn check(rollout: &Rollout<'_>) -> Vec<Finding> {
                     )
                     .error_if(true)
                 }),
+                None if key == "helm.sh/hook" => listed(item, &pointer, value, HELM_HOOKS, "hook type"),
                 _ => KEYS
                     .iter()
                     .map(|known| format!("argocd.argoproj.io/{known}"))
@@ -58,7 +61,12 @@ fn check(rollout: &Rollout<'_>) -> Vec<Finding> {
     for app in rollout.apps() {
         let options = (0..).zip(app.strings("spec.syncPolicy.syncOptions"));
         findings.extend(options.filter_map(|(at, option): (usize, _)| {
-            listed(app, &format!("/spec/syncPolicy/syncOptions/{at}"), option, OPTIONS, "sync option")
+            let pointer = format!("/spec/syncPolicy/syncOptions/{at}");
+            let joined = option.contains(',').then(|| {
+                let summary = format!("{} has the sync options {option} in one item, so none counts", app.title());
+                Finding::at(app, &pointer, summary, "give each an item of its own").error_if(true)
+            });
+            joined.or_else(|| listed(app, &pointer, option, OPTIONS, "sync option"))
         }));
     }
     findings
@@ -71,7 +79,8 @@ fn listed(item: Item<'_>, pointer: &str, value: &str, known: &str, noun: &str) -
         .map(str::trim)
         .find(|word| !word.is_empty() && !known.split_whitespace().any(|known| known == *word))?;
     let distance = |known: &&str| {
-        strsim::damerau_levenshtein(&known.to_lowercase(), &wrong.to_lowercase().replace(['-', '_', ' '], ""))
+        let [known, wrong] = [*known, wrong].map(|word| word.to_lowercase().replace(['-', '_', ' '], ""));
+        strsim::damerau_levenshtein(&known, &wrong)
     };
     let meant = known.split_whitespace().min_by_key(distance).filter(|known| distance(known) <= 2);
     let hint = meant.map(|meant| format!("; did you mean {meant}?")).unwrap_or_default();

@@ -5,8 +5,8 @@ pub(super) const RULE: Rule = Rule {
     title: "A Namespace, CRD or claim is a hook",
     detects: "A Namespace, a CRD or a PersistentVolumeClaim with a hook annotation. It is an error for a Namespace \
               that holds objects which are no hooks.",
-    why: "A hook is deleted before each sync, or after it, and takes its contents along. No delete policy turns \
-          that off.",
+    why: "A hook is deleted before each sync, or after it, and takes its contents along. Only the delete policy \
+          HookFailed, alone, spares it.",
     repair: "Make it a plain object. Argo CD pulls a Namespace forward to its first user by itself.",
     check,
 };
@@ -16,7 +16,8 @@ fn check(rollout: &Rollout<'_>) -> Vec<Finding> {
         .items
         .iter()
         .copied()
-        .filter(|item| matches!(item.kind(), NAMESPACE | CRD | CLAIM) && item.is_hook() && item.phase().is_some());
+        .filter(|item| matches!(item.kind(), NAMESPACE | CRD | CLAIM) && item.is_hook() && item.phase().is_some())
+        .filter(|item| item.annotation("argocd.argoproj.io/hook-delete-policy").trim() != "HookFailed");
     let finding = |hook: Item<'_>| {
         let is_lived_in = hook.kind() == NAMESPACE
             && rollout.items.iter().any(|other| other.namespace() == hook.name() && !other.is_hook());

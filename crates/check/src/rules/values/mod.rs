@@ -2,8 +2,10 @@
 
 mod annotation_misspelt;
 mod annotation_too_long;
+mod api_not_served;
 mod applicationset_error;
 mod autoscaler_fights_self_heal;
+mod field_misspelt;
 mod hook_holds_data;
 mod hook_left_in_the_way;
 mod ignore_differences_malformed;
@@ -28,6 +30,8 @@ pub(super) const RULES: &[&Rule] = &[
     &schema_violation::RULE,
     &self_heal_loop::RULE,
     &object_invalid::RULE,
+    &api_not_served::RULE,
+    &field_misspelt::RULE,
     &placeholder_left::RULE,
     &annotation_misspelt::RULE,
     &hook_holds_data::RULE,
@@ -59,6 +63,6 @@ fn placeholder_in(text: &str) -> Option<&str> {
         |inside: &str| inside.len() > 2 && inside.chars().all(|c| c.is_ascii_alphanumeric() || "-_".contains(c));
     let is_bracketed = between(text, "<", ">").is_some_and(is_word)
         && (text.ends_with('>') || letters.contains("<your"))
-        && !text.contains("</");
+        && !["</", "<none>", "<nil>"].iter().any(|other| text.contains(other));
     (!text.contains(' ') && (is_bracketed || WORDS.iter().any(|word| letters.contains(word)))).then_some(text)
 }

@@ -12,9 +12,12 @@ pub(super) const RULE: Rule = Rule {
 
 fn check(rollout: &Rollout<'_>) -> Vec<Finding> {
     let mut findings = Vec::new();
-    for item in
-        rollout.items.iter().copied().filter(|item| item.annotation("config.kubernetes.io/local-config") != "true")
-    {
+    let is_generated = |app: &Item<'_>| {
+        rollout.tree.manifest(app.place).is_some_and(|set| set.kind() == APPLICATION_SET) && !app.name().contains("{{")
+    };
+    let declared =
+        rollout.items.iter().copied().filter(|item| item.annotation("config.kubernetes.io/local-config") != "true");
+    for item in declared.chain(rollout.apps().filter(is_generated)) {
         let finding =
             |pointer: &str, why: &str, cure: &str| Finding::at(item, pointer, format!("{} {why}", item.title()), cure);
         // A server-side apply may mean to patch an object that something else has made.

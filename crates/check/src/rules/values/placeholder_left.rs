@@ -3,7 +3,7 @@ use crate::rules::prelude::*;
 pub(super) const RULE: Rule = Rule {
     id: "placeholder-left",
     title: "A placeholder is still there after rendering",
-    detects: "A value such as `patch-me`, `CHANGEME` or `<your-domain>`, or a `{{key}}` that an ApplicationSet did not \
+    detects: "A value such as `patch-me`, `CHANGEME`, `<your-domain>` or `${DOMAIN}`, or a `{{key}}` that an ApplicationSet did not \
               fill in. It is an error in a name, a namespace or an app's source, unless the folder was checked without \
               any Application.",
     why: "An overlay was meant to replace it.",
@@ -19,17 +19,25 @@ fn check(rollout: &Rollout<'_>) -> Vec<Finding> {
         let mut texts = Vec::new();
         collect(String::new(), &item.body, &mut texts);
         let is_vital = |pointer: &str| {
-            ["/metadata/name", "/spec/source/", "/spec/destination/", "/spec/channel"]
+            ["/metadata/name", "/spec/source/", "/spec/destination/", "/spec/channel", "/spec/host"]
                 .iter()
                 .any(|start| pointer.starts_with(start))
                 && !pointer.contains("/helm/")
         };
-        let unfilled = |text: &str| text.contains("{{").then(|| text.to_owned()).filter(|_| item.kind() == APPLICATION);
+        // Nothing runs `envsubst` on what Argo CD applies, and only a template has parameters of its own.
+        let has_variable = |pointer: &str, text: &str| {
+            let takes_none = ["/host", "/image", "/metadata/name", "/metadata/namespace", "/storageClassName"];
+            text.contains("${")
+                && item.kind().name != "Template"
+                && rollout.is_synced(item)
+                && takes_none.iter().any(|end| pointer.ends_with(end))
+        };
+        let unfilled = |pointer: &str, text: &str| {
+            let is_key = item.kind() == APPLICATION && is_vital(pointer) && text.contains("{{");
+            (is_key || has_variable(pointer, text)).then(|| text.to_owned())
+        };
         let found = texts.iter().filter_map(|(pointer, text)| {
-            Some((
-                pointer,
-                super::placeholder_in(text).map(String::from).or(unfilled(text).filter(|_| is_vital(pointer)))?,
-            ))
+            Some((pointer, super::placeholder_in(text).map(String::from).or(unfilled(pointer, text))?))
         });
         if let Some((pointer, word)) = found.min_by_key(|(pointer, _)| !is_vital(pointer)) {
             let finding = Finding::at(

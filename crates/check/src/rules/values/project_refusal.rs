@@ -27,17 +27,32 @@ fn check(rollout: &Rollout<'_>) -> Vec<Finding> {
 }
 
 /// A pattern that starts with `!` denies.
-fn permits<'a>(patterns: impl Iterator<Item = &'a str>, text: &str) -> bool {
+fn permits<'a>(patterns: impl Iterator<Item = &'a str>, text: &str, by_segment: bool) -> bool {
     let plain = |url: &str| url.trim_end_matches('/').trim_end_matches(".git").to_lowercase();
     let (denying, allowing): (Vec<_>, Vec<_>) = patterns.partition(|pattern| pattern.starts_with('!'));
-    let matches = |pattern: &&str| glob_matches(&plain(pattern.trim_start_matches('!')), &plain(text));
+    let matches = |pattern: &&str| {
+        let pattern = plain(pattern.trim_start_matches('!'));
+        // In a repository's URL, one `*` stops at a slash.
+        let is_too_deep = by_segment
+            && pattern != "*"
+            && !pattern.contains("**")
+            && !pattern.contains('{')
+            && pattern.matches('/').count() != plain(text).matches('/').count();
+        glob_matches(&pattern, &plain(text)) && !is_too_deep
+    };
     !denying.iter().any(matches) && (allowing.iter().any(matches) || (allowing.is_empty() && !denying.is_empty()))
 }
 
 fn violation(rollout: &Rollout<'_>, index: usize, app: Item<'_>, project: Item<'_>) -> Option<(String, &'static str)> {
+    // Any other project may be global, and add its lists to this one's.
+    let settings: String =
+        rollout.all(ARGO_CD).chain(rollout.named(CONFIG_MAP, "argocd-cm")).map(|one| one.body.to_string()).collect();
+    if settings.contains("globalProjects") {
+        return None;
+    }
     let urls =
         app.list("spec.sources").iter().chain([app.at("spec.source")]).filter_map(|source| source.text("repoURL"));
-    if let Some(url) = urls.into_iter().find(|url| !permits(project.strings("spec.sourceRepos"), url)) {
+    if let Some(url) = urls.into_iter().find(|url| !permits(project.strings("spec.sourceRepos"), url, true)) {
         return Some((format!("repository {}", model::reduce::scrub(url)), "sourceRepos"));
     }
     // A cluster may be given by its name in one place and by its address in the other.
@@ -46,7 +61,7 @@ fn violation(rollout: &Rollout<'_>, index: usize, app: Item<'_>, project: Item<'
             entry
                 .text(key)
                 .zip(app.at("spec.destination").text(key))
-                .is_none_or(|(pattern, own)| permits([pattern].into_iter(), own))
+                .is_none_or(|(pattern, own)| permits([pattern].into_iter(), own, false))
         })
     };
     let namespaces = || project.list("spec.destinations").iter().filter(is_cluster).map(|entry| entry.str("namespace"));
@@ -56,7 +71,7 @@ fn violation(rollout: &Rollout<'_>, index: usize, app: Item<'_>, project: Item<'
         .text("spec.destination.namespace")
         .into_iter()
         .chain(objects().filter(|item| is_namespaced(item) == Some(true)).map(|item| item.namespace()));
-    if let Some(namespace) = used.find(|namespace| !namespace.is_empty() && !permits(namespaces(), namespace)) {
+    if let Some(namespace) = used.find(|namespace| !namespace.is_empty() && !permits(namespaces(), namespace, false)) {
         return Some((format!("namespace {namespace}"), "destinations"));
     }
     objects().find_map(|item| {
@@ -67,7 +82,9 @@ fn violation(rollout: &Rollout<'_>, index: usize, app: Item<'_>, project: Item<'
         };
         let lists = |field| {
             project.get("spec").list(field).iter().any(|entry| {
-                glob_matches(entry.str("group"), item.kind().group) && glob_matches(entry.str("kind"), item.kind().name)
+                glob_matches(entry.str("group"), item.kind().group)
+                    && glob_matches(entry.str("kind"), item.kind().name)
+                    && entry.text("name").is_none_or(|name| glob_matches(name, item.name()))
             })
         };
         let is_allowed = lists(allow) || (allow.starts_with("namespace") && project.get("spec").list(allow).is_empty());

@@ -27,7 +27,7 @@ fn check(rollout: &Rollout<'_>) -> Vec<Finding> {
         };
         let name = |item| rollout.app_of(item).map_or("the root".to_owned(), |app| app.name().into());
         let is_same_app = item.place.0 == other.place.0;
-        let summary = if is_same_app {
+        let summary = if name(other) == name(item) {
             format!("{} is declared twice", item.title())
         } else {
             format!("{} is declared by both {} and {}", item.title(), name(other), name(item))

@@ -17,7 +17,7 @@ fn is_step(method: &str, uri: &str) -> bool {
 
 /// Runs the command until the server has carried out its `count`th write, and then lets `end` at the process.
 /// False if it has fewer.
-fn cut_short(stage: &Stage, arguments: &[&str], count: usize, end: fn(&mut Child)) -> bool {
+pub(super) fn cut_short(stage: &Stage, arguments: &[&str], count: usize, end: fn(&mut Child)) -> bool {
     let (child, written) = (Arc::new(Mutex::new(None::<Child>)), Arc::new(Mutex::new(0)));
     let (victim, counter) = (child.clone(), written.clone());
     let proxy = stage.bed.proxy(move |method, uri| {
@@ -35,6 +35,13 @@ fn cut_short(stage: &Stage, arguments: &[&str], count: usize, end: fn(&mut Child
     *written.lock().unwrap() >= count
 }
 
+/// Only to save the quarter of a minute in which a dead run's Leases lapse.
+pub(super) fn expire_leases(stage: &Stage) {
+    for lease in stage.rest.list("coordination.k8s.io/v1", "Lease", "refloat").unwrap() {
+        stage.rest.patch(&lease, json!({"spec": {"leaseDurationSeconds": 1}})).unwrap();
+    }
+}
+
 /// For each write of a command: sets the fault up, kills the command after that write, runs it again, and checks.
 /// Returns how many writes there were.
 pub(super) fn kill_after_each_write(
@@ -48,10 +55,7 @@ pub(super) fn kill_after_each_write(
         let arguments: Vec<_> = arguments.iter().map(String::as_str).chain(["--yes"]).collect();
         let was_killed = cut_short(stage, &arguments, count, |child| child.kill().unwrap());
         if was_killed {
-            // Only to save the quarter of a minute in which a dead run's Leases lapse.
-            for lease in stage.rest.list("coordination.k8s.io/v1", "Lease", "refloat").unwrap() {
-                stage.rest.patch(&lease, json!({"spec": {"leaseDurationSeconds": 1}})).unwrap();
-            }
+            expire_leases(stage);
             // A killed run's last sync may still be under way, which without a grace period is an error.
             let again = stage.command(&arguments).output().unwrap();
             eprintln!(

@@ -3,11 +3,15 @@
 
 mod consent;
 mod deletion;
+mod gpu_stack;
 mod hooks;
 mod interruption;
 mod operators;
 mod pausing;
 mod rest_api;
+mod rollout;
 mod stage;
 mod syncing;
+mod teardown;
+mod waiting;
 mod workloads;

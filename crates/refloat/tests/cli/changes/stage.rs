@@ -1,6 +1,7 @@
 //! A cluster with Argo CD, and the few words that scenarios are written in.
 
 use std::process::Command;
+use std::sync::Arc;
 
 use anyhow::ensure;
 use serde_json::{Value, json};
@@ -11,11 +12,13 @@ use crate::run::{Outcome, command, finish};
 pub(super) const AGENT: &str = "refloat/";
 
 pub(super) struct Stage {
-    pub(super) argo: ArgoCd,
+    /// Further stand-ins.
+    pub(super) controllers: Vec<Background>,
+    pub(super) argo: Arc<ArgoCd>,
     pub(super) rest: Rest,
     _kubelet: [Background; 2],
     /// Last, so that it outlives its controllers.
-    pub(super) bed: Bed,
+    pub(super) bed: Arc<Bed>,
 }
 
 pub(super) fn yaml(text: &str) -> Value {
@@ -69,12 +72,21 @@ impl Stage {
         let bed = Bed::start(Controllers::Running).unwrap();
         bed.install_crds().unwrap();
         prepare(&bed);
-        Stage {
-            _kubelet: bed.run_kubelet("n1").unwrap(),
-            argo: ArgoCd::start(&bed).unwrap(),
-            rest: bed.rest().unwrap(),
-            bed,
-        }
+        Stage::of(ArgoCd::start(&bed).unwrap(), bed)
+    }
+
+    /// With no Argo CD, nor its CRDs, until OpenShift GitOps is installed.
+    pub(super) fn bare() -> Self {
+        let bed = Bed::start(Controllers::Running).unwrap();
+        bed.install_crds_but("argoproj.io").unwrap();
+        let mut stage = Stage::of(ArgoCd::absent(&bed).unwrap(), bed);
+        stage.controllers.push(stage.argo.operate(&stage.bed));
+        stage
+    }
+
+    fn of(argo: ArgoCd, bed: Bed) -> Self {
+        let (_kubelet, rest) = (bed.run_kubelet("n1").unwrap(), bed.rest().unwrap());
+        Stage { controllers: Vec::new(), argo: argo.into(), rest, _kubelet, bed: bed.into() }
     }
 
     pub(super) fn add_namespace(&self, name: &str) {
@@ -259,6 +271,10 @@ impl Stage {
         writes
     }
 
+    pub(super) fn has(&self, object: &Value) -> bool {
+        self.rest.get(object).unwrap().is_some()
+    }
+
     #[track_caller]
     pub(super) fn assert_no_records(&self) {
         let mut records = self.rest.list("v1", "ConfigMap", "refloat").unwrap();
@@ -278,7 +294,8 @@ fn fields(patch: &Value, path: &str) -> Vec<String> {
 /// Holds every scenario, by the API server's audit log, to what refloat promises never to write.
 impl Drop for Stage {
     fn drop(&mut self) {
-        const NEVER_IN_GIT: [&str; 6] = [
+        const NEVER_IN_GIT: [&str; 7] = [
+            "/spec/suspend",
             "/metadata/uid",
             "/metadata/resourceVersion",
             "/metadata/finalizers",
@@ -293,6 +310,8 @@ impl Drop for Stage {
         let apps = self.rest.list("argoproj.io/v1alpha1", "Application", "").unwrap();
         let declared: Vec<_> = apps.iter().flat_map(|app| app["status"]["resources"].as_array()).flatten().collect();
         let has_journalled = self.bed.writes_by(AGENT).unwrap().iter().any(|write| write.name.starts_with("pause-"));
+        // `up` applies the root app, as a person would.
+        let is_start = |write: &Request| write.name == "root" && write.body["kind"] == "Application";
         for write in self.users_writes() {
             assert!(!write.resource.starts_with("machineconfig"), "{write:?}");
             let is_in_git = write.resource.starts_with("application")
@@ -306,7 +325,10 @@ impl Drop for Stage {
                     .any(|allowed| field.starts_with(allowed))
             };
             assert!(
-                !is_in_git || write.verb == "delete" || fields(&write.body, "").iter().all(is_allowed),
+                !is_in_git
+                    || write.verb == "delete"
+                    || is_start(&write)
+                    || fields(&write.body, "").iter().all(is_allowed),
                 "{write:?}"
             );
         }

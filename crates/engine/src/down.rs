@@ -1,0 +1,338 @@
+//! `down`: plan, stop what would recreate, delete in order, and plan again until nothing is left.
+
+use std::collections::BTreeSet;
+use std::time::Duration;
+
+use diagnose::Scope;
+use model::change::{Action, Ending, Outcome, Plan, Record, Step, Stored, Task, Teardown, Verdict};
+use model::kinds::{APPLICATION, APPLICATION_SET, CSV, NAMESPACE, SUBSCRIPTION};
+use model::report::{Report, Risk};
+use model::text::{did_you_mean, enumerate, enumerate_up_to};
+use model::{Inventory, Object, ObjectRef};
+use plan::down::{Options, RELEASE, STOP, Target};
+use plan::fix::Focus;
+
+use crate::diagnosis::find_app;
+use crate::run::{Change, Run};
+use crate::{Error, Request};
+
+/// Only something that keeps making the target again gets this far.
+const MAX_ROUNDS: usize = 12;
+
+#[derive(Clone, Debug, Default)]
+pub struct DownRequest {
+    /// `app/A`, `namespace/N` or `operator/P`.
+    pub target: Option<String>,
+    pub all: bool,
+    pub pruned: bool,
+    pub options: Options,
+    /// That of the Application or of the Subscription.
+    pub namespace: Option<String>,
+    pub grace: Duration,
+}
+
+pub async fn down(change: &Change<'_>, request: &DownRequest) -> Result<Outcome, Error> {
+    let mut run = Run::open(change, &Request { grace: request.grace, ..Request::default() }).await?;
+    let stored = run.stored().await?;
+    match run.observer.ask(|inventory| target(inventory, request, &stored)).await? {
+        Ok(target) => run.outcome.reached = tear_down(&mut run, &target, request.options, false).await?,
+        Err(why) => {
+            run.outcome.reached = run.propose(&Plan { notes: vec![why], ..Plan::default() }).await?;
+        }
+    }
+    Ok(run.outcome)
+}
+
+/// The inner `Err` says that there is no such thing, which is what was asked for.
+fn target(inventory: &Inventory<'_>, request: &DownRequest, stored: &Stored) -> Result<Result<Target, String>, Error> {
+    let given = request.target.as_deref().unwrap_or("app/");
+    let malformed = || Error::Request(format!("{given} is none of app/NAME, namespace/NAME and operator/PACKAGE"));
+    let (word, name) =
+        given.split_once('/').filter(|(_, name)| !name.is_empty() || request.target.is_none()).ok_or_else(malformed)?;
+    let is_app = model::Resource::presumed(APPLICATION).answers_to(word);
+    if (request.all || request.pruned) && !is_app {
+        return Err(Error::Request("--all and --pruned go with an app".into()));
+    }
+    let absent = |kind: &str, known: Vec<&str>| Ok(Err(format!("There is no {kind} {name}{}", hint(name, known))));
+    let begun = |target: &Target| stored.teardowns.iter().any(|teardown| teardown.target == target.to_string());
+    let is_within = |id: &&ObjectRef| request.namespace.as_ref().is_none_or(|namespace| id.namespace == *namespace);
+    let is_meant = |id: &&ObjectRef| is_within(id) && (name.is_empty() || id.name == name || id.path() == name);
+    // The app of a teardown that was cut short may be gone already.
+    let unfinished = stored.teardowns.iter().filter(|teardown| teardown.target.starts_with("--all") == request.all);
+    let unfinished = unfinished
+        .filter_map(|teardown| teardown.target.trim_start_matches("--all ").strip_prefix("app/")?.split_once('/'));
+    let unfinished: Vec<_> = unfinished.map(|(namespace, name)| ObjectRef::new(APPLICATION, namespace, name)).collect();
+
+    if request.all {
+        let mut trees = plan::down::roots(inventory, &stored.stacks);
+        let is_new = |id: &&ObjectRef| trees.iter().flatten().all(|root| root.path() != id.path());
+        let earlier: Vec<_> = unfinished.iter().filter(is_new).map(|id| BTreeSet::from([id.clone()])).collect();
+        // What a teardown has begun on falls apart into many roots, which are all still its own.
+        let is_part = |root: &ObjectRef| {
+            inventory.find(root).found().is_some_and(|live| {
+                stored
+                    .teardowns
+                    .iter()
+                    .flat_map(|one| one.members.values())
+                    .flat_map(|places| places.values())
+                    .any(|uids| uids.contains(live.uid()))
+            })
+        };
+        trees.retain(|roots| {
+            roots.iter().any(|root| unfinished.iter().any(|id| id.path() == root.path()) || !is_part(root))
+        });
+        trees.extend(earlier);
+        let all = enumerate_up_to(8, trees.iter().filter_map(|roots| roots.first()).map(|root| &root.name));
+        trees.retain(|roots| roots.iter().any(|root| is_meant(&root)));
+        return match trees.as_slice() {
+            [roots] => Ok(Ok(Target::Tree { roots: roots.clone(), with_argocd: true })),
+            [] if name.is_empty() || all.is_empty() => Ok(Err("There is no root app.".into())),
+            [] => Err(Error::Request(format!("{name} is no root app; the roots are {all}"))),
+            _ => Err(Error::Request(format!(
+                "--all means one tree, and the roots here are {all}; name one, as in `down --all app/NAME`"
+            ))),
+        };
+    }
+    if is_app {
+        let known: BTreeSet<_> =
+            inventory.all(APPLICATION).map(Object::id).chain(&unfinished).filter(is_within).collect();
+        if let Some(set) = inventory.all(APPLICATION_SET).find(|set| set.name() == name && !known.iter().any(is_meant))
+        {
+            return Err(Error::Request(format!(
+                "{name} is an ApplicationSet; `down --all app/{}` takes one that is a root",
+                set.name()
+            )));
+        }
+        if !known.iter().any(is_meant) && !request.pruned && inventory.is_complete(APPLICATION, "") {
+            return absent("Application", known.iter().map(|app| app.name.as_str()).collect());
+        }
+        let app = find_app(inventory, &known, name)?;
+        return Ok(Ok(if request.pruned { Target::Pruned(app) } else { Target::App(app) }));
+    }
+    let (target, kind, known): (_, _, Vec<_>) = match word.to_lowercase().as_str() {
+        "namespace" | "namespaces" | "ns" | "project" => {
+            (Target::Namespace(name.into()), NAMESPACE, inventory.all(NAMESPACE).map(Object::name).collect())
+        }
+        "operator" | "operators" => {
+            let subscriptions = inventory.all(SUBSCRIPTION).filter(|one| is_within(&one.id()));
+            let homes: BTreeSet<_> =
+                subscriptions.clone().filter(|one| one.str("spec.name") == name).map(Object::namespace).collect();
+            if homes.len() > 1 {
+                return Err(Error::Request(format!(
+                    "operator {name} is installed in {}; choose with -n",
+                    enumerate(homes)
+                )));
+            }
+            let installed =
+                inventory.all(CSV).filter(|one| is_within(&one.id())).map(|csv| model::views::Csv(csv).package());
+            let known = subscriptions.map(|one| one.str("spec.name")).chain(installed).collect();
+            (Target::Operator { package: name.into(), namespace: request.namespace.clone() }, SUBSCRIPTION, known)
+        }
+        _ => return Err(malformed()),
+    };
+    match () {
+        () if known.contains(&name) || begun(&target) => Ok(Ok(target)),
+        () if !inventory.is_complete(kind, "") => {
+            Err(Error::Request(format!("{} cannot be listed", inventory.resource(kind).qualified_name())))
+        }
+        () => absent(if kind == NAMESPACE { "namespace" } else { "operator" }, known),
+    }
+}
+
+fn hint(name: &str, known: Vec<&str>) -> String {
+    Some(did_you_mean(name, known)).filter(|hint| !hint.is_empty()).unwrap_or(", so there is nothing to remove.".into())
+}
+
+/// Whether the target is gone. With `spares_healthy`, apps that work go only with `--allow destructive`.
+pub(crate) async fn tear_down(
+    run: &mut Run<'_>,
+    target: &Target,
+    options: Options,
+    spares_healthy: bool,
+) -> Result<bool, Error> {
+    let (mut confirmed, mut stopped): (Vec<Step>, Vec<Step>) = Default::default();
+    let mut focus = Focus::default();
+    for round in 0..MAX_ROUNDS {
+        let stored = run.stored().await?;
+        let (mut plan, record) = plan(run, target, options, &stored, spares_healthy && round == 0).await;
+        let is_new = |step: &Step| {
+            let is_covered = matches!(
+                step.action,
+                Action::Terminate { .. } | Action::Resume { .. } | Action::RemoveFinalizer { .. }
+            );
+            !is_covered
+                && !confirmed
+                    .iter()
+                    .any(|known| known.object == step.object && known.action.name() == step.action.name())
+        };
+        if round == 0 || plan.has_refusal() || plan.writes().any(is_new) {
+            if !run.propose(&plan).await? {
+                return give_up(run, &plan, &record, &stored).await;
+            }
+            confirmed.extend(plan.writes().cloned());
+        }
+        let (release, stop) = (take(&mut plan, RELEASE), take(&mut plan, STOP));
+        if !plan.tasks.is_empty() {
+            run.clerk().await?.keep(&record).await?;
+        }
+        // A sync may have begun before the pause took hold, so the plan is made again after it.
+        let is_due = |step: &Step| {
+            matches!(step.action, Action::Terminate { .. })
+                || !stopped.iter().any(|done| (&done.object, &done.action) == (&step.object, &step.action))
+        };
+        let is_stopping = match stop.filter(|stop| stop.steps.iter().any(is_due)) {
+            Some(stop) => {
+                stopped.extend(stop.steps.iter().cloned());
+                plan.tasks = vec![stop];
+                true
+            }
+            None if plan.tasks.is_empty() => return finish(run, target, release, &record, &stored).await,
+            None => false,
+        };
+        let results = run.execute(&plan).await;
+        let failed = results.iter().filter(|result| matches!(result.verdict, Verdict::Failed | Verdict::Unfinished));
+        let held: Vec<_> = failed.flat_map(|result| &result.task.steps).map(|step| step.object.clone()).collect();
+        let is_started = results.iter().any(|result| result.verdict == Verdict::Started) && !is_stopping;
+        for result in results {
+            let tasks = &mut run.outcome.tasks;
+            let earlier = tasks.iter().position(|old| old.task.id == result.task.id).map(|at| tasks.remove(at).written);
+            let written = earlier.into_iter().flatten().chain(result.written.iter().cloned()).collect();
+            tasks.push(model::change::TaskResult { written, ..result });
+        }
+        run.observer.catch_up().await?;
+        if is_started && held.is_empty() {
+            return Ok(true);
+        }
+        if run.stop.ending().is_some() || (!held.is_empty() && !clear(run, &held, &mut focus).await?) {
+            plan.tasks = release.into_iter().collect();
+            run.outcome.ending = run.stop.ending().unwrap_or(run.outcome.ending);
+            return give_up(run, &plan, &record, &stored).await;
+        }
+    }
+    Err(Error::Request(format!("something keeps creating parts of {target} again; `refloat owner` tells what")))
+}
+
+async fn plan(
+    run: &Run<'_>,
+    target: &Target,
+    options: Options,
+    stored: &Stored,
+    spares_healthy: bool,
+) -> (Plan, Teardown) {
+    let (policy, own) = (&run.change.policy, ObjectRef::new(NAMESPACE, "", &run.change.state_namespace));
+    let planner = |inventory: &Inventory<'_>| {
+        let (mut plan, record) = plan::down::plan(inventory, target, options, stored, policy);
+        if plan.writes().any(|step| step.object == own) {
+            plan.refuse(&own.name, &own, "it holds refloat's own records; name another with --state-namespace");
+        }
+        for app in
+            plan::down::healthy(inventory, &plan).iter().filter(|_| spares_healthy && policy.allow < Risk::Destructive)
+        {
+            plan.refuse(&app.path(), app, "it is healthy; --clean takes it down only with --allow destructive");
+        }
+        (plan, record)
+    };
+    run.observer.ask(planner).await
+}
+
+fn take(plan: &mut Plan, id: &str) -> Option<Task> {
+    Some(plan.tasks.remove(plan.tasks.iter().position(|task| task.id == id)?))
+}
+
+/// Repairs what holds a deletion, as far as `--allow` goes. Whether that has changed anything.
+async fn clear(run: &mut Run<'_>, held: &[ObjectRef], focus: &mut Focus) -> Result<bool, Error> {
+    let mut report: Report = (*run.observer.report(Duration::ZERO).await).clone();
+    report.causes.retain(|cause| cause.blocks.iter().chain([&cause.object]).any(|object| held.contains(object)));
+    report.causes.iter_mut().for_each(|cause| cause.background = false);
+    let planner = |inventory: &Inventory<'_>| {
+        let mut plan =
+            plan::fix::plan(inventory, &report, &Stored::default(), &Scope::default(), focus, &run.change.policy);
+        plan.tasks.retain(|task| task.writes().all(|step| !matches!(step.action, Action::Sync { .. })));
+        plan
+    };
+    let plan = run.observer.ask(planner).await;
+    let (earlier, kept) = (run.outcome.tasks.len(), std::mem::take(&mut run.outcome.left));
+    let goes_on = run.carry_out(&plan).await?;
+    run.outcome.left.extend(kept);
+    let results = run.outcome.tasks.iter().skip(earlier);
+    results.clone().for_each(|result| focus.record(result));
+    let has_helped = goes_on && results.clone().any(|result| result.verdict.is_good());
+    run.outcome.report = Some(report).filter(|report| !has_helped && !report.causes.is_empty());
+    Ok(has_helped)
+}
+
+async fn finish(
+    run: &mut Run<'_>,
+    target: &Target,
+    release: Option<Task>,
+    record: &Teardown,
+    stored: &Stored,
+) -> Result<bool, Error> {
+    // What had to be waited for twice is gone now.
+    for result in run.outcome.tasks.iter_mut().filter(|result| result.task.rule.is_none() && !result.verdict.is_good())
+    {
+        (result.verdict, result.notes) = (Verdict::Done, Vec::new());
+    }
+    let stacks = stored
+        .stacks
+        .iter()
+        .filter(|stack| matches!(target, Target::Tree { roots, .. } if !roots.is_disjoint(&stack.roots)));
+    let is_begun = stored.teardowns.iter().any(|begun| begun.target == record.target);
+    if release.is_none() && !is_begun && stacks.clone().next().is_none() {
+        return Ok(true);
+    }
+    let clerk = run.clerk().await?;
+    let released = match &release {
+        Some(release) => Some(clerk.undo(release).await),
+        None => None,
+    };
+    let is_released = released.as_ref().is_none_or(|result| result.verdict.is_good());
+    for stack in stacks.filter(|_| is_released) {
+        match target {
+            Target::Tree { with_argocd: false, .. } => {
+                let prerequisites = stack.prerequisites.clone();
+                clerk
+                    .keep(&model::change::Stack {
+                        prerequisites,
+                        id: stack.id.clone(),
+                        roots: stack.roots.clone(),
+                        ..Default::default()
+                    })
+                    .await?
+            }
+            _ => clerk.discard(stack).await?,
+        }
+    }
+    if is_released {
+        clerk.discard(record).await?;
+    }
+    drop(clerk);
+    run.outcome.tasks.extend(released);
+    Ok(is_released)
+}
+
+/// Once something is deleted the pauses stay, since Argo CD would bring half of the target back.
+async fn give_up(run: &mut Run<'_>, plan: &Plan, record: &Teardown, stored: &Stored) -> Result<bool, Error> {
+    let written = || run.outcome.tasks.iter().flat_map(|result| &result.written).map(|written| &written.step);
+    let Some(release) = plan.tasks.iter().find(|task| task.id == RELEASE) else { return Ok(false) };
+    if written().next().is_none() || run.outcome.ending == Ending::DryRun {
+        return Ok(false);
+    }
+    let was_begun =
+        stored.teardowns.iter().any(|begun| begun.name() == record.name() && begun.members != record.members);
+    if was_begun || written().any(|step| matches!(step.action, Action::Remove { .. })) {
+        let paused: BTreeSet<_> = release.steps.iter().map(|step| step.object.clone()).collect();
+        run.outcome
+            .tasks
+            .iter_mut()
+            .filter(|result| result.task.id == STOP)
+            .for_each(|stop| stop.left_paused = Vec::from_iter(paused.clone()));
+        return Ok(false);
+    }
+    let clerk = run.clerk().await?;
+    let released = clerk.undo(release).await;
+    clerk.discard(record).await?;
+    drop(clerk);
+    run.outcome.tasks.push(released);
+    Ok(false)
+}

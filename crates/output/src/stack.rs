@@ -1,0 +1,181 @@
+//! `up`, `down` and `wait` as text. Their plans are long, so they are shown more tightly than a repair's.
+
+use std::collections::BTreeMap;
+use std::time::Duration;
+
+use model::Severity;
+use model::change::{Action, Ending, Left, Outcome, Part, Phase, Plan, Step, Task, Verdict, Waited};
+use model::report::Risk;
+use model::text::{counted, enumerate_up_to};
+use model::time::age;
+
+use crate::change::{closing, lead, missing_rights, numbered};
+use crate::layout::*;
+
+pub(crate) fn plan(page: &mut Page, plan: &Plan) {
+    let number = |id: &String| plan.tasks.iter().position(|task| task.id == *id).map(|at| at + 1);
+    for (index, task) in plan.tasks.iter().enumerate() {
+        let mut earlier: Vec<_> = task.needs.iter().filter_map(number).collect();
+        earlier.sort();
+        let after = enumerate_up_to(usize::MAX, earlier.iter().map(usize::to_string));
+        let after = if after.is_empty() { after } else { format!(", after {after}") };
+        let is_removal = task.writes().any(|step| matches!(step.action, Action::Remove { .. }));
+        let heading = format!("{}{}{after}", if is_removal { "Delete " } else { "" }, task.title);
+        page.paragraph(&format!("{:>3}. ", index + 1), 5, BOLD, &heading);
+        steps(page, task, is_removal);
+    }
+    if !plan.tasks.is_empty() {
+        page.line("");
+    }
+    left(page, &plan.left, "stays");
+    plan.notes.iter().for_each(|note| page.paragraph("", 0, PLAIN, note));
+    page.line("");
+}
+
+fn steps(page: &mut Page, task: &Task, is_removal: bool) {
+    let is_plain = |step: &&Step| {
+        step.risk == Risk::Safe && matches!(step.action, Action::Remove { orphan: false } | Action::Await { .. })
+    };
+    if is_removal && task.writes().filter(is_plain).any(|step| step.object.to_string() != task.title) {
+        let names = task.writes().filter(is_plain).map(|step| format!("{} {}", step.object.kind, step.object.name));
+        page.paragraph("     ", 5, PLAIN, &enumerate_up_to(usize::MAX, names));
+    }
+    for step in task.steps.iter().filter(|step| !(is_removal && is_plain(step))) {
+        numbered(page, "     ", step);
+    }
+}
+
+/// Those with one reason together.
+fn left(page: &mut Page, left: &[Left], word: &str) {
+    let mut by_reason: BTreeMap<_, Vec<_>> = BTreeMap::new();
+    left.iter().for_each(|one| by_reason.entry((one.refused, &one.why)).or_default().push(one.object.to_string()));
+    for ((refused, why), objects) in by_reason {
+        let (word, style) = if refused { ("cannot go on", severity(Severity::Error)) } else { (word, PLAIN) };
+        page.paragraph(&lead(style, word), MARGIN, PLAIN, &enumerate_up_to(usize::MAX, objects));
+        page.labelled("", why);
+    }
+    if !left.is_empty() {
+        page.line("");
+    }
+}
+
+pub(crate) fn outcome(page: &mut Page, outcome: &Outcome) {
+    let ran: Vec<_> = outcome.tasks.iter().filter(|result| result.verdict != Verdict::Planned).collect();
+    let is_rollout = !outcome.waves.is_empty();
+    if let Some(report) = &outcome.report {
+        page.text += &crate::report::causes(report, page.layout, true);
+    }
+    let width = widest(outcome.waves.iter().map(|wave| &wave.name));
+    for wave in &outcome.waves {
+        let (word, style) = if wave.ready { ("ready", GOOD) } else { ("not ready", severity(Severity::Warning)) };
+        let parts = if wave.parts == [wave.name.clone()] { String::new() } else { enumerate_up_to(6, &wave.parts) };
+        let line = format!("{}  {:>6}  {parts}", pad(&wave.name, width), age(Duration::from_secs(wave.seconds)));
+        page.line(format!("{}{}", lead(style, word), clean(line.trim_end())));
+    }
+    for result in &ran {
+        // A teardown has told of each deletion as it went.
+        for written in result.written.iter().filter(|written| is_rollout || written.backup.is_some()) {
+            let rule = result.task.rule.as_ref().map(|rule| format!(" [{rule}]")).unwrap_or_default();
+            page.paragraph(&lead(GOOD, "done"), MARGIN, PLAIN, &format!("{}{rule}", written.step.text()));
+            written.backup.iter().for_each(|file| page.labelled("", &format!("backup: {file}")));
+        }
+        if !result.verdict.is_good() && !is_rollout {
+            let word = if result.verdict == Verdict::Skipped { "not begun" } else { "not gone" };
+            page.paragraph(&lead(severity(Severity::Warning), word), MARGIN, PLAIN, &result.task.title);
+            result.notes.iter().filter(|_| result.verdict != Verdict::Skipped).for_each(|note| page.labelled("", note));
+        }
+        if !result.left_paused.is_empty() {
+            let apps = enumerate_up_to(12, result.left_paused.iter().map(ToString::to_string));
+            page.paragraph(&lead(severity(Severity::Warning), "still paused"), MARGIN, PLAIN, &apps);
+        }
+    }
+    if !ran.is_empty() || is_rollout {
+        if !page.text.is_empty() {
+            page.line("");
+        }
+        left(page, &outcome.left, "left");
+    }
+    missing_rights(page, outcome);
+    let changes: usize = ran.iter().map(|result| result.written.len()).sum();
+    let made =
+        if changes == 0 { "Nothing was changed.".into() } else { format!("{} made.", counted(changes, "change")) };
+    page.line(match outcome.ending {
+        Ending::DryRun if outcome.left.iter().any(|left| left.refused) => {
+            "Dry run: nothing was changed. A real run would stop before it began.".into()
+        }
+        Ending::Finished if !outcome.reached => format!("{made} Run the command again once that is cured."),
+        Ending::Finished if ran.iter().any(|result| result.verdict == Verdict::Started) => closing(outcome, &ran),
+        Ending::Finished => made,
+        Ending::TimedOut => format!("Timed out. {made} Run the command again to go on; --timeout gives more time."),
+        _ => closing(outcome, &ran),
+    });
+}
+
+fn word(phase: Phase) -> String {
+    match phase {
+        Phase::Waiting => paint(DIM, "waiting"),
+        Phase::Held => paint(severity(Severity::Warning), "held   "),
+        Phase::Ready => paint(GOOD, "ready  "),
+        Phase::Skipped => paint(DIM, "skipped"),
+    }
+}
+
+fn state(part: &Part) -> String {
+    match part.phase {
+        Phase::Waiting => format!(": for {}", part.state),
+        Phase::Held => format!(": {}", part.state),
+        Phase::Ready | Phase::Skipped => String::new(),
+    }
+}
+
+fn named(part: &Part) -> String {
+    if part.wave.starts_with("wave") { format!("{} ({})", part.name, part.wave) } else { part.name.clone() }
+}
+
+/// For a log: one line for each part that has changed.
+pub fn news(before: &[Part], now: &[Part]) -> String {
+    let changed = now.iter().filter(|part| !before.contains(part));
+    changed
+        .map(|part| format!("{} {}\n", word(part.phase), clean(&format!("{}{}", named(part), state(part)))))
+        .collect()
+}
+
+/// For a terminal: lines that fit it, so that they can be drawn over.
+pub fn tree(parts: &[Part], (width, height): (usize, usize)) -> Vec<String> {
+    let room = height.saturating_sub(3).max(1);
+    let shown: Vec<_> =
+        parts.iter().filter(|part| parts.len() <= room || part.phase != Phase::Ready).take(room).collect();
+    let line = |part: &&Part| {
+        let text = clean(&format!("{}{}{}", "  ".repeat(part.depth), named(part), state(part)));
+        let text: String = textwrap::core::Word::from(text.as_str())
+            .break_apart(width.saturating_sub(9).max(1))
+            .take(1)
+            .map(|word| word.word)
+            .collect();
+        format!("{} {text}", word(part.phase))
+    };
+    let ready = parts.iter().filter(|part| part.phase == Phase::Ready).count();
+    shown.iter().map(line).chain([paint(DIM, &format!("{ready} of {} ready", parts.len()))]).collect()
+}
+
+pub fn waited(waited: &Waited, layout: Layout) -> String {
+    let mut page = Page::new(layout);
+    if let Some(report) = &waited.report {
+        page.text += &crate::report::causes(report, layout, false);
+    }
+    let has_failed = waited.objects.iter().any(|one| one.failed);
+    for one in &waited.objects {
+        let (word, style) = match one.lacks {
+            None => (waited.until, GOOD),
+            Some(_) if one.failed => ("failed", severity(Severity::Error)),
+            Some(_) if has_failed => ("not yet", PLAIN),
+            Some(_) => ("timed out", severity(Severity::Error)),
+        };
+        page.paragraph(&lead(style, word), MARGIN, PLAIN, &one.object.to_string());
+        one.lacks
+            .iter()
+            .filter(|_| !one.failed)
+            .for_each(|what| page.labelled("", &format!("it was still waiting for {what}")));
+    }
+    page.text
+}

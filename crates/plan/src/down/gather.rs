@@ -1,0 +1,364 @@
+//! From the target to all that has to go with it.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use model::change::{Stack, Teardown};
+use model::kinds::*;
+use model::packages::GITOPS;
+use model::views::{App, Backend, Csv, Pod, Row, Subscription, Webhook};
+use model::{GroupKind, Inventory, Kind, Lookup, Object, ObjectRef, Value, platform};
+
+use super::{Options, Target, keep};
+
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Member<'a> {
+    pub(super) object: &'a Object,
+    /// The app through which it belongs, and its wave there.
+    pub(super) app: Option<&'a ObjectRef>,
+    pub(super) wave: i64,
+    /// If it lies outside the target: the operator or CRD that takes it along.
+    pub(super) lost_with: Option<&'a ObjectRef>,
+}
+
+pub(super) struct Members<'i, 'a> {
+    pub(super) inventory: &'i Inventory<'a>,
+    pub(super) target: &'i Target,
+    pub(super) options: Options,
+    pub(super) all: BTreeMap<&'a ObjectRef, Member<'a>>,
+    /// What would belong, with the reason why it stays.
+    pub(super) kept: BTreeMap<&'a ObjectRef, String>,
+    /// What was asked for by name, so that there is no plan if it stays.
+    pub(super) named: BTreeSet<&'a ObjectRef>,
+    pub(super) obstacles: BTreeMap<ObjectRef, String>,
+}
+
+impl<'i, 'a> Members<'i, 'a> {
+    pub(super) fn find(
+        inventory: &'i Inventory<'a>,
+        target: &'i Target,
+        options: Options,
+        begun: Option<&Teardown>,
+        stacks: &[Stack],
+    ) -> Self {
+        let (all, kept, named, obstacles) = Default::default();
+        let mut members = Members { inventory, target, options, all, kept, named, obstacles };
+        // What stays takes all that only it led to out of the plan, and may make more stay.
+        loop {
+            (members.all, members.obstacles) = Default::default();
+            members.start(stacks);
+            begun.inspect(|begun| members.go_on(begun));
+            members.add_operated();
+            let staying = keep::staying(&members);
+            if staying.is_empty() {
+                break;
+            }
+            members.kept.extend(staying);
+        }
+        members.add_backends();
+        members.obstacles.extend(keep::obstacles(&members));
+        members
+    }
+
+    pub(super) fn has(&self, object: &Object) -> bool {
+        self.all.contains_key(object.id())
+    }
+
+    pub(super) fn of_kind(&self, kind: Kind<'static>) -> impl Iterator<Item = &'a Object> + Clone + '_ {
+        self.all.values().map(|member| member.object).filter(move |object| object.kind() == kind)
+    }
+
+    pub(super) fn has_namespace(&self, name: &str) -> bool {
+        self.all.contains_key(&ObjectRef::new(NAMESPACE, "", name))
+    }
+
+    /// Nearest first.
+    pub(super) fn owners(&self, object: &'a Object) -> impl Iterator<Item = &'a Object> + '_ {
+        const MAX_DEPTH: usize = 16;
+        std::iter::successors(self.inventory.parent(object), |owner| self.inventory.parent(owner)).take(MAX_DEPTH)
+    }
+
+    /// Whether it goes, by a step of its own or by cascade.
+    pub(super) fn takes(&self, object: &'a Object) -> bool {
+        self.has(object) || self.has_namespace(object.namespace()) || self.owners(object).any(|owner| self.has(owner))
+    }
+
+    /// Whether its Application has to stay, empty, since a set would generate it again.
+    pub(super) fn only_empties(&self, app: &'a Object) -> Option<&'a Object> {
+        self.inventory
+            .parent(app)
+            .filter(|set| app.kind() == APPLICATION && set.kind() == APPLICATION_SET && !self.has(set))
+    }
+
+    pub(super) fn losses(&self) -> BTreeMap<&'a ObjectRef, Vec<&'a ObjectRef>> {
+        let mut losses: BTreeMap<_, Vec<_>> = BTreeMap::new();
+        for (id, provider) in self.all.iter().filter_map(|(id, member)| Some((*id, member.lost_with?))) {
+            losses.entry(provider).or_default().push(id);
+        }
+        losses
+    }
+
+    /// What lies outside the target is not recorded: each run must be allowed that anew.
+    pub(super) fn record(&self) -> Teardown {
+        let mut record = Teardown { target: self.target.to_string(), ..Teardown::default() };
+        for object in self.all.values().filter(|member| member.lost_with.is_none()).map(|member| member.object) {
+            let places = record.members.entry(object.kind().into()).or_default();
+            places.entry(object.namespace().into()).or_default().insert(object.uid().into());
+        }
+        record
+    }
+
+    /// Objects of every kind, which it has fetched if need be.
+    pub(super) fn contents(&self, namespace: &str) -> Vec<&'a Object> {
+        self.stored_kinds().flat_map(|kind| self.inventory.list(kind, namespace)).collect()
+    }
+
+    /// The namespaced kinds, but for those that an API only makes up.
+    pub(super) fn stored_kinds(&self) -> impl Iterator<Item = Kind<'a>> + use<'a> {
+        const VIEWS: [&str; 3] = ["metrics.k8s.io", "packages.operators.coreos.com", "authorization.openshift.io"];
+        let snapshot = **self.inventory;
+        let kinds = snapshot.facts.resources.iter().filter(|resource| resource.namespaced).map(|one| one.as_kind());
+        kinds.filter(|kind| {
+            !VIEWS.iter().any(|group| kind.group.ends_with(group))
+                && !matches!(kind.name, "Event" | "ImageStreamTag" | "ImageTag")
+        })
+    }
+
+    /// The CRDs that go out of use with an object.
+    pub(super) fn definitions(&self, object: &'a Object) -> Vec<&'a Object> {
+        let inventory = self.inventory;
+        match object.kind() {
+            CRD => vec![object],
+            CSV => Csv(object).owned_kinds().filter_map(|kind| inventory.definition(kind)).collect(),
+            SUBSCRIPTION => csvs(inventory, object).flat_map(|csv| self.definitions(csv)).collect(),
+            CLUSTER_EXTENSION => {
+                let is_its = |crd: &&Object| crd.label("olm.operatorframework.io/owner-name") == Some(object.name());
+                inventory.all(CRD).filter(is_its).collect()
+            }
+            _ => Vec::new(),
+        }
+    }
+
+    pub(super) fn kinds(&self, provider: &'a Object) -> Vec<GroupKind> {
+        self.definitions(provider).into_iter().filter_map(|crd| self.inventory.kind_named(crd.name())).collect()
+    }
+
+    /// The custom resources that need a provider. With the same operator elsewhere, those in its own namespace.
+    pub(super) fn operated(&self, provider: &'a Object) -> Vec<&'a Object> {
+        let of_kind = |kind: GroupKind| {
+            let is_rival = |csv: &&Object| !self.has(csv) && Csv(csv).owned_kinds().any(|own| own == kind.as_kind());
+            let is_shared = provider.kind() == CSV && self.inventory.all(CSV).any(|csv| is_rival(&csv));
+            self.inventory.list(kind.as_kind(), if is_shared { provider.namespace() } else { "" })
+        };
+        self.kinds(provider).into_iter().flat_map(of_kind).collect()
+    }
+
+    fn start(&mut self, stacks: &[Stack]) {
+        let inventory = self.inventory;
+        let named: Vec<_> = match self.target {
+            Target::App(id) => inventory.find(id).found().into_iter().collect(),
+            Target::Pruned(id) => {
+                let Some(app) = inventory.find(id).found().map(App) else { return };
+                // Without a comparison Argo CD lists everything as dropped.
+                if !matches!(app.sync_status(), "Synced" | "OutOfSync") || !app.deploys_to(inventory) {
+                    let why = "Argo CD has not compared it with Git on this cluster, so what was dropped is not known";
+                    self.obstacles.insert(id.clone(), why.into());
+                    return;
+                }
+                return app.resources().filter(|row| row.needs_pruning()).for_each(|row| self.add_row(app, row));
+            }
+            Target::Namespace(name) => inventory.lookup(NAMESPACE, "", name).found().into_iter().collect(),
+            Target::Operator { package, namespace } => {
+                let place = namespace.as_deref().unwrap_or_default();
+                let subscriptions = inventory.list(SUBSCRIPTION, place).into_iter();
+                let installed = inventory.list(CSV, place).into_iter().filter(|csv| Csv(csv).package() == package);
+                subscriptions.filter(|one| Subscription(one).package() == package).chain(installed).collect()
+            }
+            Target::Tree { roots, .. } => roots.iter().filter_map(|id| inventory.find(id).found()).collect(),
+        };
+        for object in named {
+            self.named.insert(object.id());
+            self.add(Member { object, app: None, wave: 0, lost_with: None });
+        }
+        // Apps first, so that what they declare is known as theirs.
+        for stack in stacks {
+            let Target::Tree { roots, with_argocd } = self.target else { break };
+            let prerequisites = stack.prerequisites.iter().filter(|_| *with_argocd);
+            for id in stack.created.iter().chain(prerequisites).filter(|_| !stack.roots.is_disjoint(roots)) {
+                self.add_named(&inventory.placed(id), None, 0);
+            }
+        }
+    }
+
+    fn go_on(&mut self, begun: &Teardown) {
+        for (kind, places) in &begun.members {
+            for (namespace, uids) in places {
+                let live = self.inventory.list(kind.as_kind(), namespace).into_iter();
+                for object in live.filter(|object| uids.contains(object.uid())) {
+                    self.add(Member { object, app: None, wave: 0, lost_with: None });
+                }
+            }
+        }
+    }
+
+    fn add_row(&mut self, app: App<'a>, row: Row<'a>) {
+        // An object with a copied tracking id is listed without a status, and is not the app's.
+        if row.0.has("status") || row.is_hook() {
+            let id = row.id_in(self.inventory);
+            self.add_named(&id, Some(app.0.id()), row.wave());
+            // It may first have been met inside another app's Namespace.
+            if let Some(member) = self.all.get_mut(&id).filter(|_| id != *app.id()) {
+                (member.app, member.wave) = (Some(app.0.id()), row.wave());
+            }
+        }
+    }
+
+    fn add_named(&mut self, id: &ObjectRef, app: Option<&'a ObjectRef>, wave: i64) {
+        match self.inventory.find(id) {
+            Lookup::Found(object) => self.add(Member { object, app, wave, lost_with: None }),
+            Lookup::Absent => {}
+            Lookup::Unknown => _ = self.obstacles.insert(id.clone(), "it cannot be read".into()),
+        }
+    }
+
+    fn add(&mut self, member: Member<'a>) {
+        let (inventory, object) = (self.inventory, member.object);
+        if self.kept.contains_key(object.id()) || self.has(object) {
+            return;
+        }
+        self.all.insert(object.id(), member);
+        let along: Vec<&'a Object> = match object.kind() {
+            APPLICATION => {
+                let app = App(object);
+                let rows = app.resources().chain(app.results().filter(|row| row.is_hook()));
+                return rows.filter(|_| app.deploys_to(inventory)).for_each(|row| self.add_row(app, row));
+            }
+            APPLICATION_SET => inventory.dependents(object).to_vec(),
+            JOB => self.made_by(member),
+            SUBSCRIPTION => csvs(inventory, object).collect(),
+            CSV | CLUSTER_EXTENSION => self.definitions(object),
+            NAMESPACE if !platform::owns(object) => self.to_finalize(object.name()),
+            kind if kind.is_workload() && self.options.volumes => self.claims_of(object),
+            _ => Vec::new(),
+        };
+        along.into_iter().for_each(|object| self.add(Member { object, ..member }));
+    }
+
+    /// What a Job applied to an object that is older than its app was only a change.
+    fn made_by(&self, job: Member<'a>) -> Vec<&'a Object> {
+        let Some(app) = job.app.and_then(|app| self.inventory.find(app).found()) else { return Vec::new() };
+        let live = |made: &Value| {
+            let id =
+                ObjectRef::new(Kind::new(made.str("group"), made.str("kind")), made.str("namespace"), made.str("name"));
+            self.inventory.find(&self.inventory.placed(&id)).found().filter(|live| live.created() >= app.created())
+        };
+        job.object.list("refloat.makes").iter().filter_map(live).collect()
+    }
+
+    fn claims_of(&self, workload: &'a Object) -> Vec<&'a Object> {
+        let pods = self.inventory.within(POD, workload.namespace());
+        let own = pods.filter(|pod| self.owners(pod).any(|owner| owner.id() == workload.id()));
+        let claims = own.flat_map(|pod| Pod(pod).claim_names());
+        // A claim that it only mounts may be anyone's. These come from its templates.
+        let claims =
+            claims.filter(|name| workload.kind() == STATEFUL_SET && name.contains(&format!("-{}-", workload.name())));
+        claims.filter_map(|name| self.inventory.get(CLAIM, workload.namespace(), &name)).collect()
+    }
+
+    /// What a Namespace would delete with no regard to order, each with its topmost owner there.
+    fn to_finalize(&self, namespace: &str) -> Vec<&'a Object> {
+        let is_delicate = |object: &&Object| match object.kind() {
+            APPLICATION | APPLICATION_SET => false,
+            SUBSCRIPTION | CSV | HOST | CLAIM => true,
+            POD if Pod(object).claim_names().next().is_some() => true,
+            _ => object.finalizers().next().is_some(),
+        };
+        let delicate = self.contents(namespace).into_iter().filter(is_delicate);
+        let with_top = |object: &'a Object| {
+            let top = self.owners(object).take_while(|owner| owner.namespace() == namespace).last();
+            // A pod goes with its workload, and is waited for there.
+            top.into_iter().chain((object.kind() != POD || top.is_none()).then_some(object))
+        };
+        delicate.flat_map(with_top).collect()
+    }
+
+    /// Custom resources must go while their operator still runs.
+    fn add_operated(&mut self) {
+        let is_provider = |member: &&Member<'a>| match member.object.kind() {
+            CSV | CLUSTER_EXTENSION => true,
+            kind => kind == CRD && self.options.crds,
+        };
+        let mut providers: Vec<_> = self.all.values().filter(is_provider).copied().collect();
+        providers.sort_by_key(|provider| provider.object.kind() == CRD);
+        for provider in providers {
+            let mut operated = self.operated(provider.object);
+            operated.sort_by_key(|object| self.owners(object).count());
+            for object in operated {
+                if self.has(object)
+                    || self.kept.contains_key(object.id())
+                    || matches!(object.kind(), APPLICATION | APPLICATION_SET)
+                {
+                    continue;
+                }
+                let is_inside = self.takes(object) || self.is_operators_own(provider.object, object);
+                let lost_with = (!is_inside).then_some(provider.object.id());
+                self.all.insert(object.id(), Member { object, lost_with, ..provider });
+            }
+        }
+    }
+
+    /// Whether a resource that nothing declares is the operator's own setting, rather than a tenant's.
+    fn is_operators_own(&self, provider: &'a Object, object: &'a Object) -> bool {
+        let home = provider.namespace();
+        let is_at_home = object.namespace().is_empty() || (object.namespace() == home && !platform::is_namespace(home));
+        // These operators make their first resources themselves.
+        let is_gitops = provider.kind() == CSV && Csv(provider).package() == GITOPS;
+        let is_default = object.kind() == DSCI || (is_gitops && ["", "openshift-gitops"].contains(&object.namespace()));
+        let is_named = matches!(self.target, Target::Operator { .. }) && provider.kind() == CSV;
+        (is_named && is_at_home) || (is_default && self.inventory.apps_listing(object).is_empty())
+    }
+
+    /// The webhooks and APIServices that would be left without a server.
+    fn add_backends(&mut self) {
+        let inventory = self.inventory;
+        let server = |reference: &Value| {
+            let (namespace, name) = (reference.text("namespace")?, reference.str("name"));
+            let service = inventory.get(SERVICE, namespace, name);
+            let workloads: Vec<_> =
+                service.into_iter().flat_map(|service| Backend::workloads(inventory, service)).collect();
+            let is_lost = self.has_namespace(namespace)
+                || service.is_some_and(|service| self.takes(service))
+                || (!workloads.is_empty() && workloads.iter().all(|workload| self.takes(workload)));
+            let mut near = self.all.values().filter(|member| member.object.namespace() == namespace);
+            let home = self.all.get(&ObjectRef::new(NAMESPACE, "", namespace));
+            near.clone()
+                .find(|member| member.object.kind() == CSV)
+                .or(near.next())
+                .or(home)
+                .copied()
+                .filter(|_| is_lost)
+        };
+        let mut found = Vec::new();
+        for object in
+            [MUTATING_WEBHOOKS, VALIDATING_WEBHOOKS, API_SERVICE].into_iter().flat_map(|kind| inventory.all(kind))
+        {
+            let references = Webhook::of(object)
+                .map(Webhook::service)
+                .chain(object.has("spec.service").then(|| object.at("spec.service")));
+            let servers: Option<Vec<_>> = references.map(server).collect();
+            let is_free = !self.has(object) && !self.kept.contains_key(object.id()) && !platform::owns(object);
+            if let Some(first) = servers.and_then(|servers| servers.first().copied()).filter(|_| is_free) {
+                found.push((object.id(), Member { object, lost_with: None, ..first }));
+            }
+        }
+        self.all.extend(found);
+    }
+}
+
+pub(super) fn csvs<'a>(
+    inventory: &Inventory<'a>,
+    subscription: &'a Object,
+) -> impl Iterator<Item = &'a Object> + use<'a> {
+    let (snapshot, view) = (**inventory, Subscription(subscription));
+    let names: BTreeSet<_> = view.installed().into_iter().chain(view.target()).collect();
+    names.into_iter().filter_map(move |name| snapshot.get(CSV, subscription.namespace(), name))
+}

@@ -1,0 +1,102 @@
+//! What a person should know of a teardown before confirming it.
+
+use std::collections::BTreeMap;
+
+use model::change::{Action, Plan};
+use model::kinds::*;
+use model::text::{counted, enumerate_up_to};
+use model::views::App;
+use model::{Kind, Object, ObjectRef};
+
+use super::Target;
+use super::gather::Members;
+
+pub(super) fn add<'a>(members: &Members<'_, 'a>, plan: &mut Plan) {
+    let inventory = members.inventory;
+    let removed = plan.writes().filter(|step| matches!(step.action, Action::Remove { .. })).count();
+    let has_step = |object: &'a Object| members.has(object) && !super::stages::goes_with_namespace(members, object);
+    let mut cascade: BTreeMap<&str, usize> = BTreeMap::new();
+    for object in
+        inventory.objects().filter(|object| object.kind() != EVENT && members.takes(object) && !has_step(object))
+    {
+        *cascade.entry(object.kind().name).or_default() += 1;
+    }
+    let total: usize = cascade.values().sum();
+    let kinds = enumerate_up_to(usize::MAX, cascade.iter().map(|(kind, count)| format!("{count} {kind}")));
+    let summary = match (removed, total) {
+        (0, _) if matches!(members.target, Target::Pruned(_)) => {
+            "As of its last comparison, Git has dropped nothing that may go.".into()
+        }
+        (0, _) => format!("Nothing of {} is left to remove.", members.target),
+        (_, 0) => format!("This deletes {}.", counted(removed, "object")),
+        _ => format!("This deletes {}, and {total} more go by cascade: {kinds}.", counted(removed, "object")),
+    };
+    if removed > 0 || !plan.has_refusal() {
+        plan.notes.insert(0, summary);
+    }
+
+    let hosts: Vec<_> = inventory.all(HOST).filter(|host| members.takes(host)).collect();
+    let (wiped, spared): (Vec<_>, Vec<_>) = hosts.into_iter().partition(|host| spared_because(host).is_none());
+    if !wiped.is_empty() {
+        let names = enumerate_up_to(usize::MAX, wiped.iter().map(|host| host.id().path()));
+        plan.notes.push(format!("The disks of these hosts will be wiped, which takes many minutes: {names}."));
+    }
+    for host in spared {
+        plan.notes.push(format!(
+            "Host {} is not wiped: {}.",
+            host.id().path(),
+            spared_because(host).unwrap_or_default()
+        ));
+    }
+    for object in members.all.values().map(|member| member.object) {
+        if object
+            .annotation("argocd.argoproj.io/sync-options")
+            .is_some_and(|options| options.contains("Delete=confirm"))
+        {
+            plan.notes.push(format!("{object} is marked with Delete=confirm: confirming this plan confirms that."));
+        }
+    }
+    if let Some(group) = inventory.facts.silent_groups.first().filter(|_| members.of_kind(NAMESPACE).next().is_some()) {
+        plan.notes.push(format!("API {group} does not answer, and no Namespace can go until it does."));
+    }
+    untouched(members, plan);
+}
+
+fn spared_because(host: &Object) -> Option<&'static str> {
+    let state = host.str("status.provisioning.state");
+    match host.annotation("baremetalhost.metal3.io/detached") {
+        Some(how) if how.contains("delay") => Some("it is detached, and its deleteAction holds the deletion"),
+        Some(_) if state != "deprovisioning" => Some("it is detached"),
+        _ if host.str("spec.automatedCleaningMode") == "disabled" => Some("its cleaning is disabled"),
+        _ if !matches!(state, "provisioning" | "provisioned" | "deprovisioning") => Some("it is not provisioned"),
+        _ => None,
+    }
+}
+
+/// What came with the target without being part of it.
+fn untouched<'a>(members: &Members<'_, 'a>, plan: &mut Plan) {
+    let inventory = members.inventory;
+    let mut found: BTreeMap<ObjectRef, &str> = BTreeMap::new();
+    for app in members.of_kind(APPLICATION).map(App) {
+        let makes_it = app.strings("spec.syncPolicy.syncOptions").any(|option| option == "CreateNamespace=true");
+        let namespace = inventory.get(NAMESPACE, "", app.0.str("spec.destination.namespace")).filter(|_| makes_it);
+        found.extend(
+            namespace.map(|one| (one.id().clone(), "no app declares it; `refloat down namespace/NAME` removes it")),
+        );
+    }
+    for subscription in members.of_kind(SUBSCRIPTION) {
+        let neighbours = inventory.within(SUBSCRIPTION, subscription.namespace());
+        let generated = neighbours.filter(|other| other.annotation("olm.generated-by").is_some());
+        found
+            .extend(generated.map(|one| (one.id().clone(), "OLM installed it as a dependency, and others may use it")));
+        let name = format!("{}.{}", subscription.str("spec.name"), subscription.namespace());
+        let summary = inventory.lookup(Kind::new(CSV.group, "Operator"), "", &name).found();
+        found.extend(summary.map(|one| (one.id().clone(), "it is only OLM's index of the operator's parts")));
+    }
+    for (id, why) in found {
+        let is_told = plan.left.iter().any(|left| left.object == id);
+        if !is_told && inventory.find(&id).found().is_some_and(|object| !members.takes(object)) {
+            plan.leave(&id.path(), &id, why);
+        }
+    }
+}

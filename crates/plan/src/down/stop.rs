@@ -1,0 +1,128 @@
+//! Stopping whatever would create the target again, and what of that can be undone at the end.
+
+use std::collections::BTreeMap;
+
+use model::change::{self, Action, Holder, Plan, Step, Stored, Task};
+use model::kinds::{APPLICATION, NAMESPACE};
+use model::ownership::{self, Method};
+use model::views::App;
+use model::{Object, ObjectRef};
+
+use super::gather::Members;
+use super::keep::{declarers, tenants};
+use super::{RELEASE, STOP, Target};
+
+pub(super) fn tasks<'a>(members: &Members<'_, 'a>, stored: &Stored, plan: &mut Plan) -> (Option<Task>, Option<Task>) {
+    let (inventory, by) = (members.inventory, format!("down {}", members.target));
+    let (mut steps, mut running) = (Vec::new(), BTreeMap::new());
+    let mut pause = |plan: &mut Plan, app: App<'a>, by: &str| match change::pause(inventory, app, by) {
+        Ok(pauses) => steps.extend(pauses),
+        Err(why) => plan.refuse(&app.id().path(), app.id(), format!("it would undo the removal: {why}")),
+    };
+
+    // These pauses are the user's own, so that a plain `resume` ends them.
+    for (app, object) in recreators(members).into_values() {
+        let (name, what) = (app.name(), object.title());
+        let fate = match app.auto_syncs() || !change::pause_holders(inventory, app).is_empty() {
+            true => format!("stays paused. Drop it from Git, then run `refloat resume {name}`"),
+            false => "creates it again at its next sync".into(),
+        };
+        plan.notes.push(format!("Git still declares {what}, so Application {name} {fate}."));
+        pause(plan, app, "");
+        running.insert(app.0.id(), app);
+    }
+    let pruned = if let Target::Pruned(id) = members.target { inventory.find(id).found().map(App) } else { None };
+    // The refresh may show Argo CD more to prune, which it would do in its own order.
+    if let Some(app) = pruned.filter(|app| !members.all.is_empty() || app.flag("spec.syncPolicy.automated.prune")) {
+        pause(plan, app, &by);
+        running.extend((!members.all.is_empty()).then_some((app.0.id(), app)));
+    }
+    let mut apps: Vec<_> = members.of_kind(APPLICATION).map(App).collect();
+    apps.sort_by_cached_key(|app| ownership::of(inventory, app.0).chain.len());
+    let mut own = Vec::new();
+    for app in apps {
+        running.insert(app.0.id(), app);
+        if let Some(set) = members.only_empties(app.0) {
+            let why =
+                format!("{} would generate it again, so it stays, empty and paused; drop it from the set", set.title());
+            plan.leave(&app.id().path(), app.id(), why);
+            pause(plan, app, "");
+        } else if app.auto_syncs() || !change::pause_holders(inventory, app).is_empty() {
+            let holder = Holder { app: app.id().clone(), height: 0, by: by.clone() };
+            if let Some(set) = inventory.parent(app.0).filter(|set| members.has(set)) {
+                let action = Action::Pause {
+                    holder: Holder { height: 1, ..holder.clone() },
+                    generated: Some(app.name().into()),
+                };
+                own.push(Step::new(set, action, "it would turn auto-sync on again"));
+            }
+            own.push(Step::new(app.0, Action::Pause { holder, generated: None }, "it would create its objects again"));
+        }
+    }
+    steps.append(&mut own);
+    for app in running.into_values().filter(|app| app.has("operation")) {
+        steps.push(Step::new(app.0, Action::Terminate { started: app.operation_started() }, "it would go on applying"));
+    }
+    steps
+        .extend(pruned.map(|app| Step::new(app.0, Action::Refresh { hard: false }, "to see all that Git has dropped")));
+    note_flux(members, plan);
+
+    let release = releases(members, &steps, stored, &by);
+    let task = |id, title, steps: Vec<Step>| Some(Task::new(id, &steps.last()?.object.clone(), title, steps));
+    (
+        task(STOP, "Stop what would create it again", steps),
+        task(RELEASE, "End the pauses that are no longer needed", release),
+    )
+}
+
+/// The apps that survive and still want a part of the target, each with one such part.
+fn recreators<'a>(members: &Members<'_, 'a>) -> BTreeMap<&'a ObjectRef, (App<'a>, &'a Object)> {
+    let mut found = BTreeMap::new();
+    for object in members.all.values().map(|member| member.object) {
+        found.extend(declarers(members, object).into_iter().map(|app| (app.0.id(), (app, object))));
+    }
+    for namespace in members.of_kind(NAMESPACE) {
+        for app in tenants(members, namespace.name()) {
+            let row = app.resources().find(|row| row.namespace() == namespace.name());
+            let object = row.and_then(|row| app.live(members.inventory, row).found());
+            found.entry(app.0.id()).or_insert((app, object.unwrap_or(namespace)));
+        }
+    }
+    found
+}
+
+/// The holds of this teardown, those of an earlier run included, from the lowest up. Anyone's hold ends once both
+/// its app and its object are gone.
+fn releases(members: &Members<'_, '_>, steps: &[Step], stored: &Stored, by: &str) -> Vec<Step> {
+    let earlier = stored.holds.iter().flat_map(|hold| {
+        hold.holders.iter().map(|holder| {
+            let action = Action::Pause { holder: holder.clone(), generated: hold.generated.clone() };
+            Step::on_name(hold.object.clone(), action, "")
+        })
+    });
+    let goes = |id: &ObjectRef| match members.inventory.find(id) {
+        model::Lookup::Found(live) => members.has(live) && members.only_empties(live).is_none(),
+        lookup => lookup.is_absent(),
+    };
+    let mut holds = BTreeMap::new();
+    for step in earlier.chain(steps.iter().cloned()) {
+        if let Action::Pause { holder, .. } = &step.action
+            && (holder.by == by || (goes(&holder.app) && goes(&step.object)))
+        {
+            holds.insert((holder.height, holder.app.clone(), step.object.clone(), holder.by.clone()), step.undoing());
+        }
+    }
+    holds.into_values().flatten().collect()
+}
+
+fn note_flux(members: &Members<'_, '_>, plan: &mut Plan) {
+    for object in members.named.iter().filter_map(|id| members.inventory.find(id).found()) {
+        let owner = ownership::of(members.inventory, object).owner;
+        if let Some(source) =
+            owner.object.filter(|id| owner.method == Method::Flux && members.inventory.find(id).found().is_some())
+        {
+            plan.notes
+                .push(format!("{source} of Flux declares {object}, and creates it again unless it is suspended."));
+        }
+    }
+}

@@ -1,0 +1,229 @@
+//! Where each app of the live tree stands, and which of them refloat has to sync.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use model::change::{Action, Phase, Step, Task, pause_holders};
+use model::kinds::*;
+use model::packages::AFTER;
+use model::report::Risk;
+use model::text::{enumerate, short_commit};
+use model::views::{App, Row};
+use model::{Inventory, Object, ObjectRef};
+
+use super::{Intent, Memory, Standing};
+use crate::order::Order;
+use crate::ready::{Reach, declared, lacks, lacks_within};
+use crate::sync::with_refresh;
+
+/// An Application or ApplicationSet, at its place in the tree.
+struct Node<'a> {
+    object: &'a Object,
+    /// From the root down.
+    above: Vec<&'a ObjectRef>,
+    wave: String,
+    is_skipped: bool,
+}
+
+/// Each before its children, and those by wave.
+fn tree<'a>(inventory: &Inventory<'a>, intent: &Intent) -> Vec<Node<'a>> {
+    let mut roots: Vec<_> = intent.roots().iter().filter_map(|id| inventory.find(id).found()).collect();
+    // A root that another manages is shown below that.
+    roots.sort_by_key(|root| inventory.apps_listing(root).iter().all(|app| app.id() == root.id()));
+    let root = |object| Node { object, above: Vec::new(), wave: "root apps".into(), is_skipped: false };
+    let (mut pending, mut nodes, mut seen): (Vec<_>, _, _) =
+        (roots.into_iter().map(root).collect(), Vec::new(), BTreeSet::new());
+    while let Some(mut node) = pending.pop() {
+        let object = node.object;
+        if !seen.insert(object.id()) {
+            continue;
+        }
+        node.is_skipped |= intent.skipped.contains(object.id());
+        let own_wave = |app: &Object| app.annotation("argocd.argoproj.io/sync-wave").and_then(|wave| wave.parse().ok());
+        let generated = inventory.dependents(object).iter().map(|app| (own_wave(app).unwrap_or_default(), *app));
+        let rows = App(object)
+            .resources()
+            .filter(|row| matches!(row.kind(), APPLICATION | APPLICATION_SET) && !row.needs_pruning());
+        let declared = rows.filter_map(|row| Some((row.wave(), App(object).live(inventory, row).found()?)));
+        let mut children: Vec<_> = generated.filter(|(_, app)| app.kind() == APPLICATION).chain(declared).collect();
+        children.sort_by_key(|(wave, child)| std::cmp::Reverse((*wave, child.id())));
+        pending.extend(children.into_iter().map(|(wave, child)| Node {
+            object: child,
+            above: node.above.iter().copied().chain([object.id()]).collect(),
+            wave: format!("wave {wave} of {}", object.name()),
+            is_skipped: node.is_skipped,
+        }));
+        nodes.push(node);
+    }
+    nodes
+}
+
+pub(super) fn complete_jobs(inventory: &Inventory<'_>, intent: &Intent) -> BTreeSet<ObjectRef> {
+    let rows = tree(inventory, intent).into_iter().flat_map(|node| App(node.object).resources());
+    let declared =
+        rows.filter(|row| !row.is_hook()).map(Row::id).chain(intent.entries.iter().map(|entry| entry.id.clone()));
+    let is_complete = |id: &ObjectRef| inventory.find(id).found().is_some_and(|job| job.when("Complete").is_some());
+    declared.filter(|id| id.as_kind() == JOB && is_complete(id)).collect()
+}
+
+pub(super) fn standings<'a>(inventory: &Inventory<'a>, intent: &Intent, memory: &Memory) -> Vec<Standing> {
+    let nodes = tree(inventory, intent);
+    let skipped = nodes.iter().filter(|node| node.is_skipped).map(|node| node.object.id().clone());
+    let excused: BTreeSet<_> = memory.done.iter().cloned().chain(skipped).collect();
+    let reach = Reach { child_apps: false, excused: &excused };
+    let mut standings: Vec<_> = nodes.iter().map(|node| standing(inventory, intent, memory, node, reach)).collect();
+
+    // An app is not ready for others until all below it is.
+    let open = nodes.iter().zip(&standings).filter(|(_, standing)| standing.is_open());
+    let open: Vec<_> = open.map(|(node, _)| node).collect();
+    let needs = needs(inventory, intent, &nodes);
+    let is_uncompared =
+        |node: &&Node<'_>| node.object.kind() == APPLICATION && App(node.object).sync_status().is_empty();
+    for (node, standing) in
+        nodes.iter().zip(&mut standings).filter(|(_, standing)| standing.part.phase == Phase::Waiting)
+    {
+        let own = needs.get(node.object.id()).map_or(&[][..], Vec::as_slice);
+        for (other, object) in own {
+            if nodes.iter().any(|known| known.object.id() == *other) && !node.above.contains(other) {
+                let below = open.iter().filter(|open| open.object.id() == *other || open.above.contains(other));
+                standing.awaits.extend(below.map(|open| open.object.id().clone()));
+            } else if inventory.find(object).found().map_or(inventory.find(object).is_absent(), |live| {
+                live.kind() != APPLICATION && lacks(inventory, live).is_some()
+            }) {
+                // A parent is ready only after its children, and an app outside the tree may never be.
+                standing.awaits.push((*other).clone());
+                standing.subjects.push(object.clone());
+            }
+        }
+        let app = App(node.object);
+        if node.object.kind() != APPLICATION
+            || !standing.tasks.is_empty()
+            || !wants_sync(inventory, app, reach, !own.is_empty())
+        {
+            continue;
+        }
+        // Until an app has been compared with Git, nobody knows what it provides.
+        standing.awaits.extend(open.iter().copied().filter(is_uncompared).map(|other| other.object.id().clone()));
+        if standing.awaits.is_empty() {
+            standing.tasks.push(sync(inventory, app));
+        } else {
+            let names: BTreeSet<_> = standing.awaits.iter().map(|app| &app.name).collect();
+            standing.part.state = format!("its turn, after {}", enumerate(names));
+            standing.is_queued = true;
+        }
+    }
+    standings
+}
+
+fn standing<'a>(
+    inventory: &Inventory<'a>,
+    intent: &Intent,
+    memory: &Memory,
+    node: &Node<'a>,
+    reach: Reach<'_>,
+) -> Standing {
+    let (object, app) = (node.object, App(node.object));
+    let made =
+        intent.extras.made.iter().filter(|(_, maker)| maker.as_ref().is_some_and(|maker| maker.name == object.name()));
+    let made = made.filter(|_| object.kind() == APPLICATION && app.deploys_to(inventory));
+    let made: Vec<_> = made.filter_map(|(id, _)| inventory.find(&inventory.placed(id)).found()).collect();
+    let unseen = intent.commits.iter().find(|head| {
+        let follows = |source: &model::Value| {
+            source.str("repoURL") == head.url && source.text("targetRevision").unwrap_or("HEAD") == head.revision
+        };
+        let is_behind = !app.sync_status().is_empty() && !app.revisions().contains(&head.commit.as_str());
+        is_behind && app.sources().iter().any(follows) && !memory.refreshed.contains(object.id())
+    });
+    let lacking = match unseen {
+        _ if node.is_skipped || app.is_skipped() => None,
+        Some(head) => Some(format!("Argo CD to see commit {}", short_commit(&head.commit))),
+        None if object.kind() == APPLICATION_SET => lacks_within(inventory, object, reach).or_else(|| {
+            let has_run = !inventory.dependents(object).is_empty() || object.when("ResourcesUpToDate").is_some();
+            (!has_run).then(|| format!("{} to generate its apps", object.title()))
+        }),
+        None if !app.has("operation") && is_unsynced(inventory, app, reach) && !app.has_failed() => {
+            Some("its sync".into())
+        }
+        None => lacks_within(inventory, object, reach).or_else(|| made.iter().find_map(|live| lacks(inventory, live))),
+    };
+    let name = if object.kind() == APPLICATION { object.name().into() } else { object.title() };
+    let mut standing = Standing::new(&name, node.wave.clone(), node.above.len(), lacking);
+    standing.subjects = [object].into_iter().chain(made).map(|live| live.id().clone()).collect();
+    standing.is_retrying = app.is_retrying();
+    let holders = enumerate(BTreeSet::from_iter(pause_holders(inventory, app)));
+    if node.is_skipped || app.is_skipped() {
+        standing.part.phase = Phase::Skipped;
+    } else if unseen.is_some() {
+        let step = Step::new(object, Action::Refresh { hard: false }, "it has not seen the newest commit");
+        standing.tasks.push(Task::new(
+            format!("refresh {}", object.id().path()),
+            object.id(),
+            format!("{} is behind Git", object.title()),
+            vec![step],
+        ));
+    } else if standing.is_open() && !holders.is_empty() && is_unsynced(inventory, app, reach) {
+        standing.hold(format!("it is paused by {holders}; `refloat resume {}` ends that", object.name()));
+    }
+    standing
+}
+
+fn is_unsynced<'a>(inventory: &Inventory<'a>, app: App<'a>, reach: Reach<'_>) -> bool {
+    // An app of hooks alone is in sync before they have run.
+    let has_never_run =
+        app.sync_status() == "Synced" && app.operation_phase().is_empty() && app.resources().all(Row::is_hook);
+    has_never_run || declared(inventory, app, reach).into_iter().any(Row::is_out_of_sync)
+}
+
+/// Whether Argo CD will not get there by itself.
+fn wants_sync<'a>(inventory: &Inventory<'a>, app: App<'a>, reach: Reach<'_>, has_needs: bool) -> bool {
+    if app.has("operation") || app.is_terminating() || !pause_holders(inventory, app).is_empty() {
+        return false;
+    }
+    if app.has_failed() {
+        // A hook is run again only if it may have come too early, and never one that a person has stopped.
+        let is_early = has_needs || !app.failed_results().any(Row::is_hook);
+        let is_held = app.failed_results().any(|row| row.message().contains("hook finalizer"));
+        return !is_held && (app.has_newer_commit() || (is_early && !app.was_stopped()));
+    }
+    let has_drifted =
+        !app.flag("spec.syncPolicy.automated.selfHeal") && !app.operation_phase().is_empty() && !app.has_newer_commit();
+    is_unsynced(inventory, app, reach) && (!app.auto_syncs() || has_drifted || app.sync_status() == "Synced")
+}
+
+fn sync<'a>(inventory: &Inventory<'a>, app: App<'a>) -> Task {
+    let (state, reason) = match app.has_failed() {
+        true => ("has given up its sync", "what it needs is ready now"),
+        false => ("is not synced by Argo CD itself", "what it needs is ready"),
+    };
+    let step = Step::new(app.0, Action::sync_to(app, Vec::new(), app.sync_status() == "Synced"), reason);
+    let step = if app.replaces_objects(inventory) { step.at_least(Risk::Disruptive) } else { step };
+    Task::new(
+        format!("sync {}", app.id().path()),
+        app.id(),
+        format!("{} {state}", app.title()),
+        with_refresh(step).collect(),
+    )
+}
+
+/// For each app, the others that it needs, each with what of it.
+fn needs<'a>(
+    inventory: &Inventory<'a>,
+    intent: &Intent,
+    nodes: &[Node<'a>],
+) -> BTreeMap<&'a ObjectRef, Vec<(&'a ObjectRef, ObjectRef)>> {
+    let apps: Vec<_> = nodes.iter().map(|node| App(node.object)).filter(|app| app.kind() == APPLICATION).collect();
+    let mut all: Vec<_> =
+        diagnose::prerequisites(inventory, &apps).into_iter().map(|need| (need.app, need.on, need.object)).collect();
+    for (made, maker) in &intent.extras.made {
+        let maker = apps.iter().find(|app| maker.as_ref().is_some_and(|maker| maker.name == app.name()));
+        let follows = |app: &&App<'a>| app.resources().any(|row| AFTER.contains(&(row.kind(), made.as_kind())));
+        all.extend(
+            apps.iter().filter(follows).filter_map(|app| Some((app.0.id(), maker?.0.id(), inventory.placed(made)))),
+        );
+    }
+    let mut order = Order::new(all.iter().map(|(app, on, _)| (*app, *on)));
+    let mut needs: BTreeMap<_, Vec<_>> = BTreeMap::new();
+    for (app, on, object) in all.into_iter().filter(|(app, on, _)| app != on && order.add(app, on)) {
+        needs.entry(app).or_default().push((on, object));
+    }
+    needs
+}

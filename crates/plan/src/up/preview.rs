@@ -1,0 +1,193 @@
+//! The plan of `up` as it is shown and confirmed. Which repairs and second syncs it takes cannot be known before.
+
+use model::change::{Action, Plan, Step, Task};
+use model::kinds::*;
+use model::packages::GITOPS;
+use model::report::Risk;
+use model::text::{counted, enumerate, enumerate_up_to};
+use model::tree::{Manifest, Rendered, Tree};
+use model::{Inventory, ObjectRef};
+
+use super::{Intent, Memory, Stage, Survey, start};
+use crate::Policy;
+
+pub fn preview(
+    inventory: &Inventory<'_>,
+    tree: &Tree,
+    intent: &Intent,
+    memory: &Memory,
+    now: &Survey,
+    policy: &Policy,
+) -> Plan {
+    let is_finished = now.is_finished() && memory.pending.is_empty();
+    let mut plan = Plan { repairs: !is_finished, ..Plan::default() };
+    let apps = counted(tree.apps.len().saturating_sub(1), "app");
+    if is_finished {
+        plan.notes.push(format!("Root {} is up: all is applied and ready.", tree.root));
+        return plan;
+    }
+    plan.notes.push(format!(
+        "This brings up root {} with {apps}, and makes {} repairs along the way.",
+        tree.root,
+        match policy.allow {
+            Risk::Safe => "safe",
+            Risk::Disruptive => "safe and disruptive",
+            Risk::Destructive => "even destructive",
+        }
+    ));
+    plan.notes.push(match &intent.origin {
+        Some(origin) => format!("The prerequisites are from {origin}."),
+        None => "Argo CD is there, and is used as it is.".into(),
+    });
+    if intent.installs && inventory.facts.served(SUBSCRIPTION).is_none() {
+        let why = "the cluster has neither Argo CD nor OLM to install it with; install Argo CD first";
+        plan.refuse("argocd", &ObjectRef::new(SUBSCRIPTION, "", GITOPS), why);
+    }
+    for job in &intent.extras.approvers {
+        plan.leave(&job.path(), job, "it is not applied: refloat approves first installs itself, and no upgrade");
+    }
+
+    let stage = |stage, id: &str, title: &str| {
+        let entries = intent.entries.iter().filter(|entry| entry.stage == stage);
+        let pending = entries.clone().filter(|entry| memory.pending.contains(&entry.id));
+        let mut steps: Vec<_> = pending.map(|entry| start::step(inventory, entry)).collect();
+        let is_awaited = |id: &&ObjectRef| matches!(id.as_kind(), SUBSCRIPTION | ARGO_CD) && !steps.is_empty();
+        let mut awaited: Vec<_> = entries.map(|entry| &entry.id).filter(is_awaited).cloned().collect();
+        if stage == Stage::Operator && intent.installs && !super::has_argocd(inventory) {
+            awaited.push(ObjectRef::new(CRD, "", "applications.argoproj.io"));
+            let is_declared = intent.entries.iter().any(|entry| entry.id.as_kind() == ARGO_CD);
+            awaited.extend((!is_declared).then(|| ObjectRef::new(ARGO_CD, "openshift-gitops", "openshift-gitops")));
+        }
+        steps.extend(awaited.into_iter().map(await_ready));
+        Some(Task::new(id, &steps.first()?.object.clone(), title, steps))
+    };
+    plan.tasks.extend(stage(
+        Stage::Operator,
+        "operator",
+        "Install OpenShift GitOps, approving its first install if need be",
+    ));
+    plan.tasks.extend(stage(Stage::Settings, "settings", "Apply what the apps need"));
+    plan.tasks.extend(stage(Stage::Root, "root", "Apply the root"));
+    plan.tasks.extend(suspension(inventory, intent, memory));
+    add_apps(&mut plan, inventory, tree, intent, now, 0);
+    plan.tasks.extend(stage(
+        Stage::Afterwards,
+        "afterwards",
+        "Apply the clean-up CronJobs, which would have fought the rollout",
+    ));
+
+    let applied: Vec<_> = plan.writes().filter(|step| matches!(step.action, Action::Apply { .. })).cloned().collect();
+    for step in applied {
+        let task = Task::new("", &step.object, "", vec![step.clone()]);
+        if let Some(why) =
+            policy.bars(inventory, &task).or_else(|| usurps(inventory, &step).filter(|_| policy.allow == Risk::Safe))
+        {
+            plan.refuse(&step.object.path(), &step.object, format!("it cannot be applied: {why}"));
+        }
+    }
+    plan
+}
+
+fn await_ready(object: ObjectRef) -> Step {
+    Step::on_name(object, Action::AWAIT_READY, "Argo CD may not wait for it")
+}
+
+/// Many repositories call their root app by the same name.
+fn usurps(inventory: &Inventory<'_>, step: &Step) -> Option<String> {
+    let Action::Apply { manifest } = &step.action else { return None };
+    let live = inventory.find(&step.object).found().filter(|live| live.kind() == APPLICATION)?;
+    let (source, wanted) = (live.at("spec.source"), &manifest.open()["spec"]["source"]);
+    let plain = |text: &str| model::reduce::scrub(text).trim_end_matches('/').trim_end_matches(".git").to_lowercase();
+    let differs = |field: &str| plain(source.str(field)) != plain(wanted[field].as_str().unwrap_or_default());
+    let (path, url) = (source.str("path"), source.str("repoURL"));
+    (differs("repoURL") || differs("path"))
+        .then(|| format!("it now deploys {path} of {url}; --allow disruptive replaces that"))
+}
+
+fn suspension(inventory: &Inventory<'_>, intent: &Intent, memory: &Memory) -> Option<Task> {
+    let is_held_back = |id: &ObjectRef| memory.pending.contains(id) && inventory.find(id).found().is_none();
+    let step = |(id, deed): &(ObjectRef, &str)| {
+        Step::on_name(id.clone(), Action::Suspend { suspend: true }, format!("it {deed} on a timer"))
+    };
+    let steps: Vec<_> = intent.extras.sweepers.iter().filter(|(id, _)| !is_held_back(id)).map(step).collect();
+    let title = "Suspend the clean-up CronJobs until the run ends; --keep-cronjobs leaves them running";
+    Some(Task::new("suspend", &steps.first()?.object.clone(), title, steps))
+}
+
+/// The children of one app by wave, each followed by its own.
+fn add_apps(plan: &mut Plan, inventory: &Inventory<'_>, tree: &Tree, intent: &Intent, now: &Survey, parent: usize) {
+    let wave =
+        |manifest: &Manifest| manifest.annotation("argocd.argoproj.io/sync-wave").parse::<i64>().unwrap_or_default();
+    let children = tree.apps.iter().enumerate().filter_map(|(index, rendered)| {
+        let declaration = tree.manifest(rendered.parent.filter(|place| place.0 == parent)?)?;
+        Some((wave(declaration), index, rendered, rendered.application.as_ref()?, declaration))
+    });
+    let mut children: Vec<_> = children.collect();
+    children.sort_by_key(|(wave, index, ..)| (*wave, *index));
+    for (wave, index, rendered, app, declaration) in children {
+        if intent.skipped.iter().any(|skipped| skipped.name == app.name()) {
+            let why = "--skip leaves it out; if it syncs by itself, Argo CD still deploys it";
+            plan.leave(&app.id.path(), &app.id, why);
+            continue;
+        }
+        let above = tree.apps.get(parent).and_then(|parent| parent.application.as_ref());
+        let place = above.map(|above| format!("wave {wave} of {}", above.name()));
+        let set = (declaration.kind() == APPLICATION_SET).then(|| format!("from {}", declaration.title()));
+        let unknown = rendered.is_partial.then(|| "not rendered in full".to_owned());
+        let remarks = [place, set, unknown].into_iter().flatten().collect::<Vec<_>>().join(", ");
+        let title = if remarks.is_empty() { app.title() } else { format!("{} ({remarks})", app.title()) };
+        if now.standings.iter().all(|standing| standing.part.name != app.name() || standing.is_open()) {
+            plan.tasks.push(Task::new(app.id.path(), &app.id, title, steps(inventory, intent, rendered, app)));
+        }
+        add_apps(plan, inventory, tree, intent, now, index);
+    }
+}
+
+fn steps(inventory: &Inventory<'_>, intent: &Intent, rendered: &Rendered, app: &Manifest) -> Vec<Step> {
+    let is_manual =
+        app.at("spec.syncPolicy.automated").is_null() || app.str("spec.syncPolicy.automated.enabled") == "false";
+    let action = Action::Sync { after: None, revisions: Vec::new(), prune: false, extras: Vec::new(), always: false };
+    let sync =
+        is_manual.then(|| Step::on_name(app.id.clone(), action, "it has no auto-sync; once what it needs is ready"));
+    let declared = rendered.manifests.iter().map(|manifest| &manifest.id);
+    let made = intent.extras.made.iter().filter(|(_, maker)| maker.as_ref() == Some(&app.id)).map(|(id, _)| id);
+    let slow = [MACHINE_CONFIG, SUBSCRIPTION, CLUSTER_EXTENSION, NIC_POLICY, GPU_POLICY, DSCI, DSC, HOST];
+    let turn = |id: &ObjectRef| slow.iter().position(|kind| *kind == id.as_kind());
+    let mut awaited: Vec<_> =
+        declared.chain(made).filter(|id| turn(id).is_some()).map(|id| inventory.placed(id)).collect();
+    awaited.sort_by_key(turn);
+    awaited.dedup();
+    sync.into_iter().chain(awaited.into_iter().chain([app.id.clone()]).map(await_ready)).collect()
+}
+
+impl Intent {
+    /// What a person must supply, and the cluster does not have. `examples` are Secrets with the file of their example.
+    pub fn supplies(
+        &self,
+        inventory: &Inventory<'_>,
+        examples: &[(ObjectRef, String)],
+        private: &[String],
+    ) -> Vec<String> {
+        let is_missing =
+            |id: &ObjectRef| inventory.find(id).found().is_none() && self.entries.iter().all(|entry| entry.id != *id);
+        let used = self.extras.secrets.iter().filter(|(id, _)| examples.iter().all(|(other, _)| other != id));
+        let used = used.map(|(id, user)| (id, format!("for {} {}", user.kind, user.name)));
+        let secrets =
+            examples.iter().map(|(id, file)| (id, format!("see {file}"))).chain(used).filter(|(id, _)| is_missing(id));
+        let secrets = enumerate_up_to(usize::MAX, secrets.map(|(id, why)| format!("{} ({why})", id.path())));
+        let is_credential =
+            |labels: &model::Value| labels.get("argocd.argoproj.io/secret-type").as_str().starts_with("repo");
+        let homes = self.roots().into_iter().filter(|_| !private.is_empty());
+        let has_some =
+            homes.flat_map(|root| inventory.list(SECRET, &root.namespace)).any(|secret| is_credential(secret.labels()))
+                || self.entries.iter().any(|entry| {
+                    !entry.manifest.open()["metadata"]["labels"]["argocd.argoproj.io/secret-type"].is_null()
+                });
+        let notes = [
+            (!secrets.is_empty()).then(|| format!("You must supply these Secrets: {secrets}.")),
+            (!private.is_empty() && !has_some)
+                .then(|| format!("You must give Argo CD credentials for {}.", enumerate(private))),
+        ];
+        notes.into_iter().flatten().collect()
+    }
+}

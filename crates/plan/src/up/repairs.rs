@@ -1,0 +1,88 @@
+//! The repairs that `up` makes along the way.
+
+use diagnose::Scope;
+use model::change::{Action, Plan, Step, Stored, Task};
+use model::kinds::{APPLICATION, INSTALL_PLAN};
+use model::report::{Report, Risk};
+use model::views::{App, Plan as InstallPlan};
+use model::{Inventory, ObjectRef, Severity};
+
+use super::Intent;
+use crate::Policy;
+use crate::fix::{self, Focus};
+
+/// `report` holds the causes that are in the way, and `ours` the apps and entries that are not left out.
+pub fn repairs(
+    inventory: &Inventory<'_>,
+    intent: &Intent,
+    ours: &[ObjectRef],
+    mut report: Report,
+    stored: &Stored,
+    policy: &Policy,
+) -> Plan {
+    // Nobody waits out the grace period for a plan that only lacks its approval.
+    for cause in report.causes.iter_mut().filter(|cause| cause.within_grace || cause.severity > Severity::Info) {
+        (cause.severity, cause.background) = (Severity::Error, false);
+    }
+    let is_ours =
+        |task: &Task| task.targets().iter().any(|target| ours.contains(target)) && !task.id.starts_with("suspend ");
+    let journals = stored.journals.iter().filter(|journal| is_ours(&journal.task)).cloned().collect();
+    let anything = Policy { allow: Risk::Destructive, ..policy.clone() };
+    let stored = Stored { journals, ..Stored::default() };
+    let all = fix::plan(inventory, &report, &stored, &Scope::default(), &Focus::default(), &anything);
+
+    let mut plan = Plan { left: all.left, ..Plan::default() };
+    for mut task in
+        all.tasks.into_iter().filter(|task| task.needs.is_empty() && (task.resumed || !is_sync_only(&task.steps)))
+    {
+        // Syncing an app of the tree is what was asked for, whether or not it syncs by itself.
+        let is_asked = |step: &Step| {
+            let app = inventory.find(&step.object).found().map(App);
+            let is_plain = app.is_some_and(|app| !app.auto_syncs() && !app.replaces_objects(inventory));
+            matches!(step.action, Action::Sync { prune: false, .. }) && ours.contains(&step.object) && is_plain
+        };
+        let judged =
+            Task { steps: task.steps.iter().filter(|step| !is_asked(step)).cloned().collect(), ..task.clone() };
+        let foreign = task.writes().find_map(|step| foreign(inventory, intent, ours, step));
+        match foreign.or_else(|| Policy::withholds(&judged, policy.allow, false)) {
+            Some(why) => plan.refuse(&task.id, &task.object, why),
+            None => {
+                // The survey does the waiting.
+                task.steps
+                    .truncate(task.steps.iter().rposition(|step| step.action.writes()).map_or(0, |last| last + 1));
+                plan.tasks.push(task);
+            }
+        }
+    }
+    plan
+}
+
+/// Such a repair is left to the survey, which knows what the app has to wait for.
+fn is_sync_only(steps: &[Step]) -> bool {
+    let is_sync = |step: &Step| matches!(step.action, Action::Sync { .. });
+    steps.iter().any(is_sync) && steps.iter().all(|step| is_sync(step) || step.action.can_be_undone())
+}
+
+/// Why the step reaches beyond what the repository asks for.
+fn foreign(inventory: &Inventory<'_>, intent: &Intent, ours: &[ObjectRef], step: &Step) -> Option<String> {
+    match step.object.as_kind() {
+        APPLICATION if !ours.contains(&step.object) => Some(format!("{} is not part of this rollout", step.object)),
+        INSTALL_PLAN => {
+            let plan = InstallPlan(inventory.find(&step.object).found()?);
+            let other = plan.subscriptions(inventory).find(|subscription| {
+                let is_declared = intent.entries.iter().any(|entry| entry.id == *subscription.id())
+                    || intent.extras.made.iter().any(|(id, _)| id == subscription.id())
+                    || inventory.apps_listing(subscription.0).iter().any(|app| ours.contains(app.id()));
+                subscription.installed().is_none()
+                    && !is_declared
+                    && subscription.annotation("olm.generated-by").is_none()
+            })?;
+            Some(format!(
+                "{} would also install {}, which the repository does not ask for",
+                plan.title(),
+                other.package()
+            ))
+        }
+        _ => None,
+    }
+}

@@ -1,0 +1,43 @@
+//! Progress on standard error: lines that stay, and on a terminal a live tree below them.
+
+use model::change::{Part, Progress};
+use output::Layout;
+
+use crate::terminal;
+
+#[derive(Default)]
+pub(crate) struct Board {
+    parts: Vec<Part>,
+    /// The lines of the tree that are on the screen.
+    drawn: usize,
+    /// Whether anything has been printed since the last blank line.
+    has_news: bool,
+}
+
+impl Board {
+    pub(crate) fn show(&mut self, news: Progress, layout: Layout) {
+        let screen = terminal::screen();
+        let lines = match news {
+            Progress::Rollout(parts) => {
+                let before = std::mem::replace(&mut self.parts, parts);
+                if screen.is_some() { String::new() } else { output::stack::news(&before, &self.parts) }
+            }
+            // The tree says that.
+            Progress::Waiting(_) | Progress::Held { .. } if !self.parts.is_empty() => return,
+            news => output::change::progress(&news, layout),
+        };
+        let tree = screen
+            .filter(|_| !self.parts.is_empty())
+            .map(|size| output::stack::tree(&self.parts, size))
+            .unwrap_or_default();
+        terminal::erase(std::mem::replace(&mut self.drawn, tree.len()));
+        terminal::note(&tree.iter().fold(lines, |text, line| text + line + "\n"));
+        self.has_news = true;
+    }
+
+    pub(crate) fn close(&mut self) {
+        if std::mem::take(self).has_news {
+            terminal::note("\n");
+        }
+    }
+}
