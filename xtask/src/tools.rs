@@ -10,6 +10,8 @@ use anyhow::{Context, Result, bail, ensure};
 const ENVIRONMENT: &str = "crates/testbed/environment.yml";
 const PROGRAMS: [&str; 7] =
     ["etcd", "git", "helm", "kube-apiserver", "kube-controller-manager", "kube-scheduler", "kubectl"];
+/// conda-forge has none.
+const REGISTRY: &str = "docker-registry";
 const INSTALLERS: [&str; 3] = ["micromamba", "mamba", "conda"];
 
 /// A `PATH` that has them all: the pinned ones from the cache, installed if need be, or else the user's own.
@@ -35,7 +37,24 @@ pub(crate) fn path() -> Result<OsString> {
         }
         fs::write(stamp, wanted)?;
     }
+    if !is_on_path(&REGISTRY) && !prefix.join("bin").join(REGISTRY).is_file() {
+        unpack_registry(&cache.join("debian"), &prefix.join("bin"))
+            .context("install the registry of the Distribution project, as docker-registry on PATH")?;
+    }
     Ok(std::env::join_paths([prefix.join("bin")].into_iter().chain(inherited))?)
+}
+
+/// From Debian's package. Installing that would need root, and start a server on every interface.
+fn unpack_registry(scratch: &Path, bin: &Path) -> Result<()> {
+    fs::create_dir_all(scratch.join("lists/partial"))?;
+    let script = r#"apt() { apt-get -qq -o Dir::State::Lists="$PWD/lists" -o Dir::Cache="$PWD/cache" -o APT::Sandbox::User= "$@"; }
+        apt update; apt download docker-registry && dpkg-deb --extract docker-registry_*.deb files"#;
+    ensure!(
+        Command::new("sh").args(["-c", script]).current_dir(scratch).status()?.success(),
+        "apt-get could not fetch it"
+    );
+    fs::copy(scratch.join("files/usr/bin").join(REGISTRY), bin.join(REGISTRY))?;
+    Ok(fs::remove_dir_all(scratch)?)
 }
 
 fn cache_folder() -> Result<PathBuf> {

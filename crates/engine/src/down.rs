@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::time::Duration;
 
 use diagnose::Scope;
-use model::change::{Action, Ending, Outcome, Plan, Record, Step, Stored, Task, Teardown, Verdict};
+use model::change::{Action, Ending, Outcome, Plan, Step, Stored, Task, Teardown, Verdict};
 use model::kinds::{APPLICATION, APPLICATION_SET, CSV, NAMESPACE, SUBSCRIPTION};
 use model::report::{Report, Risk};
 use model::text::{did_you_mean, enumerate, enumerate_up_to};
@@ -63,6 +63,16 @@ fn target(inventory: &Inventory<'_>, request: &DownRequest, stored: &Stored) -> 
         .filter_map(|teardown| teardown.target.trim_start_matches("--all ").strip_prefix("app/")?.split_once('/'));
     let unfinished: Vec<_> = unfinished.map(|(namespace, name)| ObjectRef::new(APPLICATION, namespace, name)).collect();
 
+    let mut homes =
+        inventory.all(APPLICATION).map(Object::id).filter(|id| name.is_empty() || id.name == name).peekable();
+    if let Some(app) = homes.peek().copied().filter(|_| is_app)
+        && !homes.any(|id| is_within(&id))
+    {
+        return Err(Error::Request(format!(
+            "-n names the namespace of the Application itself, which is {}",
+            app.namespace
+        )));
+    }
     if request.all {
         let mut trees = plan::down::roots(inventory, &stored.stacks);
         let is_new = |id: &&ObjectRef| trees.iter().flatten().all(|root| root.path() != id.path());
@@ -154,11 +164,14 @@ pub(crate) async fn tear_down(
     let mut focus = Focus::default();
     for round in 0..MAX_ROUNDS {
         let stored = run.stored().await?;
-        let (mut plan, record) = plan(run, target, options, &stored, spares_healthy && round == 0).await;
+        let (mut plan, mut record) = plan(run, target, options, &stored, spares_healthy && round == 0).await;
         let is_new = |step: &Step| {
             let is_covered = matches!(
                 step.action,
-                Action::Terminate { .. } | Action::Resume { .. } | Action::RemoveFinalizer { .. }
+                Action::Terminate { .. }
+                    | Action::Resume { .. }
+                    | Action::RemoveFinalizer { .. }
+                    | Action::Refresh { .. }
             );
             !is_covered
                 && !confirmed
@@ -167,14 +180,12 @@ pub(crate) async fn tear_down(
         };
         if round == 0 || plan.has_refusal() || plan.writes().any(is_new) {
             if !run.propose(&plan).await? {
-                return give_up(run, &plan, &record, &stored).await;
+                return give_up(run, &plan, &record).await;
             }
             confirmed.extend(plan.writes().cloned());
         }
         let (release, stop) = (take(&mut plan, RELEASE), take(&mut plan, STOP));
-        if !plan.tasks.is_empty() {
-            run.clerk().await?.keep(&record).await?;
-        }
+
         // A sync may have begun before the pause took hold, so the plan is made again after it.
         let is_due = |step: &Step| {
             matches!(step.action, Action::Terminate { .. })
@@ -189,6 +200,10 @@ pub(crate) async fn tear_down(
             None if plan.tasks.is_empty() => return finish(run, target, release, &record, &stored).await,
             None => false,
         };
+        record.has_deleted |= !is_stopping;
+        if !record.members.is_empty() {
+            run.clerk().await?.keep(&record).await?;
+        }
         let results = run.execute(&plan).await;
         let failed = results.iter().filter(|result| matches!(result.verdict, Verdict::Failed | Verdict::Unfinished));
         let held: Vec<_> = failed.flat_map(|result| &result.task.steps).map(|step| step.object.clone()).collect();
@@ -206,7 +221,7 @@ pub(crate) async fn tear_down(
         if run.stop.ending().is_some() || (!held.is_empty() && !clear(run, &held, &mut focus).await?) {
             plan.tasks = release.into_iter().collect();
             run.outcome.ending = run.stop.ending().unwrap_or(run.outcome.ending);
-            return give_up(run, &plan, &record, &stored).await;
+            return give_up(run, &plan, &record).await;
         }
     }
     Err(Error::Request(format!("something keeps creating parts of {target} again; `refloat owner` tells what")))
@@ -241,9 +256,11 @@ fn take(plan: &mut Plan, id: &str) -> Option<Task> {
 
 /// Repairs what holds a deletion, as far as `--allow` goes. Whether that has changed anything.
 async fn clear(run: &mut Run<'_>, held: &[ObjectRef], focus: &mut Focus) -> Result<bool, Error> {
+    // A diagnosis does not read every kind by itself.
+    run.observer.ask(|inventory| held.iter().for_each(|id| _ = inventory.find(id))).await;
     let mut report: Report = (*run.observer.report(Duration::ZERO).await).clone();
     report.causes.retain(|cause| cause.blocks.iter().chain([&cause.object]).any(|object| held.contains(object)));
-    report.causes.iter_mut().for_each(|cause| cause.background = false);
+    report.causes.iter_mut().for_each(|cause| (cause.background, cause.severity) = (false, model::Severity::Error));
     let planner = |inventory: &Inventory<'_>| {
         let mut plan =
             plan::fix::plan(inventory, &report, &Stored::default(), &Scope::default(), focus, &run.change.policy);
@@ -278,7 +295,7 @@ async fn finish(
         .iter()
         .filter(|stack| matches!(target, Target::Tree { roots, .. } if !roots.is_disjoint(&stack.roots)));
     let is_begun = stored.teardowns.iter().any(|begun| begun.target == record.target);
-    if release.is_none() && !is_begun && stacks.clone().next().is_none() {
+    if release.is_none() && !is_begun && run.outcome.tasks.is_empty() && stacks.clone().next().is_none() {
         return Ok(true);
     }
     let clerk = run.clerk().await?;
@@ -287,6 +304,9 @@ async fn finish(
         None => None,
     };
     let is_released = released.as_ref().is_none_or(|result| result.verdict.is_good());
+    for stack in &stored.stacks {
+        clerk.keep(&run.observer.ask(|inventory| plan::down::surviving(inventory, stack)).await).await?;
+    }
     for stack in stacks.filter(|_| is_released) {
         match target {
             Target::Tree { with_argocd: false, .. } => {
@@ -312,15 +332,13 @@ async fn finish(
 }
 
 /// Once something is deleted the pauses stay, since Argo CD would bring half of the target back.
-async fn give_up(run: &mut Run<'_>, plan: &Plan, record: &Teardown, stored: &Stored) -> Result<bool, Error> {
-    let written = || run.outcome.tasks.iter().flat_map(|result| &result.written).map(|written| &written.step);
+async fn give_up(run: &mut Run<'_>, plan: &Plan, record: &Teardown) -> Result<bool, Error> {
+    let has_written = run.outcome.tasks.iter().any(|result| !result.written.is_empty());
     let Some(release) = plan.tasks.iter().find(|task| task.id == RELEASE) else { return Ok(false) };
-    if written().next().is_none() || run.outcome.ending == Ending::DryRun {
+    if !has_written || run.outcome.ending == Ending::DryRun {
         return Ok(false);
     }
-    let was_begun =
-        stored.teardowns.iter().any(|begun| begun.name() == record.name() && begun.members != record.members);
-    if was_begun || written().any(|step| matches!(step.action, Action::Remove { .. })) {
+    if record.has_deleted {
         let paused: BTreeSet<_> = release.steps.iter().map(|step| step.object.clone()).collect();
         run.outcome
             .tasks

@@ -14,6 +14,7 @@ mod run;
 mod source;
 mod sources;
 mod up;
+mod versions;
 mod wait;
 
 pub use apps::{Apps, pause, resume, sync};
@@ -27,10 +28,12 @@ pub use owner::owner;
 pub use plan::Policy;
 pub use plan::down::Options as DownOptions;
 pub use plan::sync::Options as SyncOptions;
+pub use repo::overlay::Overlay;
 pub use run::{Change, Front};
 pub use source::Source;
 pub use sources::SourceMap;
 pub use up::{UpRequest, up};
+pub use versions::{PinRequest, UpgradeRequest, new_overlay, pin, rollback, upgrade};
 pub use wait::{WaitRequest, wait};
 
 use model::report::RulePage;

@@ -41,20 +41,27 @@ struct Waiter<'a> {
 
 pub async fn wait(target: &Target, request: &WaitRequest, tell: &dyn Fn(Progress)) -> Result<Waited, Error> {
     let named = request.objects.iter().map(|given| {
-        let parts =
-            given.split_once('/').filter(|(word, name)| !word.is_empty() && !name.is_empty() && !name.contains('/'));
+        let parts = given
+            .split_once('/')
+            .filter(|(word, name)| !word.is_empty() && !name.is_empty() && !name.contains(['/', '*', ',', ' ']));
         parts.ok_or_else(|| Error::Request(format!("{given} is not KIND/NAME, such as deployment/web")))
     });
     let named = named.collect::<Result<Vec<_>, _>>()?;
     let mut cluster = Cluster::connect(target).await?;
     let blank = cluster.read(&[], None).await?;
     let mut waiter = Waiter { cluster, request, blank, said: BTreeSet::new(), tell };
-    let (started, mut diagnosed) = (Instant::now(), Instant::now());
+    let (started, mut diagnosed, mut is_first) = (Instant::now(), Instant::now(), true);
     loop {
         let mut objects = Vec::new();
         for (word, name) in &named {
             objects.push(waiter.look(word, name).await?);
         }
+        for one in objects.iter().filter(|one| request.until_gone && one.lacks.is_none() && is_first) {
+            let is_served = waiter.blank.facts.served(one.object.as_kind()).is_some();
+            let what = if is_served { one.object.to_string() } else { format!("the kind {}", one.object.as_kind()) };
+            tell(Progress::Warning(format!("{what} was not there to begin with")));
+        }
+        is_first = false;
         let open: Vec<_> = objects.iter().filter(|one| one.lacks.is_some()).collect();
         let is_over = open.is_empty() || open.iter().any(|one| one.failed) || started.elapsed() >= request.timeout;
         let mut report = None;
@@ -101,8 +108,20 @@ impl Waiter<'_> {
         }
     }
 
+    /// As everywhere else, an app goes by its name alone, if the user may list apps.
+    async fn home_of(&self, word: &str, name: &str) -> Option<String> {
+        let resource = Some(Resource::presumed(APPLICATION)).filter(|resource| resource.answers_to(word))?;
+        let apps =
+            self.cluster.list(&resource, "", &[("fieldSelector", &format!("metadata.name={name}"))]).await.ok()?;
+        let [app] = apps.as_slice() else { return None };
+        app["metadata"]["namespace"].as_str().map(String::from)
+    }
+
     async fn look(&mut self, word: &str, name: &str) -> Result<WaitedFor, Error> {
-        let namespace = self.request.namespace.clone().unwrap_or(self.cluster.default_namespace().into());
+        let namespace = match self.request.namespace.clone() {
+            Some(namespace) => namespace,
+            None => self.home_of(word, name).await.unwrap_or(self.cluster.default_namespace().into()),
+        };
         let id = |resource: &Resource| {
             ObjectRef::new(resource.as_kind(), if resource.namespaced { &namespace } else { "" }, name)
         };
@@ -208,6 +227,7 @@ impl Waiter<'_> {
         }
         let failed = match object.kind() {
             JOB => Job(&object).failure().is_some(),
+            kinds::POD => object.phase() == "Failed",
             APPLICATION => App(&object).has_failed() && !object.has("operation"),
             _ => false,
         };

@@ -8,6 +8,7 @@
 
 pub mod change;
 pub mod clues;
+pub mod image;
 mod inventory;
 pub mod kinds;
 mod object;

@@ -182,3 +182,19 @@ pub fn junit(checked: &Checked, prefix: &str, failing_from: Severity) -> String 
     );
     format!("<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n{head}\n{}</testsuite>\n", cases.concat())
 }
+
+/// What `pin` and `overlay new` did.
+pub fn edited(edited: &model::change::Edited, layout: Layout) -> String {
+    let mut page = Page::new(layout);
+    if !edited.diff.is_empty() {
+        page.text += &format!("{}\n", diff(&edited.diff));
+    }
+    edited.checked.iter().for_each(|checked| page.text += &format!("{}\n", text(checked, layout)));
+    edited.notes.iter().for_each(|note| page.paragraph("", 0, PLAIN, note));
+    page.line(match (edited.edited, edited.diff.is_empty()) {
+        (true, _) => "The working tree is edited, and nothing is committed.",
+        (false, false) => "Dry run: nothing was changed.",
+        (false, true) => "Nothing was changed.",
+    });
+    page.text
+}

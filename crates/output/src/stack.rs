@@ -1,4 +1,4 @@
-//! `up`, `down` and `wait` as text. Their plans are long, so they are shown more tightly than a repair's.
+//! `up`, `down`, `wait`, `upgrade` and `rollback` as text. Their plans are long, so they are shown more tightly than a repair's.
 
 use std::collections::BTreeMap;
 use std::time::Duration;
@@ -22,7 +22,7 @@ pub(crate) fn plan(page: &mut Page, plan: &Plan) {
         let is_removal = task.writes().any(|step| matches!(step.action, Action::Remove { .. }));
         let heading = format!("{}{}{after}", if is_removal { "Delete " } else { "" }, task.title);
         page.paragraph(&format!("{:>3}. ", index + 1), 5, BOLD, &heading);
-        steps(page, task, is_removal);
+        steps(page, plan, task, is_removal);
     }
     if !plan.tasks.is_empty() {
         page.line("");
@@ -32,7 +32,7 @@ pub(crate) fn plan(page: &mut Page, plan: &Plan) {
     page.line("");
 }
 
-fn steps(page: &mut Page, task: &Task, is_removal: bool) {
+fn steps(page: &mut Page, plan: &Plan, task: &Task, is_removal: bool) {
     let is_plain = |step: &&Step| {
         step.risk == Risk::Safe && matches!(step.action, Action::Remove { orphan: false } | Action::Await { .. })
     };
@@ -40,7 +40,14 @@ fn steps(page: &mut Page, task: &Task, is_removal: bool) {
         let names = task.writes().filter(is_plain).map(|step| format!("{} {}", step.object.kind, step.object.name));
         page.paragraph("     ", 5, PLAIN, &enumerate_up_to(usize::MAX, names));
     }
-    for step in task.steps.iter().filter(|step| !(is_removal && is_plain(step))) {
+    // An app is paused once for each app below it, and one that is deleted loses only its record.
+    let mut said = std::collections::BTreeSet::new();
+    let is_removed =
+        |object| plan.writes().any(|step| matches!(step.action, Action::Remove { .. }) && step.object == object);
+    let is_moot = |step: &Step| matches!(step.action, Action::Resume { .. }) && is_removed(step.object.clone());
+    for step in
+        task.steps.iter().filter(|step| !(is_moot(step) || (is_removal && is_plain(step))) && said.insert(step.text()))
+    {
         numbered(page, "     ", step);
     }
 }
@@ -79,7 +86,7 @@ pub(crate) fn outcome(page: &mut Page, outcome: &Outcome) {
             page.paragraph(&lead(GOOD, "done"), MARGIN, PLAIN, &format!("{}{rule}", written.step.text()));
             written.backup.iter().for_each(|file| page.labelled("", &format!("backup: {file}")));
         }
-        if !result.verdict.is_good() && !is_rollout {
+        if !result.verdict.is_good() && !is_rollout && outcome.summary.is_empty() {
             let word = if result.verdict == Verdict::Skipped { "not begun" } else { "not gone" };
             page.paragraph(&lead(severity(Severity::Warning), word), MARGIN, PLAIN, &result.task.title);
             result.notes.iter().filter(|_| result.verdict != Verdict::Skipped).for_each(|note| page.labelled("", note));
@@ -96,6 +103,9 @@ pub(crate) fn outcome(page: &mut Page, outcome: &Outcome) {
         left(page, &outcome.left, "left");
     }
     missing_rights(page, outcome);
+    if !outcome.summary.is_empty() {
+        return outcome.summary.iter().for_each(|line| page.paragraph("", 0, PLAIN, line));
+    }
     let changes: usize = ran.iter().map(|result| result.written.len()).sum();
     let made =
         if changes == 0 { "Nothing was changed.".into() } else { format!("{} made.", counted(changes, "change")) };
@@ -172,10 +182,8 @@ pub fn waited(waited: &Waited, layout: Layout) -> String {
             Some(_) => ("timed out", severity(Severity::Error)),
         };
         page.paragraph(&lead(style, word), MARGIN, PLAIN, &one.object.to_string());
-        one.lacks
-            .iter()
-            .filter(|_| !one.failed)
-            .for_each(|what| page.labelled("", &format!("it was still waiting for {what}")));
+        let lead = if one.failed { "" } else { "it was still waiting for " };
+        one.lacks.iter().for_each(|what| page.labelled("", &format!("{lead}{what}")));
     }
     page.text
 }

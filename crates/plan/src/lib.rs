@@ -15,6 +15,7 @@ pub mod ready;
 pub mod rights;
 pub mod sync;
 pub mod up;
+pub mod upgrade;
 pub mod write;
 
 pub use policy::Policy;

@@ -91,3 +91,22 @@ fn admit(plan: &mut Plan, inventory: &Inventory<'_>, policy: &Policy, task: Task
         None => plan.tasks.push(task),
     }
 }
+
+/// The steps that end the pauses among `planned`, and the stored ones, that `is_meant` picks. From the lowest up.
+pub(crate) fn releases(planned: &[Step], stored: &Stored, is_meant: impl Fn(&Holder, &ObjectRef) -> bool) -> Vec<Step> {
+    let earlier = stored.holds.iter().flat_map(|hold| {
+        hold.holders.iter().map(|holder| {
+            let action = Action::Pause { holder: holder.clone(), generated: hold.generated.clone() };
+            Step::on_name(hold.object.clone(), action, "")
+        })
+    });
+    let mut holds = std::collections::BTreeMap::new();
+    for step in earlier.chain(planned.iter().cloned()) {
+        if let Action::Pause { holder, .. } = &step.action
+            && is_meant(holder, &step.object)
+        {
+            holds.insert((holder.height, holder.app.clone(), step.object.clone(), holder.by.clone()), step.undoing());
+        }
+    }
+    holds.into_values().flatten().collect()
+}

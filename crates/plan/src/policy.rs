@@ -47,13 +47,20 @@ impl Policy {
         pruned.chain([step.clone()]).find_map(|step| self.shields_object(inventory, &step))
     }
 
-    fn shields_object(&self, inventory: &Inventory<'_>, step: &Step) -> Option<String> {
-        let object = &step.object;
+    pub(crate) fn protects(&self, object: &ObjectRef) -> Option<String> {
         let names = [format!("{}/{}", object.kind, object.path()), format!("{}/{}", object.kind, object.name)];
         let covers =
             |pattern: &&String| names.iter().any(|name| glob_matches(&pattern.to_lowercase(), &name.to_lowercase()));
-        if let Some(pattern) = self.protected.iter().find(covers) {
-            return Some(format!("{object} is protected by the setting protected: {pattern}"));
+        self.protected
+            .iter()
+            .find(covers)
+            .map(|pattern| format!("{object} is protected by the setting protected: {pattern}"))
+    }
+
+    fn shields_object(&self, inventory: &Inventory<'_>, step: &Step) -> Option<String> {
+        let object = &step.object;
+        if let Some(why) = self.protects(object) {
+            return Some(why);
         }
         let subject = match &step.action {
             Action::Pause { holder, .. } | Action::Resume { holder, .. } => &holder.app,

@@ -29,7 +29,12 @@ pub fn lacks_within<'a>(inventory: &Inventory<'a>, object: &'a Object, reach: Re
         }
         let app = Some(App(next)).filter(|app| app.kind() == APPLICATION);
         let own = match app {
-            Some(app) => verdict(inventory, app, reach),
+            Some(app) => verdict(inventory, app, reach).or_else(|| {
+                // To a diagnosis, an app that nobody has synced yet is no fault.
+                let is_new = app.id() == object.id() && app.operation_phase().is_empty();
+                let is_lacking = is_new && declared(inventory, app, reach).into_iter().any(Row::is_out_of_sync);
+                is_lacking.then(|| format!("the first sync of {}", app.name()))
+            }),
             None => state(inventory, next, next.id() == object.id()),
         };
         if own.is_some() {

@@ -17,7 +17,7 @@ pub struct Checkout {
     pub(crate) folder: PathBuf,
     /// The top of its Git work tree, or else the folder itself.
     pub(crate) top: PathBuf,
-    remotes: Vec<String>,
+    pub(crate) remotes: Vec<String>,
     pub(crate) options: Options,
 }
 

@@ -13,7 +13,7 @@ use crate::yaml::{self, Node};
 /// Files as they were and as they are to be. Nothing is written until [`Changes::save`].
 #[derive(Default)]
 pub struct Changes {
-    files: BTreeMap<PathBuf, (String, String, String)>,
+    pub(crate) files: BTreeMap<PathBuf, (String, String, String)>,
 }
 
 impl Changes {
@@ -64,6 +64,10 @@ impl Changes {
     pub fn save(&self) -> Result<(), String> {
         for (path, (name, before, after)) in self.files.iter().filter(|(_, (_, before, after))| before != after) {
             let save = || {
+                if before.is_empty() && !path.exists() {
+                    path.parent().map_or(Ok(()), std::fs::create_dir_all)?;
+                    return std::io::Write::write_all(&mut std::fs::File::create_new(path)?, after.as_bytes());
+                }
                 let real = path.canonicalize()?;
                 if std::fs::read_to_string(&real)? != *before {
                     return Err(std::io::Error::other("it has been changed meanwhile"));
@@ -163,7 +167,7 @@ fn flow(value: &serde_json::Value) -> String {
 }
 
 /// The end of the line on which the node ends, before its line break.
-fn line_end(text: &str, node: &Node) -> Option<usize> {
+pub(crate) fn line_end(text: &str, node: &Node) -> Option<usize> {
     let end = text.get(..node.bytes.end)?.trim_end().len();
     Some(end + text.get(end..)?.find(['\r', '\n']).unwrap_or(text.len() - end))
 }

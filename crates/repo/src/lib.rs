@@ -4,14 +4,20 @@
 //! checkout ─roots─► walk ─► render (kustomize, helm, folders) ─► tree ─► locate, edit
 //! ```
 //!
-//! Nothing of the repository is ever run, and only `edit` changes it.
+//! Nothing of the repository is ever run, and only `edit` and `git` change it.
 
 mod appset;
 pub mod bootstrap;
 mod checkout;
+mod draft;
 pub mod edit;
+pub mod field;
+pub mod git;
 pub mod helm;
 mod locate;
+pub mod overlay;
+pub mod pin;
+pub mod registry;
 pub mod remote;
 mod render;
 mod roots;
@@ -19,6 +25,7 @@ mod walk;
 mod yaml;
 
 pub use checkout::{Checkout, Options, is_same_repository};
+pub use draft::Draft;
 pub use locate::Sources;
 pub use roots::trees;
 pub use yaml::read_values;

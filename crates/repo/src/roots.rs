@@ -79,6 +79,18 @@ pub fn trees(checkout: &Checkout, roots: &[PathBuf]) -> Result<Vec<Tree>, String
     Ok(kept.into_iter().map(|walked| walked.tree).collect())
 }
 
+/// The kustomization files that lead to `file`, but not through the folder `except`.
+pub(crate) fn builders_on(checkout: &Checkout, file: &Path, except: Option<&Path>) -> Vec<PathBuf> {
+    let renderer = Renderer::new(checkout, false);
+    let builds_on_it = |folder: &&PathBuf| {
+        let listings = renderer.closure(folder, renderer.listing(folder));
+        listings.iter().any(|(_, listing)| listing.files.iter().any(|one| one == file))
+            && listings.iter().all(|(one, _)| Some(one.as_path()) != except)
+    };
+    let folders = Survey::of(&checkout.folder).kustomizations;
+    folders.iter().filter(builds_on_it).filter_map(|folder| kustomization_in(folder)).collect()
+}
+
 impl Survey {
     fn of(folder: &Path) -> Self {
         let is_hidden = |entry: &walkdir::DirEntry| {

@@ -17,6 +17,7 @@ mod operators;
 mod process;
 mod proxy;
 mod real;
+mod registry;
 mod repository;
 mod rest;
 mod script;
@@ -33,6 +34,7 @@ pub use bulk::Write;
 pub use control_plane::{Bed, CONTROLLER, Controllers, TENANT};
 pub use olm::Olm;
 pub use proxy::{Fault, Proxy};
+pub use registry::{Channel, Registry};
 pub use repository::Repository;
 pub use rest::Rest;
 

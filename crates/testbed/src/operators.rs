@@ -105,12 +105,32 @@ fn operate(rest: &Rest, group: &str, object: &Value) -> Result<()> {
                 "spec": {"selector": {"matchLabels": labels}, "template": {"metadata": {"labels": labels}, "spec": {"containers": [{"name": "main", "image": image}]}}}}))?;
             rest.set_status(object, state(driver["status"]["readyReplicas"] == 1))
         }
+        "DSCInitialization" | "DataScienceCluster" => operate_data_science(rest, object),
         "ClusterPolicy" => {
             let policies = rest.list("mellanox.com/v1alpha1", "NicClusterPolicy", "")?;
             rest.set_status(object, state(policies.iter().any(|policy| policy["status"]["state"] == "ready")))
         }
         _ => rest.set_status(object, json!({"conditions": [{"type": "Available", "status": "True"}]})),
     }
+}
+
+/// Each reports the version that reconciled it. Version 3.9.0 misses an operator that it needs.
+fn operate_data_science(rest: &Rest, object: &Value) -> Result<()> {
+    let csvs = rest.list("operators.coreos.com/v1alpha1", "ClusterServiceVersion", "redhat-ods-operator")?;
+    let [csv] = csvs.as_slice() else { return Ok(()) };
+    let (version, namespace) = (text(&csv["spec"]["version"]), "redhat-ods-applications");
+    let (mut is_ready, message) = (version != "3.9.0", "the service mesh operator is not installed");
+    if object["kind"] == "DataScienceCluster" {
+        let labels = json!({"app.opendatahub.io/dashboard": "true"});
+        rest.apply(&json!({"apiVersion": "v1", "kind": "Namespace", "metadata": {"name": namespace}}))?;
+        let dashboard = rest.apply(&json!({"apiVersion": "apps/v1", "kind": "Deployment",
+            "metadata": {"name": "dashboard", "namespace": namespace, "ownerReferences": [reference(object)]},
+            "spec": {"selector": {"matchLabels": labels}, "template": {"metadata": {"labels": labels},
+                "spec": {"containers": [{"name": "main", "image": format!("registry.example/dashboard:{version}")}]}}}}))?;
+        is_ready &= dashboard["status"]["readyReplicas"].is_number();
+    }
+    let condition = json!({"type": "Ready", "status": if is_ready { "True" } else { "False" }, "message": if version == "3.9.0" { message } else { "" }});
+    rest.set_status(object, json!({"phase": if is_ready { "Ready" } else { "Error" }, "conditions": [condition], "release": {"version": version}}))
 }
 
 fn tend(rest: &Rest, host: &Value) -> Result<()> {

@@ -10,13 +10,14 @@ use anyhow::{Context, Result};
 
 /// The shell holds the read end of a pipe from this process. However this process ends, by a panic, an abort or
 /// SIGKILL, the pipe closes, `read` returns, and the shell kills the program. It also ends when the program does.
-const WATCHDOG: &str = r#"
+pub(crate) const WATCHDOG: &str = r#"
     exec 3<&0
     "$@" 3<&- & program=$!
     { read -r _ <&3; kill -9 "$program"; } & reader=$!
-    wait "$program"
+    wait "$program"; status=$?
     kill "$reader" 2>/dev/null
     wait
+    exit "$status"
 "#;
 
 pub(crate) struct Process {

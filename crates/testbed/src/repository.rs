@@ -48,6 +48,18 @@ impl Repository {
     }
 
     pub(crate) fn read(&self, commit: &str, folder: &str) -> Result<Vec<Value>> {
-        Ok(serde_saphyr::from_multiple(&self.git(&["show", &format!("{commit}:{folder}/all.yaml")])?)?)
+        let built = || {
+            let copy = tempfile::tempdir()?;
+
+            let place = copy.path().join("files").display().to_string();
+            self.git(&["worktree", "add", "--detach", &place, commit])?;
+            let output =
+                Command::new(program("kustomize")?).arg("build").arg(Path::new(&place).join(folder)).output()?;
+            ensure!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
+            Ok(String::from_utf8(output.stdout)?)
+        };
+        Ok(serde_saphyr::from_multiple(
+            &self.git(&["show", &format!("{commit}:{folder}/all.yaml")]).or_else(|_| built())?,
+        )?)
     }
 }

@@ -33,9 +33,10 @@ impl Script {
         )?;
         let (program, arguments) =
             items(&pod["spec"]["containers"][0]["command"]).split_first().context("no command")?;
-        let mut command = Command::new(text(program));
+        let mut command = Command::new("/bin/sh");
+        command.args(["-c", crate::process::WATCHDOG, "watchdog", text(program)]);
         command.args(arguments.iter().map(text)).env_clear().env("PATH", path).env("KUBECONFIG", &own);
-        command.env("HOME", kubeconfig.parent().context("no folder")?).stdin(Stdio::null()).stdout(Stdio::null());
+        command.env("HOME", kubeconfig.parent().context("no folder")?).stdin(Stdio::piped()).stdout(Stdio::null());
         Ok(Script(command.spawn()?))
     }
 
@@ -46,6 +47,7 @@ impl Script {
 
 impl Drop for Script {
     fn drop(&mut self) {
-        _ = (self.0.kill(), self.0.wait());
+        // Waiting closes the watchdog's pipe first.
+        _ = self.0.wait();
     }
 }

@@ -163,6 +163,29 @@ impl Cluster {
         Ok(list["items"].as_array().cloned().unwrap_or_default())
     }
 
+    /// Whole objects, for the few things that a snapshot does not keep. None if the kind is not served.
+    pub async fn list(
+        &self,
+        resource: &Resource,
+        namespace: &str,
+        query: &[(&str, &str)],
+    ) -> Result<Vec<Value>, WriteError> {
+        let query = form_urlencoded::Serializer::new(String::new()).extend_pairs(query).finish();
+        let path = format!("{}?{query}", collection(resource, namespace));
+        let mut list: Value = match self.api.get(&path, accepted(resource)).await {
+            Err(Failure::NotFound) => return Ok(Vec::new()),
+            answer => answer?.parse()?,
+        };
+        Ok(list["items"].as_array_mut().map(std::mem::take).unwrap_or_default())
+    }
+
+    /// The one value of a Secret that is ever read: the logins of a pull secret, in Base64.
+    pub async fn pull_secret(&self, namespace: &str, name: &str) -> Option<String> {
+        let path = format!("/api/v1/namespaces/{}/secrets/{}", segment(namespace), segment(name));
+        let secret: Value = self.api.get(&path, JSON).await.ok()?.parse().ok()?;
+        secret["data"][".dockerconfigjson"].as_str().map(String::from)
+    }
+
     /// The name under which the server knows the user.
     pub async fn user(&self) -> Option<String> {
         let review = json!({"apiVersion": "authentication.k8s.io/v1", "kind": "SelfSubjectReview"});

@@ -55,7 +55,7 @@ impl Audit {
 
 impl Executor<'_> {
     /// Saves the objects in a form that `kubectl create -f` takes. Returns the file's name.
-    pub(super) fn back_up(&self, id: &ObjectRef, mut objects: Vec<Value>) -> Result<String, String> {
+    pub(crate) fn back_up(&self, id: &ObjectRef, mut objects: Vec<Value>) -> Result<String, String> {
         let audit = self.audit.as_ref().ok_or("there is no folder for backups")?;
         for object in &mut objects {
             let is_secret = object["kind"] == "PartialObjectMetadata";

@@ -1,7 +1,7 @@
 //! Journals and holds, in the state namespace. Whoever writes one holds its lock.
 
 use cluster::live::{Backoff, Cluster, WriteError};
-use model::change::{Hold, Journal, RECORD_LABEL, Record, Stack, Stored, Teardown, Write};
+use model::change::{Hold, Journal, RECORD_LABEL, Record, Stack, Stored, Teardown, Upgrade, Write};
 use model::kinds::{CONFIG_MAP, NAMESPACE};
 use model::{Kind, ObjectRef, Resource};
 use serde_json::{Value, json};
@@ -20,6 +20,7 @@ pub(crate) async fn read_all(cluster: &Cluster, namespace: &str) -> Result<Store
             Some(Journal::KIND) => Journal::from_config_map(&config_map).map(|journal| stored.journals.push(journal)),
             Some(Stack::KIND) => Stack::from_config_map(&config_map).map(|stack| stored.stacks.push(stack)),
             Some(Teardown::KIND) => Teardown::from_config_map(&config_map).map(|one| stored.teardowns.push(one)),
+            Some(Upgrade::KIND) => Upgrade::from_config_map(&config_map).map(|one| stored.upgrades.push(one)),
             // Another command's.
             _ => Ok(()),
         };

@@ -358,6 +358,7 @@ impl Follower<'_> {
                 .first()
                 .map(|task| &task.object)
                 .or(standing.subjects.first())
+                .or(self.intent.entries.last().map(|entry| &entry.id))
                 .cloned()
                 .unwrap_or_default();
             Left { id: standing.part.name.clone(), object, why: standing.why(), refused: true }

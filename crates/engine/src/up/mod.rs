@@ -254,14 +254,25 @@ async fn intent(
     Ok((intent, stack))
 }
 
+/// Of an Application, or of the template of a set.
+fn repositories(app: &model::Value) -> impl Iterator<Item = &str> {
+    let specs = [app.get("spec"), app.at("spec.template.spec")].into_iter();
+    specs.flat_map(|spec| spec.list("sources").iter().chain([spec.get("source")])).filter_map(|one| one.text("repoURL"))
+}
+
 /// A root app of the same name from another repository is no attempt of this one.
 fn has_earlier_attempt(inventory: &Inventory<'_>, intent: &Intent, stack: Option<&Stack>) -> Result<bool, Error> {
     let roots = intent.entries.iter().filter(|entry| entry.stage == plan::up::Stage::Root);
     let live: Vec<_> = roots.filter_map(|entry| Some((entry, inventory.find(&entry.id).found()?))).collect();
     for (entry, root) in &live {
-        let (own, wanted) =
-            (root.str("spec.source.repoURL"), entry.manifest.open()["spec"]["source"]["repoURL"].as_str());
-        if wanted.is_some_and(|wanted| !repo::is_same_repository(own, &model::reduce::scrub(wanted))) {
+        let wanted: model::Value = serde_json::from_value(entry.manifest.open().clone()).unwrap_or_default();
+        let is_wanted = |own: &&str| {
+            repositories(&wanted).any(|wanted| repo::is_same_repository(own, &model::reduce::scrub(wanted)))
+        };
+        let apps = inventory.dependents(root).iter().copied().chain([*root]);
+        if let Some(own) = apps.flat_map(|app| repositories(app)).find(|own| !is_wanted(own))
+            && repositories(&wanted).all(|url| !url.contains("{{"))
+        {
             return Err(Error::Request(format!(
                 "--clean leaves {root} alone, since it is from another repository, {own}"
             )));

@@ -106,6 +106,19 @@ pub enum Action {
     StopCascade,
     /// Has a volume outlive its claim.
     Retain,
+    /// Approves an InstallPlan that may replace installed operators, as long as it holds exactly these.
+    ApproveUpgrade {
+        csvs: Vec<String>,
+    },
+    /// Sets the image of a CatalogSource, or the channel of a Subscription, that nothing manages.
+    Repoint {
+        to: String,
+    },
+    /// Gives a Subscription back the two fields that a rollback has set.
+    RestoreApproval {
+        approval: Option<String>,
+        starting_csv: Option<String>,
+    },
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -158,6 +171,9 @@ impl Action {
             Action::Remove { .. } => "Remove",
             Action::StopCascade => "StopCascade",
             Action::Retain => "Retain",
+            Action::ApproveUpgrade { .. } => "ApproveUpgrade",
+            Action::Repoint { .. } => "Repoint",
+            Action::RestoreApproval { .. } => "RestoreApproval",
         }
     }
 
@@ -208,6 +224,9 @@ impl Action {
             | Action::DisableCleaning
             | Action::Apply { .. }
             | Action::Remove { .. }
+            | Action::ApproveUpgrade { .. }
+            | Action::Repoint { .. }
+            | Action::RestoreApproval { .. }
             | Action::StopCascade => Risk::Destructive,
         }
     }
@@ -235,7 +254,11 @@ impl Action {
             Action::RemoveFinalizer { finalizer } => format!("Remove finalizer {finalizer} from {object}"),
             Action::Delete { force: false } => format!("Delete {object}"),
             Action::Delete { force: true } => format!("Force-delete {object}"),
-            Action::Approve { csvs } => {
+            Action::Repoint { to } => format!("Point {object} at {to}"),
+            Action::RestoreApproval { approval, .. } => {
+                format!("Give {object} its {} approval back", approval.as_deref().unwrap_or("Automatic"))
+            }
+            Action::Approve { csvs } | Action::ApproveUpgrade { csvs } => {
                 format!("Approve {object}, which installs {}", enumerate_up_to(usize::MAX, csvs))
             }
             Action::Recreate { manifest: None } => format!("Create {object} again, as it was"),

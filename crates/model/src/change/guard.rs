@@ -25,8 +25,9 @@ pub fn refusal(inventory: &Inventory<'_>, step: &Step) -> Option<String> {
             let run_time = matches!(kind, JOB | POD | CONFIG_MAP | INSTALL_PLAN | CSV | SUBSCRIPTION);
             run_time || matches!(kind, API_SERVICE | MUTATING_WEBHOOKS | VALIDATING_WEBHOOKS)
         }
-        Action::Approve { .. } => kind == INSTALL_PLAN,
-        Action::Recreate { .. } => kind == SUBSCRIPTION,
+        Action::Approve { .. } | Action::ApproveUpgrade { .. } => kind == INSTALL_PLAN,
+        Action::Repoint { .. } => matches!(kind, CATALOG_SOURCE | SUBSCRIPTION),
+        Action::Recreate { .. } | Action::RestoreApproval { .. } => kind == SUBSCRIPTION,
         Action::Uncordon => kind == NODE,
         Action::DisableCleaning => kind == HOST,
         Action::ScaleUp => matches!(kind, DEPLOYMENT | STATEFUL_SET),
@@ -62,7 +63,17 @@ fn by_state<'a>(inventory: &Inventory<'a>, object: &'a Object, action: &Action) 
     };
     match action {
         Action::Await { .. } | Action::Pause { .. } | Action::Resume { .. } | Action::Reconcile { .. } => None,
-        Action::Suspend { .. } | Action::StopCascade => None,
+        Action::Suspend { .. }
+        | Action::StopCascade
+        | Action::ApproveUpgrade { .. }
+        | Action::RestoreApproval { .. } => None,
+        Action::Repoint { .. } => {
+            // The marketplace operator puts its own catalogs back as they were.
+            let is_default = object.annotation("operatorframework.io/managed-by").is_some();
+            let is_made =
+                !object.owner_references().is_empty() || object.annotation("meta.helm.sh/release-name").is_some();
+            undeclared().or_else(|| unless(!is_default && !is_made, "has an owner that would undo the change"))
+        }
         Action::Recreate { .. } | Action::Apply { .. } | Action::Retain => undeclared(),
         Action::Remove { .. } => unless(!platform::owns(object), "belongs to the platform"),
         Action::Refresh { .. } => skipped(App(object)),
@@ -84,6 +95,7 @@ fn by_state<'a>(inventory: &Inventory<'a>, object: &'a Object, action: &Action) 
                 let is_bundle = |owner: &crate::Value| owner.str("kind") == CATALOG_SOURCE.name;
                 unless(object.owner_references().iter().any(is_bundle), "holds no bundle of a catalog")
             }
+            POD if object.label("olm.catalogSource").is_some_and(|name| !name.is_empty()) => None,
             POD => unless(Pod(object).is_finished(), "has not finished").or_else(undeclared),
             // Argo CD is to make it again.
             SUBSCRIPTION if let Some(app) = managing_app(inventory, object) => {

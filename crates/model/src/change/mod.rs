@@ -6,18 +6,21 @@ mod outcome;
 mod pause;
 mod record;
 mod right;
-
+mod upgrade;
 mod write;
 
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
 pub use action::{Action, Until};
 pub use guard::{is_declared, is_hook, refusal};
-pub use outcome::{Ending, Outcome, Part, Phase, Progress, TaskResult, Verdict, Waited, WaitedFor, Wave, Written};
+pub use outcome::{
+    Edited, Ending, Outcome, Part, Phase, Progress, TaskResult, Verdict, Waited, WaitedFor, Wave, Written,
+};
 pub use pause::{holders, pause, pause_holders};
 pub use record::{DEFAULT_STATE_NAMESPACE, Hold, Holder, Journal, RECORD_LABEL, Record, Stack, Stored, Teardown};
 
 pub use right::Right;
+pub use upgrade::{Release, Upgrade, UpgradeStage};
 pub use write::Write;
 
 use crate::kinds::APPLICATION;
@@ -197,7 +200,7 @@ pub struct Left {
 pub struct Plan {
     pub tasks: Vec<Task>,
     pub left: Vec<Left>,
-    /// What to know before confirming it. Only `up` and `down` have any, and always one that sums the plan up.
+    /// What to know before confirming it. A plan that runs whole or not at all has one that sums it up.
     pub notes: Vec<String>,
     /// Whether it goes on to repair what gets in its way.
     #[serde(skip)]

@@ -142,6 +142,9 @@ pub struct Outcome {
     pub notes: Vec<String>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub waves: Vec<Wave>,
+    /// What became of an upgrade or a rollback, and what to do next.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub summary: Vec<String>,
     /// The errors of `check` that stop `up`.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub checked: Option<crate::report::Checked>,
@@ -155,6 +158,24 @@ pub struct Outcome {
     /// What is still wrong: after `fix`, and after a sync that fell short.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub report: Option<Report>,
+}
+
+/// What a command that only edits the working tree answers.
+#[derive(Clone, Debug, Default, PartialEq, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Edited {
+    pub diff: String,
+    /// False after a dry run, and if there was nothing to change.
+    pub edited: bool,
+    pub notes: Vec<String>,
+    /// Of `pin`: the catalog's image afterwards, and whether its tag now stands for another.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub image: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub has_moved: Option<bool>,
+    /// Of `overlay new`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub checked: Option<crate::report::Checked>,
 }
 
 /// What `wait` answers.

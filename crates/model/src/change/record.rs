@@ -52,6 +52,7 @@ pub struct Stored {
     pub journals: Vec<Journal>,
     pub stacks: Vec<Stack>,
     pub teardowns: Vec<Teardown>,
+    pub upgrades: Vec<super::Upgrade>,
     /// The ConfigMaps that could not be used, each with the reason.
     pub unusable: Vec<(ObjectRef, String)>,
 }
@@ -105,6 +106,9 @@ impl Record for Stack {
 pub struct Teardown {
     /// As on the command line.
     pub target: String,
+    /// From then on its pauses stay until it is finished.
+    #[serde(default, rename = "hasDeleted")]
+    pub has_deleted: bool,
     /// The UIDs of all that is to go, by kind and namespace.
     pub members: BTreeMap<GroupKind, BTreeMap<String, BTreeSet<String>>>,
 }

@@ -15,7 +15,7 @@ const METADATA: &str = "apiVersion kind metadata{
         argocd.argoproj.io/hook-delete-policy argocd.argoproj.io/sync-wave argocd.argoproj.io/sync-options
         argocd.argoproj.io/skip-reconcile argocd.argoproj.io/deletion-approved argocd.argoproj.io/refresh
         helm.sh/resource-policy helm.sh/hook meta.helm.sh/release-name meta.helm.sh/release-namespace kustomize.toolkit.fluxcd.io/reconcile
-        olm.generated-by olm.operatorGroup olm.operatorNamespace
+        operatorframework.io/managed-by olm.generated-by olm.operatorGroup olm.operatorNamespace
         olm.operatorframework.io/exclude-global-namespace-resolution
         machineconfiguration.openshift.io/currentConfig machineconfiguration.openshift.io/desiredConfig
         machineconfiguration.openshift.io/currentImage machineconfiguration.openshift.io/desiredImage
@@ -57,6 +57,8 @@ const ANY_KIND: &str = "status{$CONDITIONS observedGeneration phase state reason
 
 const BY_KIND: &[(Kind<'static>, &str)] = &[
     (SECRET, "type"),
+    (DSC, "status{$CONDITIONS observedGeneration phase errorMessage release{version}}"),
+    (DSCI, "spec{applicationsNamespace} status{$CONDITIONS observedGeneration phase errorMessage release{version}}"),
     (CONFIG_MAP, ""),
     (ROLE, "rules"),
     (CLUSTER_ROLE, "rules"),
@@ -126,7 +128,7 @@ const BY_KIND: &[(Kind<'static>, &str)] = &[
         "spec{syncWindows{kind schedule duration timeZone applications namespaces clusters manualSync
         andOperator}}",
     ),
-    (APPLICATION_SET, "spec{strategy{type}} status{$CONDITIONS}"),
+    (APPLICATION_SET, "spec{strategy{type deletionOrder}} status{$CONDITIONS}"),
     (ARGO_CD, "spec{resourceTrackingMethod applicationInstanceLabelKey installationID} status{phase $CONDITIONS}"),
     (
         SUBSCRIPTION,

@@ -259,8 +259,9 @@ impl<'a> Row<'a> {
         self.0.str("status") == "OutOfSync"
     }
 
+    /// When Git cannot be read, Argo CD marks every row so, with the status Unknown.
     pub fn needs_pruning(self) -> bool {
-        self.0.flag("requiresPruning")
+        self.0.flag("requiresPruning") && self.0.str("status") != "Unknown"
     }
 
     pub fn wave(self) -> i64 {

@@ -30,6 +30,8 @@ pub(super) struct Members<'i, 'a> {
     /// What was asked for by name, so that there is no plan if it stays.
     pub(super) named: BTreeSet<&'a ObjectRef>,
     pub(super) obstacles: BTreeMap<ObjectRef, String>,
+    /// What an app lists without it being that app's, with the reason.
+    pub(super) foreign: BTreeMap<&'a ObjectRef, String>,
 }
 
 impl<'i, 'a> Members<'i, 'a> {
@@ -40,8 +42,8 @@ impl<'i, 'a> Members<'i, 'a> {
         begun: Option<&Teardown>,
         stacks: &[Stack],
     ) -> Self {
-        let (all, kept, named, obstacles) = Default::default();
-        let mut members = Members { inventory, target, options, all, kept, named, obstacles };
+        let (all, kept, named, obstacles, foreign) = Default::default();
+        let mut members = Members { inventory, target, options, all, kept, named, obstacles, foreign };
         // What stays takes all that only it led to out of the plan, and may make more stay.
         loop {
             (members.all, members.obstacles) = Default::default();
@@ -201,14 +203,19 @@ impl<'i, 'a> Members<'i, 'a> {
     }
 
     fn add_row(&mut self, app: App<'a>, row: Row<'a>) {
-        // An object with a copied tracking id is listed without a status, and is not the app's.
-        if row.0.has("status") || row.is_hook() {
-            let id = row.id_in(self.inventory);
-            self.add_named(&id, Some(app.0.id()), row.wave());
-            // It may first have been met inside another app's Namespace.
-            if let Some(member) = self.all.get_mut(&id).filter(|_| id != *app.id()) {
-                (member.app, member.wave) = (Some(app.0.id()), row.wave());
-            }
+        let id = row.id_in(self.inventory);
+        let live = self.inventory.find(&id).found();
+        if let Some((live, why)) = live.and_then(|live| Some((live, keep::foreign(self.inventory, app, live)?))) {
+            self.foreign.insert(live.id(), why);
+            return;
+        }
+        // The row of an object that Git has dropped has no wave.
+        let own = live.filter(|_| row.needs_pruning()).and_then(|live| live.annotation("argocd.argoproj.io/sync-wave"));
+        let wave = own.and_then(|wave| wave.parse().ok()).unwrap_or(row.wave());
+        self.add_named(&id, Some(app.0.id()), wave);
+        // It may first have been met inside another app's Namespace.
+        if let Some(member) = self.all.get_mut(&id).filter(|_| id != *app.id()) {
+            (member.app, member.wave) = (Some(app.0.id()), wave);
         }
     }
 
@@ -359,6 +366,11 @@ pub(super) fn csvs<'a>(
     subscription: &'a Object,
 ) -> impl Iterator<Item = &'a Object> + use<'a> {
     let (snapshot, view) = (**inventory, Subscription(subscription));
-    let names: BTreeSet<_> = view.installed().into_iter().chain(view.target()).collect();
+    let mut names: BTreeSet<_> = view.installed().into_iter().chain(view.target()).collect();
+    // While an upgrade is stuck the old one is there too, and no Subscription names it.
+    let neighbours = snapshot.within(CSV, subscription.namespace());
+    names.extend(
+        neighbours.filter(|csv| csv.phase() == "Replacing" && Csv(csv).package() == view.package()).map(Object::name),
+    );
     names.into_iter().filter_map(move |name| snapshot.get(CSV, subscription.namespace(), name))
 }

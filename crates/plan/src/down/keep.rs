@@ -1,10 +1,11 @@
 //! What stays although it belongs to the target, and what keeps the whole plan from running.
 
 use model::kinds::*;
+use model::ownership::{self, Method};
 use model::packages::GITOPS;
 use model::text::enumerate;
 use model::views::{App, Csv, Pod, Subscription};
-use model::{Object, ObjectRef, platform};
+use model::{Inventory, Object, ObjectRef, platform};
 
 use super::Target;
 use super::gather::{Members, csvs};
@@ -22,6 +23,27 @@ pub(super) fn staying<'a>(members: &Members<'_, 'a>) -> Reasons<'a> {
         .map(judged)
         .find(|reasons| !reasons.is_empty())
         .unwrap_or_default()
+}
+
+/// Why an object in an app's list is not the app's to delete. Argo CD lists whatever has a declared name.
+pub(super) fn foreign(inventory: &Inventory<'_>, app: App<'_>, object: &Object) -> Option<String> {
+    let instance = app.instance_name();
+    let is_tracked = match object.annotation("argocd.argoproj.io/tracking-id").and_then(|id| id.split_once(':')) {
+        Some((name, rest)) => name == instance && rest.ends_with(&format!("/{}", object.name())),
+        None => object.labels().as_map().iter().any(|(_, value)| value.as_str() == instance),
+    };
+    let home = inventory.get(NAMESPACE, "", object.namespace());
+    let is_platforms =
+        home.is_some_and(|home| home.name() != "default" && platform::owns(home)) || object.name() == "cluster";
+    match () {
+        // Argo CD marks no CRD, and an app that was applied by hand may manage itself.
+        () if object.kind() == CRD || object.id() == app.id() => None,
+        () if !is_tracked => Some(format!("{} declares it, but has never applied it", app.title())),
+        () if is_platforms && object.created() < app.created() && object.kind().group != APPLICATION.group => {
+            Some(format!("it was there before {}, which only took it over", app.title()))
+        }
+        () => None,
+    }
 }
 
 /// The mark by which Git asks for an object to stay.
@@ -103,7 +125,15 @@ fn in_use<'a>(members: &Members<'_, 'a>, object: &'a Object) -> Option<String> {
             };
             let staying = members.contents(name).into_iter().find(|other| is_kept(other) || is_foreign(other));
             let staying = staying.map(|other| format!("it holds {}, which stays", other.title()));
-            staying.or_else(|| uses(tenants(members, name).first().filter(|_| spares_others).map(|app| app.0)))
+            let is_anothers = |other: &&'a Object| {
+                let method = || ownership::of(inventory, other).owner.method;
+                matches!(other.kind(), DEPLOYMENT | STATEFUL_SET | DAEMON_SET)
+                    && !members.has(other)
+                    && matches!(method(), Method::Helm | Method::Flux | Method::Manual)
+            };
+            let stranger = || members.contents(name).into_iter().find(is_anothers);
+            let tenant = || tenants(members, name).first().map(|app| app.0).or_else(stranger);
+            staying.or_else(|| uses(spares_others.then(tenant).flatten()))
         }
         SUBSCRIPTION => {
             csvs(inventory, object).find_map(|csv| members.kept.get(csv.id()).cloned().or_else(|| in_use(members, csv)))
@@ -148,8 +178,8 @@ fn operator_in_use<'a>(members: &Members<'_, 'a>, provider: &'a Object, spares_o
     if let Some(csv) = inventory.all(CSV).find(needs_it) {
         return Some(format!("operator {} still needs it", Csv(csv).package()));
     }
-    if provider.kind() == CSV
-        && Csv(provider).package() == GITOPS
+    let is_for_apps = provider.kind() == CRD && provider.name().ends_with(".argoproj.io");
+    if (is_for_apps || (provider.kind() == CSV && Csv(provider).package() == GITOPS))
         && let Some(app) = survivors(members).first()
     {
         return Some(format!("{} still uses it", app.0));
@@ -196,6 +226,10 @@ pub(super) fn obstacles(members: &Members<'_, '_>) -> Vec<(ObjectRef, String)> {
             }
         };
         let why = match object.kind() {
+            APPLICATION_SET if object.str("spec.strategy.deletionOrder") == "Reverse" => {
+                "with deletionOrder: Reverse it would delete its apps itself, in no safe order; remove that first"
+                    .into()
+            }
             CLUSTER_EXTENSION if !members.options.crds => "it takes its CRDs along, so it needs --crds".into(),
             CLUSTER_EXTENSION
                 if let Some(crd) = members.definitions(object).into_iter().find(|crd| !members.has(crd)) =>

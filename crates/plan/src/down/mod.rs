@@ -18,7 +18,7 @@ use model::report::Risk;
 use model::text::enumerate_up_to;
 use model::{Inventory, ObjectRef};
 
-pub use target::{Target, roots};
+pub use target::{Target, roots, surviving};
 
 use crate::Policy;
 use gather::Members;
@@ -73,9 +73,15 @@ pub fn plan(
     for (object, why) in bars.collect::<Vec<_>>() {
         plan.refuse(&object.path(), &object, why);
     }
+    let swept = inventory.objects().filter(|object| !policy.protected.is_empty() && members.takes(object));
+    for (object, why) in swept.filter_map(|object| Some((object.id(), policy.protects(object.id())?))) {
+        if plan.left.iter().all(|left| left.why != why) {
+            plan.refuse(&object.path(), object, why);
+        }
+    }
     plan.tasks.extend(release);
     notes::add(&members, &mut plan);
-    (plan, members.record())
+    (plan, Teardown { has_deleted: begun.is_some_and(|begun| begun.has_deleted), ..members.record() })
 }
 
 /// The apps that `--clean` would take down although they work.
@@ -85,7 +91,7 @@ pub fn healthy(inventory: &Inventory<'_>, plan: &Plan) -> Vec<ObjectRef> {
     let works = |app: &model::views::App<'_>| {
         let deploys =
             app.resources().any(|row| !matches!(row.kind(), APPLICATION | APPLICATION_SET | APP_PROJECT | NAMESPACE));
-        deploys && app.health() == "Healthy" && app.sync_status() == "Synced"
+        deploys && app.health() == "Healthy" && (app.sync_status() == "Synced" || app.operation_phase() == "Succeeded")
     };
     apps.map(model::views::App).filter(works).map(|app| app.id().clone()).collect()
 }

@@ -76,7 +76,8 @@ fn spared_because(host: &Object) -> Option<&'static str> {
 /// What came with the target without being part of it.
 fn untouched<'a>(members: &Members<'_, 'a>, plan: &mut Plan) {
     let inventory = members.inventory;
-    let mut found: BTreeMap<ObjectRef, &str> = BTreeMap::new();
+    let mut found: BTreeMap<ObjectRef, &str> =
+        members.foreign.iter().map(|(id, why)| ((*id).clone(), why.as_str())).collect();
     for app in members.of_kind(APPLICATION).map(App) {
         let makes_it = app.strings("spec.syncPolicy.syncOptions").any(|option| option == "CreateNamespace=true");
         let namespace = inventory.get(NAMESPACE, "", app.0.str("spec.destination.namespace")).filter(|_| makes_it);

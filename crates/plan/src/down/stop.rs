@@ -65,6 +65,22 @@ pub(super) fn tasks<'a>(members: &Members<'_, 'a>, stored: &Stored, plan: &mut P
     }
     steps
         .extend(pruned.map(|app| Step::new(app.0, Action::Refresh { hard: false }, "to see all that Git has dropped")));
+    // What it has dropped may only have moved to an app that has not seen the commit yet.
+    let is_behind = |other: &App<'a>| {
+        let origin = |source: &'a model::Value| [source.str("repoURL"), source.str("targetRevision")];
+        pruned.is_some_and(|app| {
+            let is_sibling =
+                app.sources().iter().any(|own| other.sources().iter().any(|one| origin(one) == origin(own)));
+            is_sibling
+                && !other.is_skipped()
+                && !other.revisions().iter().any(|commit| app.revisions().contains(commit))
+        })
+    };
+    let behind = inventory.all(APPLICATION).map(App).filter(|_| !members.all.is_empty()).filter(is_behind);
+    steps.splice(
+        0..0,
+        behind.map(|app| Step::new(app.0, Action::Refresh { hard: false }, "it may declare what was dropped")),
+    );
     note_flux(members, plan);
 
     let release = releases(members, &steps, stored, &by);
@@ -94,25 +110,11 @@ fn recreators<'a>(members: &Members<'_, 'a>) -> BTreeMap<&'a ObjectRef, (App<'a>
 /// The holds of this teardown, those of an earlier run included, from the lowest up. Anyone's hold ends once both
 /// its app and its object are gone.
 fn releases(members: &Members<'_, '_>, steps: &[Step], stored: &Stored, by: &str) -> Vec<Step> {
-    let earlier = stored.holds.iter().flat_map(|hold| {
-        hold.holders.iter().map(|holder| {
-            let action = Action::Pause { holder: holder.clone(), generated: hold.generated.clone() };
-            Step::on_name(hold.object.clone(), action, "")
-        })
-    });
     let goes = |id: &ObjectRef| match members.inventory.find(id) {
         model::Lookup::Found(live) => members.has(live) && members.only_empties(live).is_none(),
         lookup => lookup.is_absent(),
     };
-    let mut holds = BTreeMap::new();
-    for step in earlier.chain(steps.iter().cloned()) {
-        if let Action::Pause { holder, .. } = &step.action
-            && (holder.by == by || (goes(&holder.app) && goes(&step.object)))
-        {
-            holds.insert((holder.height, holder.app.clone(), step.object.clone(), holder.by.clone()), step.undoing());
-        }
-    }
-    holds.into_values().flatten().collect()
+    crate::pause::releases(steps, stored, |holder, object| holder.by == by || (goes(&holder.app) && goes(object)))
 }
 
 fn note_flux(members: &Members<'_, '_>, plan: &mut Plan) {

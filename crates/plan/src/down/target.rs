@@ -50,3 +50,12 @@ pub fn roots(inventory: &Inventory<'_>, stacks: &[Stack]) -> Vec<BTreeSet<Object
     let free = inventory.all(APPLICATION).chain(inventory.all(APPLICATION_SET)).filter(is_free);
     stacks.iter().map(|stack| stack.roots.clone()).chain(free.map(|root| [root.id().clone()].into())).collect()
 }
+
+/// The record without the Jobs of apps that have gone, which must run again when those come back.
+pub fn surviving(inventory: &Inventory<'_>, stack: &Stack) -> Stack {
+    let rows = inventory.all(APPLICATION).flat_map(|app| model::views::App(app).resources());
+    let listed: BTreeSet<_> = rows.map(|row| row.id()).collect();
+    let is_kept =
+        |job: &&ObjectRef| [&listed, &stack.created, &stack.prerequisites].iter().any(|all| all.contains(job));
+    Stack { done: stack.done.iter().filter(is_kept).cloned().collect(), ..stack.clone() }
+}

@@ -5,7 +5,7 @@ use model::kinds::{CLAIM, CSV, VOLUME};
 use model::packages::provides;
 use model::text::enumerate_up_to;
 use model::views::Csv;
-use model::{Kind, Lookup, Object};
+use model::{Kind, Lookup, Object, ObjectRef};
 
 use super::gather::Members;
 
@@ -18,12 +18,21 @@ pub(super) fn task<'a>(members: &Members<'_, 'a>, plan: &mut Plan) -> Option<Tas
             members.all.values().any(|other| is_neighbour(other.object) && claim.name().contains(other.object.name()))
         };
         members.takes(claim)
+            || has_owner_that_goes(members, claim, 0)
             || (!members.options.volumes && !members.kept.contains_key(claim.id()) && may_be_operated())
     };
     let (mut steps, mut erased) = (Vec::new(), Vec::new());
+    let operators = storage_operators(members);
+    let has_operators = !operators.is_empty();
+    let volumes = if has_operators && !members.options.volumes { inventory.list(VOLUME, "") } else { Vec::new() };
+    for volume in volumes.into_iter().filter(|volume| volume.phase() == "Released") {
+        if let Some(csv) = driver(&operators, volume) {
+            let why = format!("its data cannot be kept without operator {}; --volumes gives it up", Csv(csv).package());
+            plan.refuse(volume.name(), volume.id(), why);
+        }
+    }
     for claim in inventory.all(CLAIM) {
         let Some(name) = claim.text("spec.volumeName") else { continue };
-        let has_operators = members.of_kind(CSV).next().is_some();
         let volume = match is_at_risk(&claim) || has_operators {
             true => inventory.lookup(VOLUME, "", name),
             false => continue,
@@ -32,7 +41,7 @@ pub(super) fn task<'a>(members: &Members<'_, 'a>, plan: &mut Plan) -> Option<Tas
         match volume {
             Lookup::Found(volume)
                 if let Some(csv) =
-                    driver(members, volume).filter(|_| !(members.options.volumes && members.takes(claim))) =>
+                    driver(&operators, volume).filter(|_| !(members.options.volumes && members.takes(claim))) =>
             {
                 let cure = if members.takes(claim) { "--volumes gives it up" } else { "it lies outside the target" };
                 refuse(format!(
@@ -47,6 +56,13 @@ pub(super) fn task<'a>(members: &Members<'_, 'a>, plan: &mut Plan) -> Option<Tas
                 ));
             }
             Lookup::Unknown | Lookup::Absent => {}
+            Lookup::Found(volume)
+                if members.has(volume) && volume.str("spec.persistentVolumeReclaimPolicy") == "Retain" =>
+            {
+                plan.notes.push(format!(
+                    "{volume} is set to Retain, so its disk outlives it; remove that in the storage system."
+                ));
+            }
             Lookup::Found(volume) if members.has(volume) => erased.push(claim.id().path()),
             Lookup::Found(volume) => {
                 let is_retained = volume.str("spec.persistentVolumeReclaimPolicy") == "Retain";
@@ -55,7 +71,14 @@ pub(super) fn task<'a>(members: &Members<'_, 'a>, plan: &mut Plan) -> Option<Tas
                     continue;
                 }
                 if !members.kept.contains_key(volume.id()) {
-                    plan.leave(name, volume.id(), format!("it keeps the data of claim {}", claim.id().path()));
+                    plan.leave(
+                        name,
+                        volume.id(),
+                        format!(
+                            "it keeps the data of claim {}; a new claim can have it once its spec.claimRef is removed",
+                            claim.id().path()
+                        ),
+                    );
                 }
                 let reason = format!("it would be erased with claim {}", claim.id().path());
                 steps.extend((!is_retained).then(|| Step::new(volume, Action::Retain, reason)));
@@ -68,12 +91,32 @@ pub(super) fn task<'a>(members: &Members<'_, 'a>, plan: &mut Plan) -> Option<Tas
     Some(Task::new("volumes", &steps.first()?.object.clone(), "Keep the data of the volumes", steps))
 }
 
-/// The operator that goes and runs the volume's storage.
-fn driver<'a>(members: &Members<'_, 'a>, volume: &Object) -> Option<&'a Object> {
+/// Its owners may be of kinds that nothing has read yet. One that cannot be read may go.
+fn has_owner_that_goes(members: &Members<'_, '_>, object: &Object, depth: usize) -> bool {
+    const MAX_DEPTH: usize = 8;
+    let inventory = members.inventory;
+    object.owner_references().iter().filter(|_| depth < MAX_DEPTH).any(|owner| {
+        let kind = Kind::of(owner.str("apiVersion"), owner.str("kind"));
+        match inventory.find(&inventory.placed(&ObjectRef::new(kind, object.namespace(), owner.str("name")))) {
+            Lookup::Found(owner) => members.has(owner) || has_owner_that_goes(members, owner, depth + 1),
+            Lookup::Absent => false,
+            Lookup::Unknown => true,
+        }
+    })
+}
+
+/// The operators that go, or that lose a resource such as a StorageCluster.
+fn storage_operators<'a>(members: &Members<'_, 'a>) -> Vec<&'a Object> {
+    let loses = |kind: Kind<'_>| kind.name.ends_with("Cluster") && members.all.keys().any(|id| id.as_kind() == kind);
+    members.inventory.all(CSV).filter(|csv| members.has(csv) || Csv(csv).owned_kinds().any(loses)).collect()
+}
+
+/// The one that runs the volume's storage.
+fn driver<'a>(operators: &[&'a Object], volume: &Object) -> Option<&'a Object> {
     let driver = volume.text("spec.csi.driver")?;
     // Rook names its drivers after its namespace.
     let runs_it = |csv: &&Object| {
         provides(Csv(csv).package(), Kind::new(driver, "")) || driver.starts_with(&format!("{}.", csv.namespace()))
     };
-    members.of_kind(CSV).find(runs_it)
+    operators.iter().copied().find(runs_it)
 }

@@ -57,6 +57,8 @@ pub struct Intent {
     pub extras: Extras,
     pub skipped: BTreeSet<ObjectRef>,
     pub commits: Vec<Commit>,
+    /// Those that the apps declare. One may outlive its app, while another still uses it.
+    pub namespaces: Vec<ObjectRef>,
 }
 
 /// CRDs alone are what an uninstalled one leaves behind, unless there is no OLM to install another.
@@ -184,7 +186,19 @@ impl Intent {
             }
         }
         entries.sort_by_key(|entry| (entry.stage, turn(entry.id.as_kind())));
-        Intent { entries, installs: origin.is_some() && subscription.is_some(), origin, extras, ..Intent::default() }
+        let namespaces = tree.places().filter(|((app, _), one)| *app > 0 && one.kind() == NAMESPACE);
+        let namespaces = namespaces
+            .map(|(_, one)| one.id.clone())
+            .filter(|id| entries.iter().all(|entry| entry.id != *id))
+            .collect();
+        Intent {
+            entries,
+            namespaces,
+            installs: origin.is_some() && subscription.is_some(),
+            origin,
+            extras,
+            ..Intent::default()
+        }
     }
 
     pub fn roots(&self) -> BTreeSet<ObjectRef> {
@@ -201,7 +215,7 @@ impl Intent {
             (if entry.is_prerequisite { &mut stack.prerequisites } else { &mut stack.created })
                 .insert(entry.id.clone());
         }
-        stack.created.extend(self.extras.made.iter().map(|(id, _)| id).filter(is_new).cloned());
+        stack.created.extend(self.extras.made.iter().map(|(id, _)| id).chain(&self.namespaces).filter(is_new).cloned());
         stack
     }
 }

@@ -23,7 +23,8 @@ pub fn preview(
     let mut plan = Plan { repairs: !is_finished, ..Plan::default() };
     let apps = counted(tree.apps.len().saturating_sub(1), "app");
     if is_finished {
-        plan.notes.push(format!("Root {} is up: all is applied and ready.", tree.root));
+        let but = if intent.skipped.is_empty() { "" } else { ", but for what --skip leaves out" };
+        plan.notes.push(format!("Root {} is up{but}: all is applied and ready.", tree.root));
         return plan;
     }
     plan.notes.push(format!(
@@ -42,6 +43,13 @@ pub fn preview(
     if intent.installs && inventory.facts.served(SUBSCRIPTION).is_none() {
         let why = "the cluster has neither Argo CD nor OLM to install it with; install Argo CD first";
         plan.refuse("argocd", &ObjectRef::new(SUBSCRIPTION, "", GITOPS), why);
+    }
+    plan.notes.extend(tree.gaps.iter().map(|gap| format!("{} is not rendered in full: {}.", gap.what, gap.why)));
+    for entry in intent.entries.iter().filter(|entry| entry.stage == Stage::Root && !intent.installs) {
+        let home = ObjectRef::new(NAMESPACE, "", &entry.id.namespace);
+        if inventory.find(&home).is_absent() && intent.entries.iter().all(|other| other.id != home) {
+            plan.refuse(&entry.id.path(), &entry.id, format!("there is no {home}, so Argo CD must be in another"));
+        }
     }
     for job in &intent.extras.approvers {
         plan.leave(&job.path(), job, "it is not applied: refloat approves first installs itself, and no upgrade");

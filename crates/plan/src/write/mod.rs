@@ -94,14 +94,29 @@ pub fn decide(step: &Step, live: Option<&Value>, source: Option<&Value>, user: &
         Action::Recreate { .. } if is_terminating => Decision::Later(format!("the old {} to go", step.object)),
         Action::Recreate { .. } => DONE,
 
-        Action::Approve { .. } if spec["approved"] == true => DONE,
-        Action::Approve { csvs } if spec["clusterServiceVersionNames"] != json!(csvs) => {
+        Action::Repoint { to } => {
+            let field = if live["kind"] == "Subscription" { "channel" } else { "image" };
+            if spec[field] == *to { DONE } else { set(json!({"spec": {field: to}})) }
+        }
+        Action::RestoreApproval { approval, starting_csv } => {
+            let is_done = spec["installPlanApproval"] == json!(approval) && spec["startingCSV"] == json!(starting_csv);
+            if is_done {
+                DONE
+            } else {
+                set(json!({"spec": {"installPlanApproval": approval, "startingCSV": starting_csv}}))
+            }
+        }
+
+        Action::Approve { .. } | Action::ApproveUpgrade { .. } if spec["approved"] == true => DONE,
+        Action::Approve { csvs } | Action::ApproveUpgrade { csvs }
+            if spec["clusterServiceVersionNames"] != json!(csvs) =>
+        {
             stale("now holds other operators")
         }
-        Action::Approve { .. } if live["status"]["phase"] != "RequiresApproval" => {
+        Action::Approve { .. } | Action::ApproveUpgrade { .. } if live["status"]["phase"] != "RequiresApproval" => {
             stale("no longer waits for approval")
         }
-        Action::Approve { .. } => set(json!({"spec": {"approved": true}})),
+        Action::Approve { .. } | Action::ApproveUpgrade { .. } => set(json!({"spec": {"approved": true}})),
 
         Action::Uncordon if spec["unschedulable"] != true => DONE,
         Action::Uncordon => set(json!({"spec": {"unschedulable": null}})),

@@ -5,6 +5,7 @@ mod changes;
 mod checking;
 mod commands;
 mod dumps;
+mod editing;
 mod faulty_server;
 mod generated;
 mod live_chain;

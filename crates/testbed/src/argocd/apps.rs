@@ -101,8 +101,9 @@ impl Controller {
 
     fn generate(&self, set: &Value) -> Result<()> {
         for element in items(&set["spec"]["generators"][0]["list"]["elements"]) {
+            let fill = |template: String, key: &str| template.replace(&format!("{{{{{key}}}}}"), text(&element[key]));
             let mut app: Value =
-                serde_json::from_str(&set["spec"]["template"].to_string().replace("{{name}}", text(&element["name"])))?;
+                serde_json::from_str(&["name", "path"].into_iter().fold(set["spec"]["template"].to_string(), fill))?;
             (app["apiVersion"], app["kind"], app["metadata"]["namespace"]) =
                 (API_VERSION.into(), "Application".into(), ArgoCd::NAMESPACE.into());
             app["metadata"]["ownerReferences"] = json!([{"apiVersion": API_VERSION, "kind": "ApplicationSet", "controller": true,

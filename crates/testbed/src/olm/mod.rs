@@ -1,5 +1,6 @@
 //! OLM on the bed, with one catalog: the real programs if they are at hand, else a stand-in.
 
+mod catalogs;
 mod real;
 mod stand_in;
 
@@ -23,7 +24,7 @@ pub struct Olm {
 impl Olm {
     /// Each package, such as `widget`, has the CSVs `widget.v1.0.0` and `widget.v1.1.0` in channel `stable` of the
     /// catalog `olm/catalog`, and owns the kind `Widget` of `widget.example/v1`. Those of a GPU stack own their real kinds.
-    pub fn start(bed: &Bed, packages: &[&str]) -> Result<Self> {
+    pub fn start(bed: &Bed, packages: &[&'static str]) -> Result<Self> {
         let rest = bed.rest()?;
         rest.apply(&json!({"apiVersion": "v1", "kind": "Namespace", "metadata": {"name": "olm"}}))?;
         let programs = match real::start(bed, &rest, packages)? {
@@ -35,7 +36,9 @@ impl Olm {
 }
 
 /// Package, group, version, kind, and whether that is namespaced.
-pub(crate) const REAL_KINDS: [(&str, &str, &str, &str, bool); 6] = [
+pub(crate) const REAL_KINDS: [(&str, &str, &str, &str, bool); 8] = [
+    ("rhods-operator", "dscinitialization.opendatahub.io", "v1", "DSCInitialization", false),
+    ("rhods-operator", "datasciencecluster.opendatahub.io", "v1", "DataScienceCluster", false),
     ("openshift-gitops-operator", "argoproj.io", "v1beta1", "ArgoCD", true),
     ("openshift-gitops-operator", "pipelines.openshift.io", "v1alpha1", "GitopsService", false),
     ("nfd", "nfd.openshift.io", "v1", "NodeFeatureDiscovery", true),
@@ -52,13 +55,26 @@ fn definitions(package: &str) -> Vec<Value> {
     if real.is_empty() { vec![minimal(&format!("{package}.example"), "v1", &kind, true)] } else { real }
 }
 
-fn csv(package: &str, version: &str) -> Value {
+/// From 3.2.0 on, OpenShift AI has a kind more.
+fn definitions_in(package: &str, version: &str) -> Vec<Value> {
+    let is_newer = package == "rhods-operator" && version >= "3.2.0";
+    definitions(package)
+        .into_iter()
+        .chain(is_newer.then(|| minimal("maas.opendatahub.io", "v1", "Tenant", false)))
+        .collect()
+}
+
+fn csv(package: &str, version: &str, replaces: Option<&str>) -> Value {
     let labels = json!({"app": package});
     let deployment = json!({"name": format!("{package}-operator"), "spec": {"selector": {"matchLabels": labels},
         "template": {"metadata": {"labels": labels}, "spec": {"containers": [{"name": "main", "image": format!("registry.example/{package}:{version}")}]}}}});
     let owned = |crd: Value| json!({"name": crd["metadata"]["name"], "kind": crd["spec"]["names"]["kind"], "version": crd["spec"]["versions"][0]["name"]});
-    let owned: Vec<_> = definitions(package).into_iter().map(owned).collect();
-    let mode = if package == "openshift-gitops-operator" { "AllNamespaces" } else { "OwnNamespace" };
+    let owned: Vec<_> = definitions_in(package, version).into_iter().map(owned).collect();
+    let mode = if matches!(package, "openshift-gitops-operator" | "rhods-operator") {
+        "AllNamespaces"
+    } else {
+        "OwnNamespace"
+    };
     let mut csv = json!({"apiVersion": API_VERSION, "kind": "ClusterServiceVersion", "metadata": {"name": format!("{package}.v{version}")},
         "spec": {"displayName": package, "version": version, "installModes": [{"type": mode, "supported": true}],
             "install": {"strategy": "deployment", "spec": {"deployments": [deployment]}},
@@ -68,8 +84,8 @@ fn csv(package: &str, version: &str) -> Value {
             json!({"repository": "registry.example/mellanox", "image": "doca-driver", "version": "24.10-0.7.0.0-0"});
         csv["metadata"]["annotations"]["alm-examples"] = json!([{"spec": {"ofedDriver": driver}}]).to_string().into();
     }
-    if version == VERSIONS[1] {
-        csv["spec"]["replaces"] = format!("{package}.v{}", VERSIONS[0]).into();
+    if let Some(older) = replaces {
+        csv["spec"]["replaces"] = older.into();
     }
     csv
 }

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use anyhow::Result;
 use serde_json::{Value, json};
 
-use super::{API_VERSION, VERSIONS, csv, definitions};
+use super::{API_VERSION, VERSIONS, catalogs, csv, definitions_in};
 use crate::Rest;
 use crate::rest::{items, now, text};
 
@@ -33,14 +33,17 @@ fn install(rest: &Rest, namespace: &str) -> Result<bool> {
         for (package, version) in
             items(&plan["spec"]["clusterServiceVersionNames"]).iter().filter_map(|name| text(name).split_once(".v"))
         {
-            let mut csv = csv(package, version);
+            let subscriptions = rest.list(API_VERSION, "Subscription", namespace)?;
+            let installed = subscriptions
+                .iter()
+                .filter(|one| one["spec"]["name"] == package)
+                .find_map(|one| one["status"]["installedCSV"].as_str());
+            let mut csv = csv(package, version, installed.filter(|name| !name.ends_with(version)));
             csv["metadata"]["namespace"] = namespace.into();
-            definitions(package).iter().try_for_each(|crd| rest.apply(crd).map(drop))?;
+            definitions_in(package, version).iter().try_for_each(|crd| rest.apply(crd).map(drop))?;
             rest.apply(&csv)?;
             rest.set_status(&csv, json!({"phase": "Succeeded", "reason": "InstallSucceeded"}))?;
-            for subscription in
-                rest.list(API_VERSION, "Subscription", namespace)?.iter().filter(|one| one["spec"]["name"] == package)
-            {
+            for subscription in subscriptions.iter().filter(|one| one["spec"]["name"] == package) {
                 rest.set_status(
                     subscription,
                     json!({"state": "AtLatestKnown", "installedCSV": name(&csv), "lastUpdated": now()}),
@@ -54,6 +57,21 @@ fn install(rest: &Rest, namespace: &str) -> Result<bool> {
         rest.set_status(plan, json!({"phase": "Complete", "catalogSources": []}))?;
     }
     Ok(!due.is_empty())
+}
+
+/// The CSVs of its channel, the oldest first.
+fn offered(rest: &Rest, subscription: &Value) -> Result<Vec<String>> {
+    let spec = &subscription["spec"];
+    if spec["source"] == "catalog" {
+        return Ok(VERSIONS.map(|version| format!("{}.v{version}", text(&spec["name"]))).into());
+    }
+    let manifests = rest.list(catalogs::PACKAGES, "PackageManifest", text(&spec["sourceNamespace"]))?;
+    let channels =
+        manifests.iter().filter(|one| spec["name"] == name(one)).flat_map(|one| items(&one["status"]["channels"]));
+    let entries = channels
+        .filter(|channel| channel["name"] == spec["channel"])
+        .flat_map(|channel| items(&channel["entries"]).iter().rev());
+    Ok(entries.map(|entry| text(&entry["name"]).into()).collect())
 }
 
 fn resolve(rest: &Rest, namespace: &str) -> Result<()> {
@@ -81,8 +99,8 @@ fn resolve(rest: &Rest, namespace: &str) -> Result<()> {
 
     let (mut wanted, mut is_new) = (Vec::new(), false);
     for subscription in &subscriptions {
-        let (status, package) = (&subscription["status"], text(&subscription["spec"]["name"]));
-        let head = format!("{package}.v{}", VERSIONS[1]);
+        let (status, offered) = (&subscription["status"], offered(rest, subscription)?);
+        let Some(head) = offered.last().cloned() else { continue };
         let waiting = plans.iter().any(|plan| {
             status["installPlanRef"]["name"] == name(plan) && plan["status"]["phase"] == "RequiresApproval"
         });
@@ -92,8 +110,14 @@ fn resolve(rest: &Rest, namespace: &str) -> Result<()> {
                 update(subscription, json!({"state": "UpgradePending"}))?;
                 continue;
             }
-            Some(installed) if installed == head => continue,
-            Some(_) => head,
+            Some(_) if waiting => text(&status["currentCSV"]).into(),
+            Some(installed) => match offered.iter().skip_while(|name| *name != installed).nth(1) {
+                Some(next) => next.clone(),
+                None => {
+                    update(subscription, json!({"state": "AtLatestKnown", "currentCSV": installed}))?;
+                    continue;
+                }
+            },
             None if waiting => text(&status["currentCSV"]).into(),
             None => subscription["spec"]["startingCSV"].as_str().map_or(head, String::from),
         };

@@ -14,8 +14,8 @@ const PACKAGES: [&str; 5] =
     ["openshift-gitops-operator", "nfd", "sriov-network-operator", "nvidia-network-operator", "gpu-operator-certified"];
 
 const DISCOVERY: &str = r#"set -e
-until kubectl get csv -o yaml | grep -q ofedDriver; do sleep 1; done
-version=$(kubectl get csv -o yaml | grep -o '[0-9][0-9]\.[0-9][0-9]-[0-9.]*-0' | head -n 1)
+until kubectl get clusterserviceversions -o yaml | grep -q ofedDriver; do sleep 1; done
+version=$(kubectl get clusterserviceversions -o yaml | grep -o '[0-9][0-9]\.[0-9][0-9]-[0-9.]*-0' | head -n 1)
 until kubectl get nicclusterpolicies; do sleep 1; done
 cat <<END | kubectl apply -f -
 apiVersion: mellanox.com/v1alpha1
@@ -320,25 +320,26 @@ fn without_refloat_it_stalls() {
     gpu.assert_ready();
 }
 
-/// Each run is killed after its first write, so that one rollout and one teardown are cut at every point.
+/// Each run is killed after its first, second or third write. A refresh is made anew each time, so the first alone
+/// would never get past it.
 #[test]
 fn both_commands_get_there_however_often_they_are_killed() {
     let gpu = Gpu::new();
     let (stage, up) = (&gpu.stage, gpu.up());
     stage.add_namespace("refloat");
     let persist = |arguments: &[&str]| {
-        let cuts = (0..200).take_while(|_| {
+        let cuts = (0..60).take_while(|run| {
             expire_leases(stage);
-            cut_short(stage, arguments, 1, |child| child.kill().unwrap())
+            cut_short(stage, arguments, 1 + run % 3, |child| child.kill().unwrap())
         });
         let cuts = cuts.count();
         stage.expect(arguments, 0, "Nothing was changed");
         eprintln!("{} was killed {cuts} times", arguments[0]);
         cuts
     };
-    assert!(persist(&up.each_ref().map(String::as_str)) > 10);
+    assert!(persist(&up.each_ref().map(String::as_str)) > 5);
     gpu.assert_ready();
-    assert!(persist(&["down", "--all", "--yes"]) > 30);
+    assert!(persist(&["down", "--all", "--yes"]) > 15);
     let state = gpu.state();
     assert!(
         !state

@@ -13,5 +13,6 @@ mod rollout;
 mod stage;
 mod syncing;
 mod teardown;
+mod upgrading;
 mod waiting;
 mod workloads;

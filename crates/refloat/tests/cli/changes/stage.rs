@@ -310,8 +310,15 @@ impl Drop for Stage {
         let apps = self.rest.list("argoproj.io/v1alpha1", "Application", "").unwrap();
         let declared: Vec<_> = apps.iter().flat_map(|app| app["status"]["resources"].as_array()).flatten().collect();
         let has_journalled = self.bed.writes_by(AGENT).unwrap().iter().any(|write| write.name.starts_with("pause-"));
-        // `up` applies the root app, as a person would.
-        let is_start = |write: &Request| write.name == "root" && write.body["kind"] == "Application";
+        // `up` applies the root, as a person would.
+        let is_start = |write: &Request| {
+            (write.name == "root" && write.body["kind"] == "Application") || write.body["kind"] == "ApplicationSet"
+        };
+        let is_rollback = |write: &Request| {
+            let spec = write.body["spec"].as_object().into_iter().flat_map(|spec| spec.keys());
+            write.resource == "subscriptions"
+                && (write.body["spec"]["startingCSV"].is_string() || spec.eq(["installPlanApproval", "startingCSV"]))
+        };
         for write in self.users_writes() {
             assert!(!write.resource.starts_with("machineconfig"), "{write:?}");
             let is_in_git = write.resource.starts_with("application")
@@ -328,6 +335,7 @@ impl Drop for Stage {
                 !is_in_git
                     || write.verb == "delete"
                     || is_start(&write)
+                    || is_rollback(&write)
                     || fields(&write.body, "").iter().all(is_allowed),
                 "{write:?}"
             );

@@ -60,23 +60,21 @@ fn hosts_go_before_their_namespace_which_would_deadlock() {
 
     // Argo CD has not seen this commit when the command starts.
     stage.commit("fleet", &site("staying"));
-    let run = stage.command(&["down", "app/fleet", "--pruned", "--yes"]).stdout(Stdio::piped()).spawn().unwrap();
-    stage.until(&host("leaving", "slow"), "/status/provisioning/state", "deprovisioning");
-    stage.until(&host("leaving", "detached"), "/metadata", Value::Null);
+    let down = |timeout| ["down", "app/fleet", "--pruned", "--yes", "--timeout", timeout];
     // Longer than any error may stand in the way of a wait.
-    std::thread::sleep(std::time::Duration::from_secs(25));
+    let text = stage.expect(&down("45s"), 1, "Timed out").stdout;
+    assert!(
+        text.contains("wiped, which takes many minutes: leaving/slow.")
+            && text.contains("leaving/detached is not wiped")
+    );
+    assert!(!stage.has(&host("leaving", "detached")));
+    stage.expect(&down("15s"), 1, "still paused");
+    let mut run = stage.command(&down("4m")).stdout(Stdio::null()).spawn().unwrap();
     for waiting in [namespace("leaving"), id("v1", "Secret", "leaving", "slow")] {
         assert!(stage.has(&waiting) && stage.field(&waiting, "/metadata/deletionTimestamp").is_null());
     }
     finish_deprovisioning(&stage, "leaving");
-    let output = run.wait_with_output().unwrap();
-    let text = String::from_utf8(output.stdout).unwrap();
-    eprintln!("{text}");
-    assert!(
-        output.status.success()
-            && text.contains("will be wiped, which takes many minutes: leaving/slow.")
-            && text.contains("leaving/detached is not wiped")
-    );
+    assert!(run.wait().unwrap().success());
     assert!(!stage.has(&namespace("leaving")) && stage.has(&host("staying", "slow")));
     assert_eq!(stage.field(&app("fleet"), "/spec/syncPolicy/automated"), json!({"selfHeal": true}));
     stage.assert_no_records();
@@ -222,4 +220,55 @@ fn a_teardown_can_be_killed_after_any_write() {
         stage.assert_no_records();
     };
     assert!(kill_after_each_write(&stage, set_up, check) > 8);
+}
+
+#[test]
+fn what_an_app_only_names_or_a_broken_app_uses_stays() {
+    let stage = Stage::new();
+    stage.add_namespace("theirs");
+    stage.apply(&child(&stage, "claimant", 0, &[namespace("theirs")], by_hand()));
+    stage.until(&app("claimant"), "/status/resources/0/name", "theirs");
+    stage.expect(&["down", "app/claimant", "--yes"], 0, "has never applied it");
+    assert!(!stage.has(&app("claimant")) && stage.field(&namespace("theirs"), "/status/phase") == "Active");
+
+    deploy(&stage, "landlord", &[namespace("shared")]);
+    deploy(&stage, "lodger", &[within("shared", settings("own", ""))]);
+    stage.rest.patch(&app("lodger"), json!({"spec": {"source": {"path": "nowhere"}}})).unwrap();
+    stage.until(&app("lodger"), "/status/sync/status", "Unknown");
+    stage.expect(&["down", "app/landlord", "--yes"], 0, "lodger still uses it");
+    assert!(stage.has(&within("shared", settings("own", ""))));
+}
+
+#[test]
+fn a_namespace_does_not_take_along_what_has_moved_is_protected_or_is_a_strangers() {
+    let stage = Stage::new();
+    let moved = within("default", settings("moved", ""));
+    stage.apply(&child(&stage, "to", 0, &[], by_hand()));
+    stage.until(&app("to"), "/status/sync/status", "Synced");
+    deploy(&stage, "from", &[namespace("shop"), within("shop", settings("own", "")), moved.clone()]);
+    stage.commit("from", &[namespace("shop"), within("shop", settings("own", ""))]);
+    stage.commit("to", std::slice::from_ref(&moved));
+    stage.expect(&["down", "app/from", "--pruned", "--yes"], 0, "");
+    assert!(stage.has(&moved));
+
+    let config = stage.bed.folder().join("refloat.yaml").display().to_string();
+    std::fs::write(&config, "protected: [ConfigMap/shop/own]").unwrap();
+    stage.expect(&["down", "app/from", "--yes", "--config", &config], 1, "ConfigMap shop/own is protected");
+    stage.expect(&["down", "app/from", "--yes", "-n", "shop"], 2, "which is argocd");
+    stage.apply(&within("shop", web("1")));
+    stage.expect(&["down", "app/from", "--yes"], 0, "Deployment shop/web still uses it");
+    assert!(stage.has(&within("shop", web("1"))) && !stage.has(&within("shop", settings("own", ""))));
+}
+
+#[test]
+fn a_finalizer_is_stripped_only_when_allowed() {
+    let stage = Stage::new();
+    stage.add_namespace("held");
+    let mut held = within("held", settings("held", ""));
+    held["metadata"]["finalizers"] = json!(["nobody.example/hold"]);
+    stage.apply(&held);
+    stage.expect(&["down", "namespace/held", "--yes"], 1, "--allow destructive");
+    assert!(stage.has(&held));
+    stage.expect(&["down", "namespace/held", "--yes", "--allow", "destructive"], 0, "Remove finalizer");
+    assert!(!stage.has(&namespace("held")));
 }

@@ -29,6 +29,9 @@ fn it_waits_for_what_is_not_there_yet_and_ends_for_what_never_will_be() {
         true
     );
 
+    stage.deploy("manual", &[settings("a", "")], by_hand());
+    stage.expect(&["wait", "app/manual", "-n", "argocd", "--timeout", "1s"], 1, "the first sync of manual");
+
     stage.expect(&["wait", "deploymnet/web"], 2, "did you mean deployment");
     let rule = r#"a ClusterRole with the rule {apiGroups: ["mellanox.com"], resources: ["nicclusterpolicies"], verbs: ["get"]}"#;
     stage.expect(&["wait", "ncp/nic-cluster-policy", "--as", TENANT], 2, rule);

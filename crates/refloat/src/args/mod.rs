@@ -1,5 +1,7 @@
 //! The command line.
 
+pub(crate) mod versions;
+
 use std::path::PathBuf;
 use std::time::Duration;
 
@@ -130,6 +132,17 @@ pub(crate) enum Command {
         #[arg(long, env = "REFLOAT_TIMEOUT", value_name = "DURATION", value_parser = parse_duration)]
         timeout: Option<Duration>,
     },
+    /// Pin a catalog's image to its digest in the working tree, or say whether its tag has moved
+    Pin(versions::Pin),
+    /// Upgrade an operator: pin, push, approve, wait until all is ready
+    #[command(after_help = CHANGE_STATUS)]
+    Upgrade(versions::Upgrade),
+    /// Undo an operator's last upgrade: revert its commit, and reinstall the old version
+    #[command(after_help = CHANGE_STATUS)]
+    Rollback(versions::Rollback),
+    /// Add a cluster's overlay to the working tree
+    #[command(subcommand)]
+    Overlay(versions::Overlay),
     /// Sync apps in dependency order, and wait until they are really ready
     #[command(after_help = CHANGE_STATUS)]
     Sync {
@@ -257,7 +270,7 @@ pub(crate) struct Changing {
     #[arg(long)]
     pub(crate) no_wait: bool,
 
-    /// The time allowed for the whole run; 0 means a day [default: 15m; 2h for `up` and `down`]
+    /// The time allowed for the whole run; 0 means a day [default: 15m; 2h for `up`, `down`, `upgrade` and `rollback`]
     #[arg(long, env = "REFLOAT_TIMEOUT", value_name = "DURATION", value_parser = parse_duration)]
     pub(crate) timeout: Option<Duration>,
 
@@ -300,7 +313,7 @@ pub(crate) struct Up {
     pub(crate) skip: Vec<String>,
 
     /// First remove what an earlier attempt left
-    #[arg(long)]
+    #[arg(long, conflicts_with = "skip")]
     pub(crate) clean: bool,
 
     /// Go on although `check` finds errors
@@ -351,7 +364,7 @@ pub(crate) struct Down {
     pub(crate) changing: Changing,
 }
 
-/// How `up` and `down` treat what gets in their way.
+/// How a long command treats what gets in its way.
 #[derive(Debug, Args)]
 pub(crate) struct Clearing {
     /// The highest risk to take beyond what the command is for

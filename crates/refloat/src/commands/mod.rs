@@ -1,5 +1,7 @@
 //! One function for each command.
 
+mod versions;
+
 use std::ops::ControlFlow;
 use std::path::Path;
 use std::time::Duration;
@@ -14,6 +16,7 @@ use model::text::counted;
 use output::{Exit, Layout};
 use serde::Serialize;
 
+use crate::args::versions::Overlay;
 use crate::args::{Allow, AppNames, Changing, Check, Cli, Command, Down, Format, Input, Judging, Sources, Until, Up};
 use crate::changing::{Console, interruptible};
 use crate::terminal;
@@ -34,6 +37,7 @@ struct Run<'a> {
 pub(crate) async fn run(cli: &Cli) -> Result<Exit, String> {
     let checked = match &cli.command {
         Command::Check(Check { folder, .. }) | Command::Up(Up { folder, .. }) => Some(folder),
+        Command::Overlay(Overlay::New(new)) => Some(&new.repo),
         _ => None,
     };
     if !matches!(cli.command, Command::Check(_)) && matches!(cli.output, Format::Sarif | Format::Github | Format::Junit)
@@ -56,6 +60,10 @@ pub(crate) async fn run(cli: &Cli) -> Result<Exit, String> {
         }
         Command::Up(up) => run.up(up).await,
         Command::Down(down) => run.down(down).await,
+        Command::Pin(pin) => run.pin(pin).await,
+        Command::Upgrade(upgrade) => run.upgrade(upgrade).await,
+        Command::Rollback(rollback) => run.rollback(rollback).await,
+        Command::Overlay(Overlay::New(new)) => run.new_overlay(new).await,
         Command::Wait { objects, until, timeout } => run.wait(objects, *until, *timeout).await,
         Command::Sync { apps, rerun, prune, changing } => {
             let options = SyncOptions { rerun: *rerun, prune: *prune, ..SyncOptions::default() };
@@ -228,7 +236,8 @@ impl Run<'_> {
         };
         let (yes, dry_run, is_text) = (changing.yes, changing.dry_run, self.cli.output == Format::Text);
         let console = Console { layout: self.layout, is_text, yes, dry_run, board: Default::default() };
-        let is_rollout = matches!(self.cli.command, Command::Up(_) | Command::Down(_));
+        let is_rollout =
+            matches!(self.cli.command, Command::Up(_) | Command::Down(_) | Command::Upgrade(_) | Command::Rollback(_));
         let timeout = if is_rollout { self.settings.rollout_timeout } else { self.settings.timeout };
         let work = async |interrupt| {
             let change = Change {

@@ -1,0 +1,11 @@
+//! `pin`, `upgrade`, `rollback` and `overlay new`.
+
+mod editing;
+mod images;
+mod mover;
+mod rollback;
+mod upgrade;
+
+pub use editing::{PinRequest, new_overlay, pin};
+pub use rollback::rollback;
+pub use upgrade::{UpgradeRequest, upgrade};

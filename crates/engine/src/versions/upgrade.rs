@@ -1,0 +1,387 @@
+//! `upgrade`: record, pause, commit, follow OLM to the new version, and resume.
+
+use std::time::Duration;
+
+use model::change::{Outcome, Plan, Release, Stored, Upgrade, UpgradeStage};
+use model::image::Image;
+use model::kinds::{CATALOG_SOURCE, CSV};
+use model::text::{enumerate, short_commit};
+use model::views::{Csv, Subscription};
+use model::{Inventory, ObjectRef};
+use plan::upgrade::{Git, Operator, PAUSE, REPOINT, Sight};
+use repo::field::Field;
+
+use super::images::build_of;
+use super::mover::{Halt, Mover, Work, servers};
+use crate::run::{Change, Run};
+use crate::{Error, Repository, Request};
+
+#[derive(Clone, Debug, Default)]
+pub struct UpgradeRequest {
+    pub packages: Vec<String>,
+    /// That of the Subscription.
+    pub namespace: Option<String>,
+    pub repository: Option<Repository>,
+    pub to: Option<String>,
+    pub channel: Option<String>,
+    pub refresh_catalog: bool,
+    pub no_push: bool,
+    pub grace: Duration,
+}
+
+impl UpgradeRequest {
+    fn asked(&self) -> String {
+        let flags = [
+            ("--to ", self.to.as_deref()),
+            ("--channel ", self.channel.as_deref()),
+            ("--refresh-catalog", self.refresh_catalog.then_some("")),
+        ];
+        flags.into_iter().filter_map(|(flag, value)| Some(format!("{flag}{}", value?))).collect::<Vec<_>>().join(" ")
+    }
+}
+
+/// The first line of its commit, by which that is found again after a review.
+pub(super) fn subject(record: &Upgrade) -> String {
+    let target = record.channel.as_ref().map(|channel| format!("channel {channel}")).or_else(|| {
+        let image = Image::parse(record.image.as_ref()?).ok()?;
+        Some(format!("{}@{}", image.tag.unwrap_or_default(), image.digest?.get(..19)?))
+    });
+    format!("Upgrade {} to {}", record.package, target.unwrap_or_default())
+}
+
+pub async fn upgrade(change: &Change<'_>, request: &UpgradeRequest) -> Result<Outcome, Error> {
+    let run = Run::open(change, &Request { grace: request.grace, ..Request::default() }).await?;
+    let stored = run.stored().await?;
+    let present = run.observer.ask(|inventory| present(inventory, request)).await.map_err(Error::Request)?;
+    let earlier = |record: &Upgrade| stored.upgrades.iter().find(|earlier| earlier.subscription == record.subscription);
+    let goes_on = |record: &Upgrade| {
+        earlier(record).filter(|earlier| earlier.stage <= UpgradeStage::Begun && earlier.asked == record.asked).cloned()
+    };
+    let resumed: Option<Vec<_>> = present.iter().map(goes_on).collect();
+    let is_resumed = resumed.is_some();
+    let mut mover =
+        Mover { run, records: resumed.unwrap_or(present), tree: Default::default(), results: Default::default() };
+    if !is_resumed {
+        aim(&mut mover, request, &stored).await?;
+    }
+    let Some(first) = mover.records.first().cloned() else { return Ok(Outcome::default()) };
+
+    let mut work = match &request.repository {
+        Some(repository) => Some(Work::open(&mover.run, repository, &first, first.commit.as_deref()).await?),
+        None => None,
+    };
+    let (mut git, mut notes) = (Git::Absent, Vec::new());
+    if let Some(work) = &mut work {
+        mover.tree = work.apps();
+        notes = edit(work, &mover, request).await?;
+        let diff = work.draft.changes().diff();
+        let branch = format!("refloat/{}", subject(&first).to_lowercase().replace("@sha256:", "-").replace(' ', "-"));
+        git = match () {
+            () if diff.is_empty() => Git::Ready,
+            () if request.no_push => Git::Propose(branch),
+            () => Git::Push(work.place()),
+        };
+        work.compare(&mover.run, &first).await?;
+        if !diff.is_empty() {
+            change.front.show_diff(&diff);
+        }
+    }
+    if let Some(note) = mover.ask(|operator| is_there(operator, &git, earlier(&first))).await.filter(|_| !is_resumed) {
+        mover.run.outcome.reached = mover.run.propose(&Plan { notes: vec![note], ..Plan::default() }).await?;
+        return Ok(mover.run.outcome);
+    }
+    let report = mover.run.observer.report(Duration::ZERO).await;
+    // After a merge, Argo CD has begun whether or not refloat was there.
+    let is_under_way = is_resumed && (first.stage == UpgradeStage::Begun || git == Git::Ready);
+    let mut plan = mover
+        .ask(|operator| {
+            plan::upgrade::preview(operator, &git, (!is_under_way).then_some(&report), &stored, &change.policy)
+        })
+        .await;
+    plan.notes.extend(notes);
+    if !mover.run.propose(&plan).await? {
+        return Ok(mover.run.outcome);
+    }
+
+    let stage = if matches!(git, Git::Propose(_)) { UpgradeStage::Proposed } else { UpgradeStage::Begun };
+    let backup = if is_under_way { first.backup.clone() } else { back_up(&mover, &first).await? };
+    let root = work.as_ref().map(|work| work.tree.root.clone());
+    mover.note(|record| (record.stage, record.backup, record.root) = (stage, backup.clone(), root.clone())).await?;
+    if let Err(Halt::Failed(why) | Halt::Idle(why)) = publish(&mut mover, &plan, work.as_ref(), &git).await {
+        mover.resume().await?;
+        forget(&mover, &stored).await?;
+        return mover.conclude(false, vec![format!("Nothing was upgraded: {why}.")]).await;
+    }
+    if let Git::Propose(branch) = &git {
+        let next = format!(
+            "Branch {branch} has the commit, and nothing is paused. Once it is merged and pulled, run this again without --no-push."
+        );
+        return mover.conclude(true, vec![next]).await;
+    }
+    let ending = follow(&mover, &plan).await;
+    conclude(mover, ending).await
+}
+
+fn present(inventory: &Inventory<'_>, request: &UpgradeRequest) -> Result<Vec<Upgrade>, String> {
+    let mut records: Vec<Upgrade> = Vec::new();
+    for package in &request.packages {
+        let subscription = plan::upgrade::find_subscription(inventory, package, request.namespace.as_deref())?;
+        let ((namespace, name), csv) = (subscription.catalog(), subscription.installed());
+        let csv = csv.ok_or_else(|| format!("{package} is not installed yet; `refloat diagnose` says why"))?;
+        let catalog = ObjectRef::new(CATALOG_SOURCE, namespace, name);
+        if let Some(other) = records.iter().find(|other| other.catalog != catalog) {
+            return Err(format!(
+                "{} and {package} are from different catalogs; upgrade one after the other",
+                other.package
+            ));
+        }
+        let running = inventory.get(CSV, subscription.namespace(), csv);
+        let owned = running.into_iter().flat_map(|csv| csv.list("spec.customresourcedefinitions.owned"));
+        let before = Release {
+            csv: csv.into(),
+            version: running.map_or("", |csv| Csv(csv).0.str("spec.version")).into(),
+            channel: subscription.str("spec.channel").into(),
+            image: inventory.find(&catalog).found().map_or("", |catalog| catalog.str("spec.image")).into(),
+            digest: None,
+            crds: owned.map(|crd| (crd.str("name").into(), Default::default())).collect(),
+        };
+        let (package, channel, asked) = (subscription.package().into(), request.channel.clone(), request.asked());
+        records.retain(|other| other.subscription != *subscription.id());
+        records.push(Upgrade {
+            subscription: subscription.id().clone(),
+            package,
+            catalog,
+            asked,
+            before,
+            channel,
+            ..Upgrade::default()
+        });
+    }
+    Ok(records)
+}
+
+/// Completes the new records: what runs now, and the catalog that is to follow.
+async fn aim(mover: &mut Mover<'_>, request: &UpgradeRequest, stored: &Stored) -> Result<(), Error> {
+    let Some(Upgrade { catalog, before, .. }) = mover.records.first().cloned() else { return Ok(()) };
+    let servers = servers(&mover.run, &catalog).await;
+    let digest = servers.iter().filter(|server| server.image == before.image).find_map(|server| server.digest.clone());
+    let old = || Image::parse(&before.image).map_err(|_| Error::Request(format!("{catalog} has no image")));
+    let (mut image, mut stale_pods) = (None, std::collections::BTreeSet::new());
+    if let Some(to) = &request.to {
+        let wanted = old()?.sibling(to).map_err(Error::Request)?;
+        image = Some(match wanted.digest {
+            Some(_) => wanted.to_string(),
+            None => wanted.pinned(&build_of(&wanted, &catalog, Some(&mover.run.cluster)).await?.digest).to_string(),
+        });
+    } else if request.refresh_catalog {
+        if old()?.digest.is_some() {
+            return Err(Error::Request(format!("{catalog} is pinned, so a fresh pull changes nothing; --to moves it")));
+        }
+        let build = build_of(&old()?, &catalog, Some(&mover.run.cluster)).await?;
+        let stale = servers.iter().filter(|server| !server.digest.as_ref().is_some_and(|digest| build.is(digest)));
+        stale_pods = stale.map(|server| server.uid.clone()).collect();
+    }
+    for mut record in std::mem::take(&mut mover.records) {
+        let definitions = mover.definitions(record.before.crds.keys().cloned()).await?;
+        record.before.crds = definitions.into_iter().map(|one| (one.id.name.to_string(), one.versions)).collect();
+        (record.before.digest, record.image, record.stale_pods) = (digest.clone(), image.clone(), stale_pods.clone());
+        // The way back leads past an upgrade that failed, to what last worked.
+        let unfinished = stored
+            .upgrades
+            .iter()
+            .find(|one| one.subscription == record.subscription && one.stage == UpgradeStage::Begun);
+        record.before = unfinished.map_or(record.before, |unfinished| unfinished.before.clone());
+        mover.records.push(record);
+    }
+    Ok(())
+}
+
+async fn edit(work: &mut Work, mover: &Mover<'_>, request: &UpgradeRequest) -> Result<Vec<String>, Error> {
+    let mut notes = Vec::new();
+    for record in &mover.records {
+        let field = |object, pointer| Field { root: &work.tree.root, object, pointer };
+        if let Some(channel) = &record.channel {
+            let field = field(&record.subscription, "/spec/channel");
+            if field.value(&work.tree) != channel {
+                work.draft.replace(field, (field.value(&work.tree), channel), &work.roots).map_err(Error::Request)?;
+            }
+        }
+        let Some(image) = &record.image else { continue };
+        let declared = field(&record.catalog, repo::pin::IMAGE);
+        if declared.manifest(&work.tree).is_none() {
+            return Err(Error::Request(format!(
+                "{} does not declare {}; without a catalog of its own, use --channel",
+                work.tree.root, record.catalog
+            )));
+        }
+        let image = Image::parse(image).map_err(Error::Request)?;
+        let has_tag_only = request.to.as_ref().is_some_and(|to| !to.contains("sha256:"));
+        let mut date = None;
+        if has_tag_only && declared.value(&work.tree) != image.to_string() {
+            let build = build_of(&image.floating(), &record.catalog, Some(&mover.run.cluster)).await?;
+            date = build.date.filter(|_| image.digest.as_ref() == Some(&build.digest));
+        }
+        notes.extend(work.draft.pin(&work.roots, &record.catalog, &image, date.as_deref()).map_err(Error::Request)?);
+    }
+    Ok(notes)
+}
+
+/// What to say if there is nothing to change, and nothing to approve.
+fn is_there(operator: &Operator<'_, '_>, git: &Git, earlier: Option<&Upgrade>) -> Option<String> {
+    let is_settled = |(record, live): (&Upgrade, Subscription<'_>)| {
+        record.image.as_ref().is_none_or(|image| *image == record.before.image)
+            && record.channel.as_ref().is_none_or(|channel| *channel == record.before.channel)
+            && record.stale_pods.is_empty()
+            && live.target() == live.installed()
+            && !live.awaits_approval(operator.inventory)
+    };
+    let is_all_there = matches!(git, Git::Absent | Git::Ready)
+        && earlier.is_none_or(|earlier| matches!(earlier.stage, UpgradeStage::Done | UpgradeStage::RolledBack))
+        && operator.records.iter().zip(operator.subscriptions()).all(is_settled);
+    let running = enumerate(operator.records.iter().map(|record| &record.before.csv));
+    is_all_there.then(|| format!("There is nothing to upgrade: the catalog and the channel are as asked for, and no plan waits to replace {running}."))
+}
+
+async fn back_up(mover: &Mover<'_>, first: &Upgrade) -> Result<Option<String>, Error> {
+    let mut objects = Vec::new();
+    for resource in mover.ask(plan::upgrade::backup).await.iter().filter(|resource| !resource.as_kind().is_built_in()) {
+        let listed = mover.run.cluster.list(resource, "", &[]).await;
+        objects.extend(
+            listed.map_err(|error| {
+                Error::Request(format!("{} cannot be backed up: {error}", resource.qualified_name()))
+            })?,
+        );
+    }
+    if objects.is_empty() {
+        return Ok(None);
+    }
+    let count = model::text::counted(objects.len(), "custom resource");
+    let file = mover.run.clerk().await?.back_up(&first.subscription, objects).map_err(Error::Request)?;
+    mover.did(format!("Back up {count} to {file}"));
+    Ok(Some(file))
+}
+
+/// All that can still be taken back.
+async fn publish(mover: &mut Mover<'_>, plan: &Plan, work: Option<&Work>, git: &Git) -> Result<(), Halt> {
+    mover.perform_planned(plan, PAUSE).await?;
+    let Some((work, first)) = work.zip(mover.records.first().cloned()) else { return Ok(()) };
+    if *git == Git::Ready {
+        let is_known = work.branch.has(first.commit.as_deref().unwrap_or_default()).await;
+        if !is_known && (first.image.is_some() || first.channel.is_some()) {
+            let commit = work.branch.find(&subject(&first), first.image.as_deref()).await;
+            mover.note(|record| record.commit.clone_from(&commit)).await?;
+        }
+        return Ok(());
+    }
+    let running = enumerate(mover.records.iter().map(|record| &record.before.csv));
+    let message =
+        format!("{}\n\nIt replaces {running}. `refloat rollback {}` undoes it.", subject(&first), first.package);
+    let commit = work.branch.commit(&work.draft, &message).await.map_err(Halt::Failed)?;
+    mover.note(|record| record.commit = Some(commit.clone())).await?;
+    if let Git::Propose(branch) = git {
+        return work.branch.fork(branch, &commit).await.map_err(Halt::Failed);
+    }
+    work.branch.push(&commit).await.map_err(Halt::Failed)?;
+    mover.did(format!("Push commit {} to {}", short_commit(&commit), work.place()));
+    Ok(())
+}
+
+/// The record of the upgrade before is the way back again.
+async fn forget(mover: &Mover<'_>, stored: &Stored) -> Result<(), Error> {
+    let clerk = mover.run.clerk().await?;
+    for record in &mover.records {
+        match stored.upgrades.iter().find(|earlier| earlier.subscription == record.subscription) {
+            Some(earlier) => clerk.keep(earlier).await?,
+            None => clerk.discard(record).await?,
+        }
+    }
+    Ok(())
+}
+
+async fn follow(mover: &Mover<'_>, plan: &Plan) -> Result<Vec<String>, Halt> {
+    let Some(first) = mover.records.first() else { return Ok(Vec::new()) };
+    let image = first.image.as_deref();
+    let is_changed = image.is_some_and(|image| image != first.before.image)
+        || first.channel.is_some()
+        || !first.stale_pods.is_empty();
+    // A plan that waits now was made from the old catalog.
+    let waiting = |operator: &Operator<'_, '_>| -> Vec<String> {
+        let plans = operator.subscriptions().filter_map(|one| one.plan(operator.inventory));
+        plans.filter(|plan| is_changed && plan.awaits_approval()).map(|plan| plan.uid().into()).collect()
+    };
+    let older = mover.ask(waiting).await;
+    mover.perform_planned(plan, REPOINT).await?;
+    let is_deployed = async || {
+        let has_it = |operator: &Operator<'_, '_>| {
+            let has = |id, field, wanted: Option<&str>| {
+                wanted.is_none_or(|wanted| {
+                    operator.inventory.find(id).found().is_some_and(|live| live.str(field) == wanted)
+                })
+            };
+            has(&first.catalog, "spec.image", image)
+                && has(&first.subscription, "spec.channel", first.channel.as_deref())
+        };
+        mover.ask(has_it).await
+    };
+    let following = async {
+        let catalog = async || {
+            let servers = servers(&mover.run, &first.catalog).await;
+            mover.ask(|operator| plan::upgrade::catalog(operator.inventory, first, image, &servers)).await
+        };
+        mover.until(catalog).await?;
+        let versions = async || {
+            let offers = mover.offers(&first.catalog).await;
+            let all = |operator: &Operator<'_, '_>| {
+                Sight::of_all(
+                    operator
+                        .records
+                        .iter()
+                        .map(|record| plan::upgrade::version(operator, record, &offers, None, &older))
+                        .collect(),
+                )
+            };
+            mover.ask(all).await
+        };
+        mover.until(versions).await
+    };
+    mover.deploy(is_deployed, following).await?;
+    let former = mover.ask(|operator| operator.versions().iter().all(|version| *version != first.before.version)).await;
+    mover.instances(former.then_some(&first.before.version)).await
+}
+
+async fn conclude(mut mover: Mover<'_>, ending: Result<Vec<String>, Halt>) -> Result<Outcome, Error> {
+    let states = |operator: &Operator<'_, '_>| -> Vec<String> {
+        let state = |(record, live): (&Upgrade, Subscription<'_>)| match live
+            .installed()
+            .filter(|csv| *csv != record.before.csv)
+        {
+            Some(csv) => format!("{} has gone from {} to {csv}.", record.package, record.before.csv),
+            None => format!("{} stays at {}.", record.package, record.before.csv),
+        };
+        operator.records.iter().zip(operator.subscriptions()).map(state).collect()
+    };
+    let (mut summary, package) =
+        (mover.ask(states).await, mover.records.first().map(|first| first.package.clone()).unwrap_or_default());
+    let reached = match ending {
+        Err(Halt::Failed(why)) => {
+            summary.push(format!("The upgrade has stopped: {why}."));
+            summary.push(format!(
+                "Run it again to go on, or `refloat rollback {package}` to go back. Either ends the pause."
+            ));
+            return mover.conclude(false, summary).await;
+        }
+        Err(Halt::Idle(why)) => {
+            summary.push(format!("Nothing more is on offer: {why}. The catalog and the channel stay as they are now; `refloat rollback {package}` puts them back."));
+            false
+        }
+        Ok(mut notes) => {
+            summary.append(&mut notes);
+            true
+        }
+    };
+    let is_resumed = mover.resume().await?;
+    if is_resumed {
+        mover.reach(UpgradeStage::Done).await?;
+    }
+    mover.conclude(reached && is_resumed, summary).await
+}

@@ -1,0 +1,77 @@
+//! What is kept of an operator's last upgrade, so that it can be finished or undone.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use serde::{Deserialize, Serialize};
+
+use super::Record;
+use crate::ObjectRef;
+use crate::text::stable_hash;
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase", default)]
+pub struct Upgrade {
+    pub subscription: ObjectRef,
+    pub package: String,
+    pub catalog: ObjectRef,
+    pub stage: UpgradeStage,
+    /// The flags that say where to go. A later run with the same goes on, whatever a tag stands for by then.
+    pub asked: String,
+    pub before: Release,
+    /// The catalog's new image, pinned.
+    pub image: Option<String>,
+    pub channel: Option<String>,
+    /// The UIDs of the catalog's pods that are to make way for a fresh pull.
+    pub stale_pods: BTreeSet<String>,
+    /// The root in the repository, if Git is involved.
+    pub root: Option<String>,
+    pub commit: Option<String>,
+    /// The commit that undoes it.
+    pub revert: Option<String>,
+    pub backup: Option<String>,
+    /// The Subscription as it was before a rollback deleted it, without `spec.config` if Git has that.
+    pub manifest: Option<serde_json::Value>,
+    /// The version that a rollback removes.
+    pub leaving: Option<String>,
+}
+
+/// An operator as it ran.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase", default)]
+pub struct Release {
+    pub csv: String,
+    pub version: String,
+    pub channel: String,
+    /// Of its catalog, and the digest that the catalog's pod ran.
+    pub image: String,
+    pub digest: Option<String>,
+    /// The versions that each of its CRDs had.
+    pub crds: BTreeMap<String, BTreeSet<String>>,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum UpgradeStage {
+    /// On a branch, for review.
+    #[default]
+    Proposed,
+    Begun,
+    Done,
+    RollingBack,
+    RolledBack,
+}
+
+impl Upgrade {
+    /// The holder of its pauses. A rollback takes those over.
+    pub fn holder(&self) -> String {
+        format!("the upgrade of {}", self.package)
+    }
+}
+
+impl Record for Upgrade {
+    const KIND: &'static str = "upgrade";
+
+    fn name(&self) -> String {
+        format!("upgrade-{}", stable_hash([self.subscription.namespace.as_str(), &self.package]))
+    }
+}

@@ -1,0 +1,176 @@
+//! The operators that are to move, and what that touches.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use model::change::{self, Action, Plan, Step, Stored, Task, Upgrade};
+use model::kinds::*;
+use model::report::Risk;
+use model::text::{did_you_mean, enumerate};
+use model::views::{App, Csv, Subscription};
+use model::{Inventory, Object, ObjectRef};
+
+use super::{PAUSE, RESUME};
+use crate::sync::with_refresh;
+
+pub fn find_subscription<'a>(
+    inventory: &Inventory<'a>,
+    package: &str,
+    namespace: Option<&str>,
+) -> Result<Subscription<'a>, String> {
+    let all = inventory
+        .all(SUBSCRIPTION)
+        .map(Subscription)
+        .filter(|one| namespace.is_none_or(|home| one.namespace() == home));
+    let mut found: Vec<_> = all.clone().filter(|one| one.package() == package).collect();
+    if found.is_empty() {
+        found = all.clone().filter(|one| one.name() == package).collect();
+    }
+    match found.as_slice() {
+        [one] => Ok(*one),
+        [] => Err(format!(
+            "no Subscription to {package} was found{}",
+            did_you_mean(package, all.map(Subscription::package))
+        )),
+        several => Err(format!(
+            "{package} is subscribed in {}; choose with -n",
+            enumerate(several.iter().map(|one| one.0.namespace()))
+        )),
+    }
+}
+
+/// One or more packages of one catalog.
+pub struct Operator<'i, 'a> {
+    pub inventory: &'i Inventory<'a>,
+    pub records: &'i [Upgrade],
+    /// The apps of the repository's tree, by name. No other app is paused or synced.
+    pub tree: &'i BTreeSet<String>,
+}
+
+impl<'a> Operator<'_, 'a> {
+    pub fn subscriptions(&self) -> impl Iterator<Item = Subscription<'a>> + Clone {
+        self.records.iter().filter_map(|record| self.inventory.find(&record.subscription).found()).map(Subscription)
+    }
+
+    pub(super) fn catalog(&self) -> Option<&'a Object> {
+        self.inventory.find(&self.records.first()?.catalog).found()
+    }
+
+    pub(super) fn csvs(&self) -> impl Iterator<Item = Csv<'a>> {
+        self.records.iter().flat_map(|record| {
+            let all = self.inventory.list(CSV, &record.subscription.namespace).into_iter().map(Csv);
+            all.filter(|csv| {
+                csv.package() == record.package
+                    || csv.name() == record.before.csv
+                    || csv.subscription(self.inventory).is_some_and(|one| *one.id() == record.subscription)
+            })
+        })
+    }
+
+    /// Those of the CSVs that are there.
+    pub fn versions(&self) -> Vec<String> {
+        self.csvs().map(|csv| csv.str("spec.version").into()).collect()
+    }
+
+    fn is_ours(&self, app: &&'a Object) -> bool {
+        self.tree.contains(app.name())
+    }
+
+    /// The operator's own custom resources, as against those of its tenants.
+    pub(super) fn resources(&self) -> Vec<&'a Object> {
+        let inventory = self.inventory;
+        let of = |csv: Csv<'a>| {
+            let is_own = move |object: &&'a Object| {
+                ["", csv.namespace()].contains(&object.namespace())
+                    || inventory.apps_listing(object).iter().any(|app| self.is_ours(app))
+            };
+            csv.owned_kinds().flat_map(|kind| inventory.list(kind, "")).filter(is_own)
+        };
+        self.csvs().flat_map(of).map(|object| (object.id(), object)).collect::<BTreeMap<_, _>>().into_values().collect()
+    }
+
+    /// The apps of the catalog and of the Subscriptions, in that order.
+    pub fn own_apps(&self) -> Vec<App<'a>> {
+        let ids = self
+            .records
+            .iter()
+            .take(1)
+            .map(|record| &record.catalog)
+            .chain(self.records.iter().map(|record| &record.subscription));
+        let mut apps: Vec<App<'a>> = Vec::new();
+        for id in ids {
+            let lists_it = |app: &&'a Object| App(app).resources().any(|row| row.id() == *id);
+            for app in self.inventory.all(APPLICATION).filter(|app| self.is_ours(app)).filter(lists_it) {
+                if apps.iter().all(|known| known.id() != app.id()) {
+                    apps.push(App(app));
+                }
+            }
+        }
+        apps
+    }
+
+    /// Also those that declare a kind which only the new version brings.
+    pub fn instance_apps(&self) -> Vec<App<'a>> {
+        let is_operated = |kind: model::Kind<'_>| {
+            self.csvs().any(|csv| csv.owned_kinds().any(|own| own == kind))
+                || self.records.iter().any(|record| {
+                    model::packages::provides(&record.package, kind) && self.inventory.serves(kind) == Some(false)
+                })
+        };
+        let apps = self.inventory.all(APPLICATION).filter(|app| self.is_ours(app)).map(App);
+        apps.filter(|app| app.deploys_to(self.inventory) && app.resources().any(|row| is_operated(row.kind())))
+            .collect()
+    }
+
+    /// A cause that holds one of these is in the way.
+    pub fn subjects(&self) -> Vec<ObjectRef> {
+        let apps = self.own_apps().into_iter().chain(self.instance_apps()).map(|app| app.0);
+        let objects = self.subscriptions().map(|one| one.0).chain(self.csvs().map(|csv| csv.0)).chain(self.catalog());
+        objects.chain(apps).chain(self.resources()).map(|object| object.id().clone()).collect()
+    }
+
+    fn holder(&self) -> String {
+        self.records.first().map(Upgrade::holder).unwrap_or_default()
+    }
+
+    pub(super) fn pause(&self, plan: &mut Plan) -> Option<Task> {
+        let (by, mut steps, mut seen) = (self.holder(), Vec::new(), BTreeSet::new());
+        for app in self.own_apps().into_iter().chain(self.instance_apps()).filter(|app| seen.insert(app.0.id())) {
+            let holders = change::holders(self.inventory, app);
+            let other = holders.iter().find(|holder| holder.str("app.name") == app.name() && holder.str("by") != by);
+            match (other, change::pause(self.inventory, app, &by)) {
+                (Some(holder), _) => plan.refuse(
+                    &app.id().path(),
+                    app.id(),
+                    format!("it would be synced, and is paused by {}", holder.str("by")),
+                ),
+                (None, Ok(pauses)) => steps.extend(pauses),
+                (None, Err(why)) => plan.refuse(&app.id().path(), app.id(), why),
+            }
+        }
+        Some(Task::new(PAUSE, &steps.last()?.object.clone(), "Pause auto-sync", steps))
+    }
+
+    /// Ends the pauses of `planned` and of earlier runs.
+    pub fn resume(&self, planned: Option<&Task>, stored: &Stored) -> Option<Task> {
+        let by = self.holder();
+        let steps =
+            crate::pause::releases(planned.map_or(&[], |task| &task.steps), stored, |holder, _| holder.by == by);
+        Some(Task::new(RESUME, &steps.first()?.object.clone(), "Resume auto-sync", steps))
+    }
+
+    /// It is left alone if it turns out to be in sync.
+    pub fn sync(&self, app: App<'a>, title: &str) -> Task {
+        let step = Step::new(app.0, Action::sync_to(app, Vec::new(), false), "to deploy the commit");
+        let step = if app.replaces_objects(self.inventory) { step.at_least(Risk::Disruptive) } else { step };
+        Task::new(format!("sync {}", app.id().path()), app.id(), title, with_refresh(step).collect())
+    }
+
+    pub(super) fn syncs(&self, apps: Vec<App<'a>>, title: &str) -> Option<Task> {
+        let steps: Vec<_> = apps
+            .iter()
+            .flat_map(|app| self.sync(*app, "").steps)
+            .filter(|step| !matches!(step.action, Action::Refresh { .. }))
+            .collect();
+        Some(Task::new(title, apps.first()?.id(), title, steps))
+    }
+}

@@ -1,0 +1,169 @@
+//! A rollback is a reinstall: Subscription and CSV out, CRDs and custom resources kept, the old version in.
+
+use std::collections::BTreeSet;
+
+use model::change::{Action, Plan, Step, Stored, Task, Until, Upgrade};
+use model::kinds::CSV;
+use model::report::Risk;
+use model::text::enumerate;
+use model::tree::Sealed;
+use model::{Lookup, ObjectRef};
+use serde_json::{Value, json};
+
+use super::preview::{Git, change, finish};
+use super::{Offer, Operator};
+use crate::Policy;
+
+/// What matters of one of the operator's CRDs.
+#[derive(Clone, Debug, Default)]
+pub struct Definition {
+    pub id: ObjectRef,
+    pub versions: BTreeSet<String>,
+    pub stored: BTreeSet<String>,
+    pub converts_by_webhook: bool,
+}
+
+impl Definition {
+    pub fn of(id: ObjectRef, crd: &Value) -> Self {
+        let names = |list: &Value, name: fn(&Value) -> &Value| {
+            list.as_array().into_iter().flatten().filter_map(|one| name(one).as_str()).map(String::from).collect()
+        };
+        Definition {
+            id,
+            versions: names(&crd["spec"]["versions"], |version| &version["name"]),
+            stored: names(&crd["status"]["storedVersions"], |name| name),
+            converts_by_webhook: crd["spec"]["conversion"]["strategy"] == "Webhook",
+        }
+    }
+}
+
+/// `image` is what the catalog goes back to, if the upgrade changed it.
+pub fn rollback(
+    operator: &Operator<'_, '_>,
+    git: &Git,
+    image: Option<&str>,
+    definitions: &[Definition],
+    stored: &Stored,
+    policy: &Policy,
+) -> Plan {
+    let mut plan = Plan { repairs: true, ..Plan::default() };
+    let Some(record) = operator.records.first() else { return plan };
+    let old = &record.before.csv;
+    plan.notes.push(format!("This takes {} back to {old}. Its CRDs and custom resources stay; data that the newer version migrated is not restored.", record.package));
+    let pause = operator.pause(&mut plan);
+    let resume = operator.resume(pause.as_ref(), stored);
+    plan.tasks.extend(pause);
+    plan.tasks.extend(change(operator, git, image, record.channel.as_ref().map(|_| record.before.channel.as_str())));
+    if let Some(mut task) = reinstall(operator, &Value::Null, definitions) {
+        for definition in definitions {
+            let known = record.before.crds.get(definition.id.name.as_str());
+            let newer = enumerate(known.iter().flat_map(|known| definition.stored.difference(known)));
+            if !newer.is_empty() {
+                let why = format!(
+                    "it has stored objects as {newer}, which {old} does not know, so OLM would refuse to install that"
+                );
+                plan.refuse(&definition.id.name, &definition.id, why);
+            }
+        }
+        if let Some(step) = task.writes().find(|step| step.risk > policy.allow.max(Risk::Disruptive)) {
+            let why = format!(
+                "deleting it gives up {}; --allow destructive accepts that",
+                step.loses.as_deref().unwrap_or_default()
+            );
+            plan.refuse(&step.object.name, &step.object, why);
+        }
+        plan.tasks.push(Task::new(
+            "proof",
+            &record.catalog,
+            format!("Prove that the catalog offers {old}"),
+            Vec::new(),
+        ));
+        // The Subscription is gone by the time it is applied, so its being declared is no objection.
+        task.steps.retain(|step| step.action.writes() && !matches!(step.action, Action::Apply { .. }));
+        plan.tasks.push(task);
+        plan.tasks.push(Task::new(
+            "approve",
+            &record.subscription,
+            format!("Subscribe again, with startingCSV {old} and Manual approval, and approve only that"),
+            Vec::new(),
+        ));
+    }
+    finish(operator, &mut plan, resume, policy);
+    plan
+}
+
+pub fn not_offered(record: &Upgrade, offers: &[Offer]) -> Option<String> {
+    let (old, package) = (&record.before.csv, &record.package);
+    match Offer::find(offers, package, &record.before.channel) {
+        Some(offer) if offer.head == *old || offer.entries.contains(old) => None,
+        Some(offer) => {
+            Some(format!("{old} is not on offer in channel {}, whose head is {}", offer.channel, offer.head))
+        }
+        None => Some(format!(
+            "no PackageManifest of {} shows channel {} of {package}",
+            record.catalog, record.before.channel
+        )),
+    }
+}
+
+/// What is left to do of it. `manifest` is the Subscription as it was.
+pub fn reinstall(operator: &Operator<'_, '_>, manifest: &Value, definitions: &[Definition]) -> Option<Task> {
+    let (inventory, record) = (operator.inventory, operator.records.first()?);
+    let (id, old) = (&record.subscription, record.before.csv.as_str());
+    let live = inventory.find(id);
+    let newer: Vec<_> = operator.csvs().filter(|csv| csv.name() != old).collect();
+    let is_on_its_way =
+        |live: &model::Object| live.str("status.installedCSV") == old || live.str("spec.startingCSV") == old;
+    if newer.is_empty() && live.found().is_some_and(is_on_its_way) {
+        return None;
+    }
+    let converting = enumerate(definitions.iter().filter(|one| one.converts_by_webhook).map(|one| &one.id.name));
+    let mut steps = Vec::from_iter(
+        live.found()
+            .map(|live| Step::new(live, Action::DELETE, "OLM installs an older version only for a new Subscription")),
+    );
+    // An old CSV that is still being replaced would be an orphan to the new Subscription.
+    for csv in inventory
+        .list(CSV, &id.namespace)
+        .into_iter()
+        .filter(|csv| csv.name() == old)
+        .chain(newer.iter().map(|csv| csv.0))
+    {
+        let step = Step::new(csv, Action::DELETE, "the operator stops until the old one runs");
+        steps.push(match converting.is_empty() {
+            true => step,
+            false => step.losing(format!(
+                "the conversion of {converting}, until the old version runs: what is written meanwhile may lose fields"
+            )),
+        });
+    }
+    if matches!(live, Lookup::Found(_)) {
+        steps.push(Step::on_name(id.clone(), Action::Await { until: Until::Gone }, ""));
+        return Some(Task::new("reinstall", id, format!("Remove the present version of {}", record.package), steps));
+    }
+    let mut manifest = manifest.clone();
+    if manifest["spec"].is_object() && manifest["metadata"].is_object() {
+        (manifest["kind"], manifest["metadata"]["name"]) = (id.kind.as_str().into(), id.name.as_str().into());
+        (manifest["spec"]["startingCSV"], manifest["spec"]["installPlanApproval"]) = (json!(old), json!("Manual"));
+    }
+    let manifest = Sealed::new(&serde_json::from_value(manifest).unwrap_or_default());
+    steps.push(Step::on_name(id.clone(), Action::Apply { manifest }, format!("to start at {old}")).as_asked());
+    Some(Task::new("reinstall", id, format!("Subscribe to {old}"), steps))
+}
+
+/// Gives the Subscription its own approval back. A plan that is waiting stays Manual all the same.
+pub fn restoration(operator: &Operator<'_, '_>, offers: &[Offer]) -> Result<Option<Task>, String> {
+    let Some((record, live)) = operator.records.first().zip(operator.subscriptions().next()) else { return Ok(None) };
+    let Some(spec) = record.manifest.as_ref().map(|manifest| &manifest["spec"]) else { return Ok(None) };
+    let [approval, starting_csv] =
+        ["installPlanApproval", "startingCSV"].map(|field| spec[field].as_str().map(String::from));
+    let head = Offer::find(offers, &record.package, &record.before.channel).map(|offer| &offer.head);
+    if let Some(head) = head.filter(|head| **head != record.before.csv && approval.as_deref() != Some("Manual")) {
+        return Err(format!(
+            "{} stays at Manual approval, since the catalog still offers {head}. If Git says Automatic, change it there.",
+            live.0
+        ));
+    }
+    let step = Step::new(live.0, Action::RestoreApproval { approval, starting_csv }, "the old version runs").as_asked();
+    Ok(Some(Task::new("restore", live.id(), "End the Manual approval", vec![step])))
+}

@@ -1,0 +1,352 @@
+//! `upgrade` and `rollback` on the example repository, with a real Git remote and a real registry.
+
+use serde_json::{Value, json};
+use testbed::{ArgoCd, Background, Channel, Olm, Registry};
+
+use super::gpu_stack::operator;
+use super::interruption::{cut_short, expire_leases};
+use super::stage::*;
+use crate::editing::{BANNER, PINNED, copy_example, log_in};
+
+const RHOAI: &str = "rhods-operator";
+const OLM: &str = "operators.coreos.com/v1alpha1";
+
+fn stable(package: &'static str, versions: &'static [&'static str]) -> Channel {
+    Channel { package, name: "stable", versions }
+}
+
+fn dsc() -> Value {
+    id("datasciencecluster.opendatahub.io/v1", "DataScienceCluster", "", "default-dsc")
+}
+
+fn subscription() -> Value {
+    id(OLM, "Subscription", "redhat-ods-operator", RHOAI)
+}
+
+struct Site {
+    _programs: (Olm, [Background; 2]),
+    registry: Registry,
+    checkout: String,
+    stage: Stage,
+}
+
+impl Site {
+    /// With tag 3.0 in the registry, which `nightly` also stands for.
+    fn empty() -> Self {
+        let (stage, registry) = (Stage::new(), Registry::start().unwrap());
+        let olm = Olm::start(&stage.bed, &["unused"]).unwrap();
+        let programs = (olm, [Olm::serve_images(&stage.bed, &registry).unwrap(), stage.bed.run_operators().unwrap()]);
+        log_in(stage.bed.folder(), &registry.login("open-sesame"));
+        std::fs::write(stage.bed.folder().join(".gitconfig"), "[user]\nname = test\nemail = test@example.com").unwrap();
+        Site {
+            _programs: programs,
+            registry,
+            checkout: stage.bed.folder().join("checkout").display().to_string(),
+            stage,
+        }
+    }
+
+    /// The example's cluster of this name, up and ready. Its gateway and admins are left out.
+    fn example(cluster: &str) -> Self {
+        let site = Site::empty();
+        let (stage, remote) = (&site.stage, &site.stage.argo.repository);
+        let digest = site.registry.push("3.0", "2026-01-15", &[stable(RHOAI, &["3.0.0"])]).unwrap();
+        site.registry.push("nightly", "2026-01-15", &[stable(RHOAI, &["3.0.0"])]).unwrap();
+        stage.bed.define_version("console.openshift.io", "v1", "ConsoleNotification", false).unwrap();
+        let unused = ["rbac", "gateway", "maas"]
+            .map(|part| format!("    - name: {part}\n      path: components/{part}/overlays/{cluster}\n"))
+            .concat();
+        let (zeros, url) = (format!("sha256:{}", "0".repeat(64)), remote.url());
+        let replacements = [
+            ("registry.example.com", site.registry.host.as_str()),
+            (&zeros, &digest),
+            ("https://git.example.com/platform/openshift-ai.git", &url),
+            ("openshift-marketplace", "olm"),
+            ("openshift-gitops", ArgoCd::NAMESPACE),
+            ("duration: 5s", "duration: 2s\n            factor: 1"),
+            (&unused, ""),
+        ];
+        copy_example(remote.folder(), &replacements);
+        remote.git(&["add", "--all"]).unwrap();
+        remote.git(&["commit", "--message", "Start"]).unwrap();
+        remote.git(&["config", "receive.denyCurrentBranch", "ignore"]).unwrap();
+        remote.git(&["clone", &url, &site.checkout]).unwrap();
+        stage.expect(
+            &["up", &site.checkout, "--root", &format!("clusters/{cluster}"), "--yes", "--grace", "2m"],
+            0,
+            "",
+        );
+        site
+    }
+
+    fn git(&self, arguments: &[&str]) -> String {
+        self.stage.argo.repository.git(&[&["-C", &self.checkout], arguments].concat()).unwrap()
+    }
+
+    fn pushed(&self, file: &str) -> String {
+        self.stage.argo.repository.git(&["show", &format!("main:{file}")]).unwrap()
+    }
+
+    fn commit(&self, file: &str, change: impl Fn(String) -> String) {
+        let path = format!("{}/{file}", self.checkout);
+        std::fs::write(&path, change(std::fs::read_to_string(&path).unwrap_or_default())).unwrap();
+        self.git(&["add", "--all"]);
+        self.git(&["commit", "--message", file]);
+        self.git(&["push"]);
+    }
+
+    fn upgrade<'a>(&'a self, more: &[&'a str]) -> Vec<&'a str> {
+        [&["upgrade", RHOAI, "--repo", &self.checkout, "--yes"], more].concat()
+    }
+
+    fn rollback(&self) -> [&str; 5] {
+        ["rollback", RHOAI, "--repo", &self.checkout, "--yes"]
+    }
+
+    /// The sync policies of the apps, and their sets' exemptions.
+    fn policies(&self) -> Vec<Value> {
+        let all = ["Application", "ApplicationSet"]
+            .map(|kind| self.stage.rest.list("argoproj.io/v1alpha1", kind, "").unwrap());
+        all.concat()
+            .iter()
+            .map(|one| json!([one["spec"]["syncPolicy"], one["spec"]["ignoreApplicationDifferences"]]))
+            .collect()
+    }
+
+    #[track_caller]
+    fn assert_runs(&self, version: &str) {
+        let csvs = self.stage.rest.list(OLM, "ClusterServiceVersion", "redhat-ods-operator").unwrap();
+        assert_eq!(Vec::from_iter(csvs.iter().map(|csv| &csv["spec"]["version"])), [version]);
+        assert_eq!(self.stage.field(&dsc(), "/status/release/version"), version);
+    }
+}
+
+#[test]
+fn one_command_upgrades_through_two_versions_and_one_rolls_back() {
+    let site = Site::example("prod");
+    let (stage, policies, pinned) = (&site.stage, site.policies(), site.pushed(PINNED));
+    let (uid, spec) = (stage.field(&dsc(), "/metadata/uid"), stage.field(&subscription(), "/spec"));
+    let digest = site.registry.push("3.2", "2026-03-01", &[stable(RHOAI, &["3.0.0", "3.1.0", "3.2.0"])]).unwrap();
+    let mut secret = id("v1", "Secret", "redhat-ods-operator", "token");
+    secret["stringData"] = json!({"token": "MARKER"});
+    stage.apply(&secret);
+
+    let (upgrade, changes) = (site.upgrade(&["--to", "3.2"]), stage.changes());
+    stage.expect(&site.upgrade(&["--to", "3.3"]), 2, "has no tag 3.3");
+    stage.expect(&site.upgrade(&["--to", "3.2", "--dry-run"]), 0, "+  # Built on 2026-03-01");
+    std::fs::write(format!("{}/README.md", site.checkout), "").unwrap();
+    stage.expect(&upgrade, 2, "the working tree has changes to README.md");
+    site.git(&["checkout", "README.md"]);
+    assert_eq!(stage.changes(), changes);
+    let remote = &stage.argo.repository;
+    remote.git(&["config", "receive.denyCurrentBranch", "refuse"]).unwrap();
+    stage.expect(&upgrade, 1, "the push to main of origin failed");
+    assert_eq!((site.policies(), site.git(&["log", "--format=%s"])), (policies.clone(), "Start".into()));
+    remote.git(&["config", "receive.denyCurrentBranch", "ignore"]).unwrap();
+
+    // The cluster's pull secret is the only login now.
+    log_in(stage.bed.folder(), &site.registry.login("wrong"));
+    stage.expect(&upgrade, 2, "refuses the login");
+    stage.add_namespace("openshift-config");
+    let mut pull = id("v1", "Secret", "openshift-config", "pull-secret");
+    pull["stringData"] = json!({".dockerconfigjson": site.registry.login("open-sesame").to_string()});
+    stage.apply(&pull);
+    let said = stage.expect(&upgrade, 0, "has gone from rhods-operator.v3.0.0 to rhods-operator.v3.2.0").stderr;
+    site.assert_runs("3.2.0");
+    assert_eq!((said.matches("Approve InstallPlan").count(), site.policies()), (2, policies.clone()));
+    assert!(
+        site.pushed(PINNED).contains(&format!("3.2@{digest}"))
+            && site.pushed(BANNER).contains("3.2, build of 2026-03-01")
+    );
+    let backup = said.lines().find_map(|line| line.split_once("custom resources to ")).unwrap().1;
+    let backup = std::fs::read_to_string(backup).unwrap();
+    assert!(backup.contains("default-dsci") && backup.contains("managementState") && !backup.contains("MARKER"));
+    stage.expect(&upgrade, 0, "There is nothing to upgrade");
+
+    site.commit("NOTES", |_| "a later commit".into());
+    stage.expect(&site.rollback(), 0, "rhods-operator runs rhods-operator.v3.0.0 again");
+    site.assert_runs("3.0.0");
+    assert_eq!(
+        (site.pushed(PINNED), site.pushed("NOTES"), site.policies()),
+        (pinned, "a later commit".into(), policies)
+    );
+    assert_eq!((stage.field(&dsc(), "/metadata/uid"), stage.field(&subscription(), "/spec")), (uid, spec));
+    assert!(site.pushed(BANNER).contains("3.0, build of 2026-01-15"));
+    stage.expect(&site.rollback(), 0, "rolled back already");
+}
+
+#[test]
+fn what_goes_wrong_is_cleared_or_explained() {
+    let site = Site::example("prod");
+    let (stage, policies) = (&site.stage, site.policies());
+    site.registry.push("rebuilt", "2026-02-01", &[stable(RHOAI, &["3.0.0"])]).unwrap();
+    stage.expect(&site.upgrade(&["--to", "rebuilt"]), 1, "is the same version, rhods-operator.v3.0.0");
+    site.registry.push("gap", "2026-02-02", &[stable(RHOAI, &["3.5.0"])]).unwrap();
+    stage.expect(&site.upgrade(&["--to", "gap"]), 1, "no upgrade edge leads from rhods-operator.v3.0.0");
+    assert_eq!(site.policies(), policies);
+
+    // An old pod that cannot go.
+    let pod = stage.rest.list("v1", "Pod", "redhat-ods-applications").unwrap().remove(0);
+    stage.rest.patch(&pod, json!({"metadata": {"finalizers": ["nobody.example/hold"]}})).unwrap();
+    site.registry.push("3.1", "2026-02-03", &[stable(RHOAI, &["3.0.0", "3.1.0"])]).unwrap();
+    let said = stage.expect(&site.upgrade(&["--to", "3.1"]), 1, "held by finalizer nobody.example/hold").stdout;
+    assert!(said.contains("Still paused: Application catalog") && said.contains("refloat rollback rhods-operator"));
+    stage.rest.patch(&pod, json!({"metadata": {"finalizers": null}})).unwrap();
+    stage.expect(&site.upgrade(&["--to", "3.1"]), 0, "has gone from rhods-operator.v3.0.0 to rhods-operator.v3.1.0");
+    assert_eq!(site.policies(), policies);
+
+    site.registry.push("3.9", "2026-02-04", &[stable(RHOAI, &["3.0.0", "3.1.0", "3.9.0"])]).unwrap();
+    let said = stage.expect(&site.upgrade(&["--to", "3.9"]), 1, "the service mesh operator is not installed").stdout;
+    assert!(said.contains("DSCInitialization default-dsci"));
+    stage.expect(&site.rollback(), 0, "runs rhods-operator.v3.1.0 again");
+    site.assert_runs("3.1.0");
+    assert_eq!(site.policies(), policies);
+}
+
+#[test]
+fn a_reviewed_upgrade_brings_the_crd_that_its_instances_need() {
+    let site = Site::example("prod");
+    let (stage, policies) = (&site.stage, site.policies());
+    site.registry.push("3.2", "2026-03-01", &[stable(RHOAI, &["3.0.0", "3.2.0"])]).unwrap();
+    stage.expect(&site.upgrade(&["--to", "3.2", "--no-push"]), 0, "nothing is paused");
+    assert_eq!((site.policies(), site.pushed(PINNED).contains("3.0@")), (policies.clone(), true));
+    // The tag moves during the review, which squashes the commit and adds a resource of a new kind.
+    site.registry.push("3.2", "2026-03-02", &[]).unwrap();
+    site.git(&["merge", "--squash", &site.git(&["branch", "--list", "--format=%(refname)", "refloat/*"])]);
+    site.commit("NOTES", |_| "reviewed".into());
+    let tenant = id("maas.opendatahub.io/v1", "Tenant", "", "default");
+    site.commit("components/instance/base/instance.yaml", |text| {
+        format!("{text}---\n{{apiVersion: maas.opendatahub.io/v1, kind: Tenant, metadata: {{name: default}}}}\n")
+    });
+    stage.expect(&site.upgrade(&["--to", "3.2"]), 0, "to rhods-operator.v3.2.0");
+    assert!(stage.has(&tenant) && site.policies() == policies);
+}
+
+#[test]
+fn a_floating_catalog_is_pulled_again_and_pinned_on_the_way_back() {
+    let site = Site::example("dev");
+    let stage = &site.stage;
+    let old = site.registry.push("nightly", "2026-01-15", &[stable(RHOAI, &["3.0.0"])]).unwrap();
+    let refresh = ["upgrade", RHOAI, "--refresh-catalog", "--yes"];
+    stage.expect(&refresh, 0, "There is nothing to upgrade");
+    stage.expect(&["upgrade", RHOAI, "--to", "3.0", "--yes"], 1, "--repo");
+    site.registry.push("nightly", "2026-01-16", &[stable(RHOAI, &["3.0.0", "3.1.0"])]).unwrap();
+    stage.expect(&refresh, 0, "to rhods-operator.v3.1.0");
+    assert_eq!(site.git(&["log", "--format=%s"]), "Start");
+
+    stage.expect(&site.rollback(), 0, &format!("nightly@{old}"));
+    site.assert_runs("3.0.0");
+    assert_eq!(stage.field(&subscription(), "/spec/installPlanApproval"), "Automatic");
+}
+
+#[test]
+fn an_operator_outside_git_moves_only_with_those_named_and_goes_back_only_if_it_can() {
+    let site = Site::empty();
+    let (stage, gpu) = (&site.stage, "gpu-operator-certified");
+    let fast = Channel { package: gpu, name: "fast", versions: &["1.1.0", "1.2.0"] };
+    site.registry.push("1", "2026-01-01", &[stable(gpu, &["1.0.0"]), stable("widget", &["1.0.0"])]).unwrap();
+    site.registry
+        .push("2", "2026-01-02", &[stable(gpu, &["1.0.0", "1.1.0"]), fast, stable("widget", &["1.0.0", "1.1.0"])])
+        .unwrap();
+    let mut catalog = id(OLM, "CatalogSource", "olm", "own");
+    catalog["spec"] = json!({"sourceType": "grpc", "image": format!("{}:1", site.registry.image())});
+    stage.apply(&catalog);
+    for (namespace, package) in [("gpu", gpu), ("widgets", "widget")] {
+        let mut objects = operator(namespace, package, "Automatic");
+        objects[2]["spec"]["source"] = "own".into();
+        objects.iter().for_each(|object| stage.apply(object));
+        stage.expect(&["wait", &format!("subscription/{package}"), "-n", namespace], 0, "");
+    }
+    stage.expect(&["upgrade", gpu, "--to", "2", "--yes"], 1, "`refloat upgrade gpu-operator-certified widget`");
+    stage.expect(&["rollback", gpu, "--yes"], 2, "no upgrade of gpu-operator-certified");
+    stage.expect(
+        &["upgrade", gpu, "widget", "--to", "2", "--yes"],
+        0,
+        "widget has gone from widget.v1.0.0 to widget.v1.1.0",
+    );
+    stage.expect(&["upgrade", gpu, "--channel", "fast", "--yes"], 0, "to gpu-operator-certified.v1.2.0");
+    stage.expect(&["rollback", gpu, "--yes"], 0, "runs gpu-operator-certified.v1.1.0 again");
+    stage.expect(
+        &["upgrade", gpu, "--channel", "gone", "--yes"],
+        1,
+        "has no channel gone of gpu-operator-certified, only stable and fast",
+    );
+    stage.expect(&["rollback", gpu, "--yes"], 0, "");
+
+    let (crd, changes) =
+        (id("apiextensions.k8s.io/v1", "CustomResourceDefinition", "", "widgets.widget.example"), stage.changes());
+    let first = stage.field(&crd, "/spec/versions/0");
+    let version =
+        |name, is_stored| json!({"name": name, "served": true, "storage": is_stored, "schema": first["schema"]});
+    stage.rest.patch(&crd, json!({"spec": {"versions": [version("v1", false), version("v2", true)]}})).unwrap();
+    stage.expect(&["rollback", "widget", "--yes"], 1, "it has stored objects as v2");
+    let service = json!({"service": {"namespace": "widgets", "name": "convert"}});
+    let conversion =
+        json!({"strategy": "Webhook", "webhook": {"conversionReviewVersions": ["v1"], "clientConfig": service}});
+    stage
+        .rest
+        .patch(
+            &crd,
+            json!({"spec": {"versions": [version("v1", true), version("v2", false)], "conversion": conversion}}),
+        )
+        .unwrap();
+    stage.rest.set_status(&crd, json!({"storedVersions": ["v1"]})).unwrap();
+    stage.expect(&["rollback", "widget", "--yes"], 1, "--allow destructive");
+    assert_eq!(stage.changes(), changes);
+}
+
+#[test]
+fn a_policy_that_is_healthy_and_never_in_sync_does_not_hold_an_upgrade() {
+    let site = Site::empty();
+    let (stage, gpu) = (&site.stage, "gpu-operator-certified");
+    stage.bed.define_version("mellanox.com", "v1alpha1", "NicClusterPolicy", false).unwrap();
+    let driver = id("mellanox.com/v1alpha1", "NicClusterPolicy", "", "nic-cluster-policy");
+    stage.apply(&driver);
+    stage.rest.set_status(&driver, json!({"state": "ready"})).unwrap();
+    let fast = Channel { package: gpu, name: "fast", versions: &["1.0.0", "1.1.0"] };
+    site.registry.push("1", "2026-01-01", &[stable(gpu, &["1.0.0"]), fast]).unwrap();
+    let mut catalog = id(OLM, "CatalogSource", "olm", "own");
+    catalog["spec"] = json!({"sourceType": "grpc", "image": format!("{}:1", site.registry.image())});
+    stage.apply(&catalog);
+    let (mut objects, mut policy) =
+        (operator("gpu", gpu, "Automatic"), id("nvidia.com/v1", "ClusterPolicy", "", "gpu-cluster-policy"));
+    (objects[2]["spec"]["source"], policy["spec"]) = ("own".into(), json!({"driver": {"version": "1"}}));
+    let apps = [("operator", &objects[..]), ("policy", std::slice::from_ref(&policy))]
+        .map(|(name, objects)| super::gpu_stack::child(stage, name, 0, objects, by_hand()));
+    super::gpu_stack::commit_root(stage, &apps, &[]);
+    let remote = &stage.argo.repository;
+    remote.git(&["config", "receive.denyCurrentBranch", "ignore"]).unwrap();
+    remote.git(&["clone", &remote.url(), &site.checkout]).unwrap();
+    stage.expect(&["up", &site.checkout, "--yes", "--grace", "2m"], 0, "");
+    // As an operator that insists on a value of its own.
+    let rest = stage.rest.clone();
+    let _operator = Background::every(std::time::Duration::from_millis(100), move || {
+        rest.patch(&policy, json!({"spec": {"driver": {"version": "2"}}}))
+    });
+    stage.until(&app("policy"), "/status/sync/status", "OutOfSync");
+
+    let upgrade = ["upgrade", gpu, "--repo", &site.checkout, "--channel", "fast", "--yes"];
+    stage.expect(&upgrade, 0, "ClusterPolicy gpu-cluster-policy is ready, but stays OutOfSync");
+    assert!(site.pushed("operator/all.yaml").contains(r#""channel":"fast""#));
+}
+
+#[test]
+fn both_commands_get_there_however_often_they_are_killed() {
+    let site = Site::example("prod");
+    let (stage, policies) = (&site.stage, site.policies());
+    site.registry.push("3.1", "2026-02-03", &[stable(RHOAI, &["3.0.0", "3.1.0"])]).unwrap();
+    for (arguments, version) in [(site.upgrade(&["--to", "3.1"]), "3.1.0"), (site.rollback().into(), "3.0.0")] {
+        // A run repeats its refreshes, and a pause that it has given up; so each gets a little further than the last.
+        let cuts = (0..60).take_while(|run| {
+            expire_leases(stage);
+            cut_short(stage, &arguments, 1 + run / 2, |child| child.kill().unwrap())
+        });
+        let cuts = cuts.count();
+        eprintln!("{} was killed {cuts} times", arguments[0]);
+        stage.expect(&arguments, 0, "Nothing was changed");
+        site.assert_runs(version);
+        assert!(cuts > 5 && site.git(&["status", "--porcelain", "--branch"]) == "## main...origin/main");
+        assert_eq!(site.policies(), policies);
+    }
+    assert_eq!(site.git(&["log", "--format=%s"]).lines().count(), 3);
+}

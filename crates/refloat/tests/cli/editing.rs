@@ -1,0 +1,180 @@
+//! `pin` and `overlay new` on the example repository, with a real registry.
+
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use tempfile::TempDir;
+use testbed::Registry;
+
+use crate::run::{Outcome, command, finish};
+
+pub(crate) const PINNED: &str = "components/catalog/overlays/prod/pinned.yaml";
+pub(crate) const BANNER: &str = "components/banner/overlays/prod/banner.yaml";
+
+/// Copies `examples/openshift-ai` into the folder, with these texts replaced.
+pub(crate) fn copy_example(folder: &Path, replacements: &[(&str, &str)]) {
+    let example = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../examples/openshift-ai");
+    for entry in walkdir::WalkDir::new(&example).into_iter().map(Result::unwrap).filter(|entry| entry.path().is_file())
+    {
+        let text = std::fs::read_to_string(entry.path()).unwrap();
+        let file = folder.join(entry.path().strip_prefix(&example).unwrap());
+        std::fs::create_dir_all(file.parent().unwrap()).unwrap();
+        std::fs::write(file, replacements.iter().fold(text, |text, (old, new)| text.replace(old, new))).unwrap();
+    }
+}
+
+pub(crate) fn log_in(home: &Path, login: &serde_json::Value) {
+    std::fs::create_dir_all(home.join(".config/containers")).unwrap();
+    std::fs::write(home.join(".config/containers/auth.json"), login.to_string()).unwrap();
+}
+
+struct Example {
+    home: TempDir,
+    folder: PathBuf,
+}
+
+impl Example {
+    fn new(replacements: &[(&str, &str)]) -> Self {
+        let home = tempfile::tempdir().unwrap();
+        let example = Example { folder: home.path().join("repository"), home };
+        copy_example(&example.folder, replacements);
+        example.git("init --quiet");
+        example.git("remote add origin https://git.example.com/platform/openshift-ai.git");
+        example.git("add --all");
+        example
+    }
+
+    fn git(&self, line: &str) -> String {
+        String::from_utf8(Command::new("git").args(line.split(' ')).current_dir(&self.folder).output().unwrap().stdout)
+            .unwrap()
+    }
+
+    fn read(&self, file: &str) -> String {
+        std::fs::read_to_string(self.folder.join(file)).unwrap()
+    }
+
+    fn run(&self, arguments: &[&str]) -> Outcome {
+        let mut command = command(arguments);
+        command.current_dir(&self.folder).env("HOME", self.home.path()).env("PATH", std::env::var_os("PATH").unwrap());
+        let outcome = finish(&mut command, b"");
+        eprintln!("$ refloat {}\n{}{}", arguments.join(" "), outcome.stderr, outcome.stdout);
+        outcome
+    }
+
+    #[track_caller]
+    fn expect(&self, arguments: &[&str], says: &str) {
+        let outcome = self.run(arguments);
+        assert!(outcome.code == 0 && outcome.stdout.contains(says), "{outcome:#?}");
+    }
+}
+
+#[test]
+fn a_pin_changes_the_image_and_its_dates_and_no_other_byte() {
+    let registry = Registry::start().unwrap();
+    let digest = registry.push("3.1", "2026-03-01", &[]).unwrap();
+    let example = Example::new(&[("registry.example.com", &registry.host), ("\n", "\r\n")]);
+    let (pinned, banner) = (example.read(PINNED), example.read(BANNER));
+    let pin = |more: &[&'static str]| [&["pin", "rhoai-catalog", "--root", "clusters/prod"], more].concat();
+    example.run(&pin(&["--to", "3.1"])).assert_refused("needs a login");
+    log_in(example.home.path(), &registry.login("wrong"));
+    example.run(&pin(&["--to", "3.1"])).assert_refused("refuses the login from");
+    log_in(example.home.path(), &registry.login("open-sesame"));
+    example.run(&pin(&["--to", "3.7"])).assert_refused("has no tag 3.7");
+    example.run(&["pin", "rhoai-catalog"]).assert_refused("clusters/dev and clusters/prod; choose with --root");
+    example.expect(&pin(&["--to", "3.1", "--dry-run"]), "+  # Built on 2026-03-01");
+    assert_eq!(example.git("diff --name-only"), "");
+
+    example.expect(&pin(&["--to", "3.1"]), "built on 2026-03-01");
+    let redated = |text: &str| text.replace("2026-01-15", "2026-03-01");
+    assert_eq!(
+        example.read(PINNED),
+        redated(&pinned).replace(&format!("3.0@sha256:{}", "0".repeat(64)), &format!("3.1@{digest}"))
+    );
+    assert_eq!(example.read(BANNER), redated(&banner).replace("3.0", "3.1"));
+    assert_eq!(example.git("diff --name-only"), format!("{BANNER}\n{PINNED}\n"));
+
+    example.expect(&pin(&[]), "still stands for");
+    registry.push("3.1", "2026-03-02", &[]).unwrap();
+    example.expect(&pin(&[]), "has moved on");
+    example.expect(&pin(&["--float"]), "follows");
+    assert!(example.read(PINNED).ends_with("catalog:3.1\r\n"));
+    drop(registry);
+    example.expect(&[&pin(&["--to"])[..], &[digest.as_str()]].concat(), "dates were left");
+    assert!(example.read(PINNED).contains(&format!("3.1@{digest}")));
+}
+
+#[test]
+fn a_base_that_others_share_gets_a_patch_and_tokens_work() {
+    let registry = Registry::start().unwrap();
+    let (digest, (_gate, host)) =
+        (registry.push("nightly", "2026-03-01", &[]).unwrap(), registry.token_gate().unwrap());
+    let example = Example::new(&[("registry.example.com", &host)]);
+    let login = registry.login("open-sesame").to_string().replace(&registry.host, &format!("https://{host}/v1/"));
+    std::fs::create_dir_all(example.home.path().join(".docker")).unwrap();
+    std::fs::write(example.home.path().join(".docker/config.json"), login).unwrap();
+    example.expect(&["pin", "rhoai-catalog", "--root", "clusters/dev"], &format!("nightly@{digest}"));
+    assert_eq!(example.git("diff --name-only"), "components/catalog/overlays/dev/kustomization.yaml\n");
+    example.expect(&["pin", "rhoai-catalog", "--root", "clusters/dev", "--float"], "follows");
+    assert_eq!(example.read("components/catalog/overlays/dev/kustomization.yaml").matches("op: add").count(), 1);
+
+    let shared = Example::new(&[("catalog/overlays/dev", "catalog/overlays/prod")]);
+    let pin = ["pin", "rhoai-catalog", "--to", &digest, "--root", "clusters/prod"];
+    shared.run(&pin).assert_refused("also decides it for clusters/dev");
+    shared.expect(&[&pin[..], &["--root", "clusters/dev"]].concat(), "is pinned");
+}
+
+#[test]
+fn an_overlay_is_copied_with_all_that_is_per_cluster() {
+    let example = Example::new(&[]);
+    let new = ["overlay", "new", "east", "--from", "prod"];
+    example.expect(
+        &[&new[..], &["--dry-run"]].concat(),
+        "The rights of first-admin and second-admin were not carried over",
+    );
+    assert_eq!(example.git("ls-files --others"), "");
+    let settings = [
+        "--banner",
+        "East: \"live\" # now",
+        "--admin",
+        "a",
+        "--admin",
+        "no",
+        "--domain",
+        "east.example.org",
+        "--tls-secret",
+        "east-tls",
+        "--revision",
+        "release/1",
+    ];
+    example.expect(&[&new[..], &settings].concat(), "The new root is clusters/east");
+    assert_eq!(example.git("diff --name-only"), "");
+    let built = |folder: &str| {
+        String::from_utf8(
+            Command::new("kustomize").arg("build").arg(example.folder.join(folder)).output().unwrap().stdout,
+        )
+        .unwrap()
+    };
+    let parts = ["catalog", "operator", "banner", "rbac", "gateway", "maas"]
+        .map(|part| built(&format!("components/{part}/overlays/east")));
+    let all = built("clusters/east") + &parts.concat();
+    for text in [
+        "East: \"live\" # now",
+        "- a\n- \"no\"",
+        "maas.apps.east.example.org",
+        "east-tls",
+        "path: components/maas/overlays/east",
+    ] {
+        assert!(all.contains(text), "{text} is not in {all}");
+    }
+    assert!(
+        all.matches("targetRevision: release/1").count() == 3 && !all.contains("prod") && !all.contains("first-admin"),
+        "{all}"
+    );
+    example.run(&new).assert_refused("is never overwritten");
+    example.run(&["overlay", "new", "west", "--from", "prodd"]).assert_refused("did you mean prod?");
+    example.run(&["overlay", "new", "../west"]).assert_refused("is no name");
+    example.expect(
+        &["overlay", "new", "first", "--admin", "a", "--domain", "a.example", "--tls-secret", "tls"],
+        "Checked 4 apps",
+    );
+}

@@ -1,0 +1,101 @@
+//! A copy of a repository on which edits are tried and rendered, before any real file is touched.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+
+use model::tree::Tree;
+use tempfile::TempDir;
+use walkdir::WalkDir;
+
+use crate::edit::Changes;
+use crate::{Checkout, Options};
+
+/// No manifest is this large.
+const MAX_COPIED_BYTES: u64 = 32 << 20;
+
+pub struct Draft {
+    pub checkout: Checkout,
+    real_top: PathBuf,
+    /// What each file that was written held before, by its path from the top. Empty if it is new.
+    originals: BTreeMap<PathBuf, String>,
+    _scratch: TempDir,
+}
+
+impl Draft {
+    pub fn of(real: &Checkout) -> Result<Self, String> {
+        let failed = |error: std::io::Error| format!("cannot make a scratch copy of the repository: {error}");
+        let scratch = tempfile::tempdir().map_err(failed)?;
+        let top = scratch.path().canonicalize().map_err(failed)?.join("repository");
+        let is_left_out = |entry: &walkdir::DirEntry| {
+            entry.depth() > 0
+                && (entry.file_name() == ".git"
+                    || entry.file_name() == "node_modules"
+                    || entry.path().join("CACHEDIR.TAG").exists())
+        };
+        for entry in WalkDir::new(&real.top).into_iter().filter_entry(|entry| !is_left_out(entry)).flatten() {
+            let place = top.join(entry.path().strip_prefix(&real.top).unwrap_or(Path::new("")));
+            copy(&entry, &place).map_err(failed)?;
+        }
+        let moved = |path: &Path| path.strip_prefix(&real.top).map_or(path.to_owned(), |rest| top.join(rest));
+        let mut maps: Vec<_> = real.options.maps.iter().map(|(url, folder)| (url.clone(), moved(folder))).collect();
+        maps.push((crate::checkout::normalised(&real.top.to_string_lossy()), top.clone()));
+        let options = Options { maps, fetch: real.options.fetch, cache: Some(scratch.path().join("cache")) };
+        let checkout = Checkout { folder: moved(&real.folder), top, remotes: real.remotes.clone(), options };
+        Ok(Draft { checkout, real_top: real.top.clone(), originals: BTreeMap::new(), _scratch: scratch })
+    }
+
+    pub fn tree(&self, root: &str) -> Result<Tree, String> {
+        crate::trees(&self.checkout, &[root.into()])?.pop().ok_or_else(|| format!("{root} is no root"))
+    }
+
+    /// Only a file of this repository, and only in UTF-8, so that writing it again keeps every other byte.
+    pub(crate) fn read(&self, file: &Path) -> Result<String, String> {
+        let shown = self.checkout.shown(file);
+        if !file.canonicalize().is_ok_and(|real| real.starts_with(&self.checkout.top)) {
+            return Err(format!("{shown} belongs to another repository"));
+        }
+        std::fs::read_to_string(file).map_err(|error| format!("{shown} cannot be edited: {error}"))
+    }
+
+    pub(crate) fn write(&mut self, file: &Path, text: &str) -> Result<(), String> {
+        let failed = |error: std::io::Error| format!("cannot write {}: {error}", file.display());
+        let before = if file.exists() { self.read(file)? } else { String::new() };
+        let folder = file.ancestors().find_map(|above| above.canonicalize().ok());
+        if !folder.is_some_and(|folder| folder.starts_with(&self.checkout.top)) {
+            return Err(format!("{} lies outside the repository", self.checkout.shown(file)));
+        }
+        file.parent().map_or(Ok(()), std::fs::create_dir_all).map_err(failed)?;
+        // A read-only checkout can still be tried on.
+        let real = file.canonicalize().unwrap_or(file.into());
+        _ = std::fs::remove_file(&real);
+        std::fs::write(&real, text).map_err(failed)?;
+        self.originals.entry(real.strip_prefix(&self.checkout.top).unwrap_or(&real).into()).or_insert(before);
+        Ok(())
+    }
+
+    /// Each file that differs now, by its path from the top, with what it held and holds.
+    pub(crate) fn edits(&self) -> impl Iterator<Item = (&Path, &str, String)> {
+        let now = |path: &Path| std::fs::read_to_string(self.checkout.top.join(path)).unwrap_or_default();
+        let all = self.originals.iter().map(move |(path, before)| (path.as_path(), before.as_str(), now(path)));
+        all.filter(|(_, before, after)| before != after)
+    }
+
+    pub fn changes(&self) -> Changes {
+        let file = |(path, before, after): (&Path, &str, String)| {
+            (self.real_top.join(path), (self.checkout.shown(&self.checkout.top.join(path)), before.to_owned(), after))
+        };
+        Changes { files: self.edits().map(file).collect() }
+    }
+}
+
+fn copy(entry: &walkdir::DirEntry, place: &Path) -> std::io::Result<()> {
+    match entry.file_type() {
+        kind if kind.is_dir() => std::fs::create_dir_all(place),
+        #[cfg(unix)]
+        kind if kind.is_symlink() => std::os::unix::fs::symlink(std::fs::read_link(entry.path())?, place),
+        kind if kind.is_file() && entry.metadata()?.len() < MAX_COPIED_BYTES => {
+            std::fs::copy(entry.path(), place).map(drop)
+        }
+        _ => Ok(()),
+    }
+}

@@ -1,0 +1,155 @@
+//! Sets one field of a rendered object, in the place that decides it for one root.
+//!
+//! No renderer tells where that is. So each line that holds the present value is changed in turn, and the root is
+//! rendered again to see.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+
+use model::tree::{Manifest, Tree, segments};
+use model::{ObjectRef, Value};
+use serde_json::json;
+
+use crate::Draft;
+use crate::locate::value_at;
+use crate::render::kustomization_in;
+
+/// Far more than any overlay has lines with one value.
+const MAX_TRIES: usize = 24;
+
+#[derive(Clone, Copy)]
+pub struct Field<'a> {
+    pub root: &'a str,
+    pub object: &'a ObjectRef,
+    pub pointer: &'a str,
+}
+
+/// The file, and the line's index in it.
+pub type Line = (PathBuf, usize);
+
+impl Field<'_> {
+    pub fn manifest<'t>(&self, tree: &'t Tree) -> Option<&'t Manifest> {
+        tree.places().map(|(_, manifest)| manifest).filter(|manifest| manifest.id == *self.object).last()
+    }
+
+    pub fn value<'t>(&self, tree: &'t Tree) -> &'t str {
+        let path: Vec<_> = segments(self.pointer).collect();
+        self.manifest(tree).map_or("", |manifest| value_at(&manifest.body, &path).as_str())
+    }
+}
+
+fn objects(tree: &Tree) -> BTreeMap<&ObjectRef, &Value> {
+    tree.places().map(|(_, manifest)| (&manifest.id, &manifest.body)).collect()
+}
+
+/// Where `part` stands in the line as a whole word, outside a comment.
+fn position(line: &str, part: &str) -> Option<usize> {
+    let code = if line.trim_start().starts_with('#') { "" } else { line.split(" #").next().unwrap_or(line) };
+    let goes_on = |c: char| c.is_alphanumeric() || "-_/@".contains(c);
+    let is_whole = |at: &usize| {
+        let (before, rest) = code.split_at(*at);
+        !before.ends_with(goes_on) && !rest.split_at(part.len()).1.starts_with(goes_on)
+    };
+    code.rmatch_indices(part).map(|(at, _)| at).find(is_whole).filter(|_| !part.is_empty())
+}
+
+impl Draft {
+    /// Replaces `old` with `new` within the field's value. Only the roots in `allowed` may change with it.
+    pub fn replace(&mut self, field: Field<'_>, (old, new): (&str, &str), allowed: &[String]) -> Result<Line, String> {
+        let tree = self.tree(field.root)?;
+        let manifest =
+            field.manifest(&tree).ok_or_else(|| format!("{} does not declare {}", field.root, field.object))?;
+        let wanted = if old.is_empty() { new.into() } else { field.value(&tree).replacen(old, new, 1) };
+        let mut others = crate::trees(&self.checkout, &[])?;
+        // Whoever names a component's overlay means the clusters that use it.
+        let entry = kustomization_in(&self.checkout.folder.join(field.root));
+        let uses_it =
+            |other: &Tree| other.places().any(|(_, one)| one.files.iter().any(|file| Some(file) == entry.as_ref()));
+        others.retain(|other| other.root != field.root && !allowed.contains(&other.root) && !uses_it(other));
+
+        let mut attempts = Vec::new();
+        for file in manifest.files.iter() {
+            let Ok(text) = self.read(file) else { continue };
+            if self.is_shared_base(manifest, file, &text) {
+                continue;
+            }
+            let mut start = 0;
+            for (index, line) in text.split_inclusive('\n').enumerate() {
+                if let Some(at) = position(line, old) {
+                    let (before, rest) = text.split_at(start + at);
+                    let after = rest.split_at(old.len()).1;
+                    for form in [new.to_owned(), json!(new).to_string()] {
+                        attempts.push(((file.clone(), index), format!("{before}{form}{after}")));
+                    }
+                }
+                start += line.len();
+            }
+        }
+        attempts.truncate(2 * MAX_TRIES);
+        attempts.extend(self.patched(manifest, field.pointer, &wanted));
+
+        let mut sharers = Vec::new();
+        for ((file, line), text) in attempts {
+            let original = self.read(&file)?;
+            self.write(&file, &text)?;
+            let after = self.tree(field.root)?;
+            let (was, is) = (objects(&tree), objects(&after));
+            // The apps of a set change with it.
+            let mut changed = was.iter().filter(|(id, body)| is.get(*id) != Some(body) && **id != field.object);
+            if field.value(&after) == wanted && changed.all(|(id, _)| id.group == model::kinds::APPLICATION.group) {
+                sharers.clear();
+                for other in &others {
+                    sharers.extend((objects(&self.tree(&other.root)?) != objects(other)).then_some(&other.root));
+                }
+                if sharers.is_empty() {
+                    return Ok((file, line));
+                }
+            }
+            self.write(&file, &original)?;
+        }
+        let what = format!("{} of {}", field.pointer.trim_start_matches('/').replace('/', "."), field.object);
+        Err(match sharers.is_empty() {
+            true => format!("the place that decides {what} was not found, or cannot be edited safely"),
+            false => format!(
+                "what decides {what} for {} also decides it for {}; give it an overlay of its own, or name each with --root",
+                field.root,
+                model::text::enumerate(sharers)
+            ),
+        })
+    }
+
+    /// Whether the file holds the object itself, outside the app's folder, and other overlays build on it too.
+    fn is_shared_base(&self, manifest: &Manifest, file: &Path, text: &str) -> bool {
+        let own = manifest.files.first().and_then(|entry| entry.parent()).filter(|own| kustomization_in(own).is_some());
+        let is_other = |entry: &PathBuf| !manifest.files.contains(entry);
+        own.is_some_and(|own| !file.starts_with(own))
+            && text.contains(manifest.id.kind.as_str())
+            && crate::roots::builders_on(&self.checkout, file, own).iter().any(is_other)
+    }
+
+    /// The app's own kustomization, with a patch that sets the field.
+    fn patched(&self, manifest: &Manifest, pointer: &str, value: &str) -> Option<(Line, String)> {
+        let file = kustomization_in(manifest.files.first()?.parent()?)?;
+        let text = self.read(&file).ok()?;
+        let newline = if text.contains("\r\n") { "\r\n" } else { "\n" };
+        let (mark, body) = text.split_at(if text.starts_with('\u{feff}') { 3 } else { 0 });
+        let document = crate::yaml::parse(body).ok()?.into_iter().next()?;
+        let (end, lead, indent) = match document.child("patches").filter(|list| !list.children.is_empty()) {
+            Some(list) => {
+                let first = &list.children.first()?.1;
+                let dash = body.get(..first.bytes.start)?.rsplit('\n').next()?;
+                (crate::edit::line_end(body, list)?, "", dash.len() - dash.trim_start().len())
+            }
+            None => (body.trim_end().len(), "\npatches:", 2),
+        };
+        let (pad, (before, after)) = (" ".repeat(indent), body.split_at_checked(end)?);
+        let patch = format!(
+            "{lead}\n{pad}- target:\n{pad}    kind: {}\n{pad}    name: {}\n{pad}  patch: |-\n{pad}    - op: add\n{pad}      path: {pointer}\n{pad}      value: {}",
+            manifest.id.kind,
+            manifest.name(),
+            json!(value)
+        );
+        let line = before.matches('\n').count() + patch.matches('\n').count();
+        Some(((file, line), format!("{mark}{before}{}{after}", patch.replace('\n', newline))))
+    }
+}

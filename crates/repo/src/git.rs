@@ -1,0 +1,164 @@
+//! Commits and pushes with the user's own Git: its identity, hooks, signing and credentials.
+//!
+//! A commit is made in a scratch work tree, and the checkout follows only once the remote has it. So a rejected push
+//! or a killed run leaves the checkout as it was.
+
+use std::path::{Path, PathBuf};
+use std::process::Stdio;
+use std::time::Duration;
+
+use model::reduce::scrub;
+use model::text::{brief, enumerate_up_to, short_commit};
+use tokio::process::Command;
+
+use crate::{Checkout, Draft};
+
+/// Long enough for a person to unlock a key.
+const DEADLINE: Duration = Duration::from_secs(300);
+
+/// The branch that is checked out, with no uncommitted change.
+pub struct Branch {
+    top: PathBuf,
+    pub remote: String,
+    /// Its name on the remote.
+    pub name: String,
+}
+
+impl Branch {
+    pub async fn of(checkout: &Checkout) -> Result<Self, String> {
+        let top = &checkout.top;
+        let changed = git(top, &["status", "--porcelain", "--untracked-files=no"]).await;
+        let changed = changed.map_err(|why| format!("{} is no Git checkout: {why}", top.display()))?;
+        if !changed.is_empty() {
+            let files = enumerate_up_to(5, changed.lines().filter_map(|line| line.get(3..)));
+            return Err(format!("the working tree has changes to {files}; commit or stash them first"));
+        }
+        let own = git(top, &["symbolic-ref", "--short", "HEAD"]).await.map_err(|_| "no branch is checked out")?;
+        let setting = async |key| git(top, &["config", "--get", &format!("branch.{own}.{key}")]).await.ok();
+        let name = setting("merge").await.map_or(own.clone(), |name| name.trim_start_matches("refs/heads/").into());
+        Ok(Branch { top: top.clone(), remote: setting("remote").await.unwrap_or("origin".into()), name })
+    }
+
+    /// Moves no branch, and returns the commit.
+    pub async fn commit(&self, draft: &Draft, message: &str) -> Result<String, String> {
+        let scratch = tempfile::tempdir().map_err(|error| format!("there is no room for a work tree: {error}"))?;
+        let place = scratch.path().join("work");
+        git(&self.top, &["worktree", "add", "--quiet", "--detach", &place.to_string_lossy(), "HEAD"]).await?;
+        let made = async {
+            for (path, _, text) in draft.edits() {
+                if !place.join(path).is_file() {
+                    return Err(format!("{} is not in Git yet", path.display()));
+                }
+                std::fs::write(place.join(path), text).map_err(|error| error.to_string())?;
+            }
+            git(&place, &["commit", "--quiet", "--all", "--message", message]).await?;
+            git(&place, &["rev-parse", "HEAD"]).await
+        };
+        let made = made.await.map_err(|why| format!("the commit failed: {why}"));
+        _ = git(&self.top, &["worktree", "remove", "--force", &place.to_string_lossy()]).await;
+        made
+    }
+
+    pub async fn push(&self, commit: &str) -> Result<(), String> {
+        let target = format!("{commit}:refs/heads/{}", self.name);
+        let pushed = git(&self.top, &["push", "--quiet", "--", &self.remote, &target]).await;
+        // The reply may be what was lost.
+        match pushed {
+            Err(why) if !self.follow(commit).await => {
+                Err(format!("the push to {} of {} failed: {why}", self.name, self.remote))
+            }
+            _ => self.advance(commit).await,
+        }
+    }
+
+    /// Whether the remote has the commit. If so, the checkout is brought up to it.
+    pub async fn follow(&self, commit: &str) -> bool {
+        is_commit(commit)
+            && git(&self.top, &["fetch", "--quiet", "--", &self.remote, &self.name]).await.is_ok()
+            && git(&self.top, &["merge-base", "--is-ancestor", commit, "FETCH_HEAD"]).await.is_ok()
+            && self.advance(commit).await.is_ok()
+    }
+
+    async fn advance(&self, commit: &str) -> Result<(), String> {
+        git(&self.top, &["merge", "--quiet", "--ff-only", commit]).await.map(drop)
+    }
+
+    /// Never moves a branch that someone may have added to.
+    pub async fn fork(&self, name: &str, commit: &str) -> Result<(), String> {
+        let differences = git(&self.top, &["diff", "--name-only", &format!("refs/heads/{name}"), commit, "--"]).await;
+        match differences {
+            Ok(files) if files.is_empty() => Ok(()),
+            _ => git(&self.top, &["branch", "--", name, commit]).await.map(drop),
+        }
+    }
+
+    pub async fn has(&self, commit: &str) -> bool {
+        is_commit(commit) && git(&self.top, &["merge-base", "--is-ancestor", commit, "HEAD"]).await.is_ok()
+    }
+
+    /// The last commit with this line in its message, or else with this text in its changes. A review may have squashed it.
+    pub async fn find(&self, subject: &str, text: Option<&str>) -> Option<String> {
+        let searches = [Some(format!("--grep={subject}")), text.map(|text| format!("-S{text}"))];
+        for search in searches.into_iter().flatten() {
+            let found = git(&self.top, &["log", "-1", "--no-merges", "--format=%H", "--fixed-strings", &search]).await;
+            if let Some(commit) = found.ok().filter(|commit| !commit.is_empty()) {
+                return Some(commit);
+            }
+        }
+        None
+    }
+
+    /// Takes one commit's changes out of the draft, whatever has been committed since.
+    pub async fn revert(&self, commit: &str, draft: &mut Draft) -> Result<(), String> {
+        let (parent, short) = (format!("{commit}^"), short_commit(commit));
+        let scratch = tempfile::tempdir().map_err(|error| error.to_string())?;
+        let files =
+            git(&self.top, &["diff", "-z", "--name-only", "--no-renames", "--diff-filter=M", &parent, commit, "--"])
+                .await?;
+        for path in files.split('\0').filter(|path| !path.is_empty()) {
+            let file = draft.checkout.top.join(path);
+            let version =
+                async |commit| output(&self.top, &["cat-file", "--filters", &format!("{commit}:{path}")]).await;
+            let texts =
+                [("now", draft.read(&file)?), ("after", version(commit).await?), ("before", version(&parent).await?)];
+            for (name, text) in texts {
+                std::fs::write(scratch.path().join(name), text).map_err(|error| error.to_string())?;
+            }
+            let merged = output(scratch.path(), &["merge-file", "--stdout", "now", "after", "before"]).await;
+            let merged = merged.map_err(|_| format!("commit {short} cannot be reverted, since {path} was changed there again; revert it by hand, and run this again"))?;
+            draft.write(&file, &merged)?;
+        }
+        Ok(())
+    }
+}
+
+/// The URL of `origin`, without any password in it.
+pub async fn origin(checkout: &Checkout) -> Option<String> {
+    let url = git(&checkout.top, &["config", "--local", "--get", "remote.origin.url"]).await.ok()?;
+    Some(match url.split_once("://").and_then(|(scheme, rest)| Some((scheme, rest.split_once('@')?.1))) {
+        Some((scheme, rest)) if scheme.starts_with("http") => format!("{scheme}://{rest}"),
+        _ => url,
+    })
+}
+
+/// A record is input like any other, and must not become an option.
+fn is_commit(text: &str) -> bool {
+    !text.is_empty() && text.bytes().all(|byte| byte.is_ascii_hexdigit())
+}
+
+async fn git(folder: &Path, arguments: &[&str]) -> Result<String, String> {
+    Ok(output(folder, arguments).await?.trim_end_matches('\n').into())
+}
+
+async fn output(folder: &Path, arguments: &[&str]) -> Result<String, String> {
+    let mut git = Command::new("git");
+    git.arg("-C").arg(folder).args(arguments).env("LC_ALL", "C").stdin(Stdio::null()).kill_on_drop(true);
+    let output = tokio::time::timeout(DEADLINE, git.output()).await.map_err(|_| "git does not answer")?;
+    let output = output.map_err(|error| format!("git cannot be run: {error}"))?;
+    if output.status.success() {
+        return Ok(String::from_utf8_lossy(&output.stdout).into_owned());
+    }
+    let said = [output.stderr, output.stdout].map(|bytes| String::from_utf8_lossy(&bytes).into_owned()).concat();
+    let lines = said.lines().filter(|line| !line.starts_with("hint:") && !line.starts_with("To ")).map(str::trim);
+    Err(brief(&scrub(&lines.collect::<Vec<_>>().join(" ")), 300))
+}

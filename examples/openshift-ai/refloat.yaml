@@ -1,0 +1,1 @@
+production: [clusters/prod]
