@@ -9,4 +9,5 @@ dependencies:
   - kubernetes-helm=4.2.0
   - kubernetes-server=1.34.3
   - kustomize=5.8.1
+  - prometheus=2.34.0
   - time=1.10

@@ -265,6 +265,16 @@ async fn clear(run: &mut Run<'_>, held: &[ObjectRef], focus: &mut Focus) -> Resu
         let mut plan =
             plan::fix::plan(inventory, &report, &Stored::default(), &Scope::default(), focus, &run.change.policy);
         plan.tasks.retain(|task| task.writes().all(|step| !matches!(step.action, Action::Sync { .. })));
+        // A fresh diagnosis may not read the object's kind, and would take the cause for gone.
+        let only_strips =
+            |task: &&mut Task| task.writes().all(|step| matches!(step.action, Action::RemoveFinalizer { .. }));
+        plan.tasks.iter_mut().filter(only_strips).for_each(|task| task.rule = None);
+        for left in plan.left.iter_mut() {
+            left.why = left.why.replace(
+                &format!("run `refloat fix {} --allow destructive`", left.id),
+                "run this again with --allow destructive",
+            );
+        }
         plan
     };
     let plan = run.observer.ask(planner).await;

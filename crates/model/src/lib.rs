@@ -20,6 +20,7 @@ pub mod reduce;
 pub mod report;
 pub mod rights;
 pub mod selector;
+pub mod series;
 mod snapshot;
 pub mod status;
 pub mod text;

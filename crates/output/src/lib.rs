@@ -9,6 +9,7 @@ mod explain;
 mod layout;
 mod owner;
 mod report;
+pub mod series;
 pub mod stack;
 mod status;
 

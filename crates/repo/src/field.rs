@@ -42,15 +42,15 @@ fn objects(tree: &Tree) -> BTreeMap<&ObjectRef, &Value> {
     tree.places().map(|(_, manifest)| (&manifest.id, &manifest.body)).collect()
 }
 
-/// Where `part` stands in the line as a whole word, outside a comment.
-fn position(line: &str, part: &str) -> Option<usize> {
-    let code = if line.trim_start().starts_with('#') { "" } else { line.split(" #").next().unwrap_or(line) };
+/// Where `part` stands in the line as a whole word.
+fn positions<'l>(line: &'l str, part: &'l str) -> impl Iterator<Item = usize> + 'l {
     let goes_on = |c: char| c.is_alphanumeric() || "-_/@".contains(c);
-    let is_whole = |at: &usize| {
-        let (before, rest) = code.split_at(*at);
+    let is_whole = move |at: &usize| {
+        let (before, rest) = line.split_at(*at);
         !before.ends_with(goes_on) && !rest.split_at(part.len()).1.starts_with(goes_on)
     };
-    code.rmatch_indices(part).map(|(at, _)| at).find(is_whole).filter(|_| !part.is_empty())
+    let is_code = !line.trim_start().starts_with('#') && !part.is_empty();
+    line.match_indices(part).map(|(at, _)| at).filter(move |_| is_code).filter(is_whole)
 }
 
 impl Draft {
@@ -75,10 +75,15 @@ impl Draft {
             }
             let mut start = 0;
             for (index, line) in text.split_inclusive('\n').enumerate() {
-                if let Some(at) = position(line, old) {
+                for at in positions(line, old) {
                     let (before, rest) = text.split_at(start + at);
                     let after = rest.split_at(old.len()).1;
-                    for form in [new.to_owned(), json!(new).to_string()] {
+                    let quoted = json!(new).to_string();
+                    let inside = quoted
+                        .strip_prefix('"')
+                        .and_then(|rest| rest.strip_suffix('"'))
+                        .filter(|inside| *inside != new);
+                    for form in [new, &quoted].into_iter().chain(inside) {
                         attempts.push(((file.clone(), index), format!("{before}{form}{after}")));
                     }
                 }
@@ -94,9 +99,13 @@ impl Draft {
             self.write(&file, &text)?;
             let after = self.tree(field.root)?;
             let (was, is) = (objects(&tree), objects(&after));
-            // The apps of a set change with it.
+            // The apps of a set change with it, and a replacement takes its value from a ConfigMap.
             let mut changed = was.iter().filter(|(id, body)| is.get(*id) != Some(body) && **id != field.object);
-            if field.value(&after) == wanted && changed.all(|(id, _)| id.group == model::kinds::APPLICATION.group) {
+            if field.value(&after) == wanted
+                && changed.all(|(id, _)| {
+                    id.group == model::kinds::APPLICATION.group || id.as_kind() == model::kinds::CONFIG_MAP
+                })
+            {
                 sharers.clear();
                 for other in &others {
                     sharers.extend((objects(&self.tree(&other.root)?) != objects(other)).then_some(&other.root));
@@ -109,7 +118,9 @@ impl Draft {
         }
         let what = format!("{} of {}", field.pointer.trim_start_matches('/').replace('/', "."), field.object);
         Err(match sharers.is_empty() {
-            true => format!("the place that decides {what} was not found, or cannot be edited safely"),
+            true => format!(
+                "the place that decides {what} was not found, or cannot be edited safely; set it to {wanted} by hand"
+            ),
             false => format!(
                 "what decides {what} for {} also decides it for {}; give it an overlay of its own, or name each with --root",
                 field.root,

@@ -59,24 +59,59 @@ impl Branch {
         made
     }
 
-    pub async fn push(&self, commit: &str) -> Result<(), String> {
+    /// Whether a push would bring `revision` of the repository at `url` just what is committed on top of the checkout.
+    pub async fn leads_to(&self, checkout: &Checkout, url: &str, revision: &str) -> Result<(), String> {
+        let (branch, remote) = (format!("refs/heads/{}", self.name), &self.remote);
+        let own = git(&self.top, &["config", "--get", &format!("remote.{remote}.url")])
+            .await
+            .map_err(|_| format!("there is no remote {remote}"))?;
+        let is_mapped = checkout.options.maps.iter().any(|(mapped, _)| crate::is_same_repository(mapped, url));
+        if !is_mapped && !crate::is_same_repository(&own, url) {
+            return Err(format!(
+                "Argo CD deploys {}, and {remote} is {}; if they are the same, say so with --map",
+                scrub(url),
+                scrub(&own)
+            ));
+        }
+        let listed = git(&self.top, &["ls-remote", "--symref", "--", remote, "HEAD", &branch]).await?;
+        let default = model::text::between(&listed, "ref: ", "\tHEAD").filter(|_| matches!(revision, "" | "HEAD"));
+        let deployed = default.unwrap_or(revision).trim_start_matches("refs/heads/");
+        if !["", "HEAD", &self.name].contains(&deployed) {
+            return Err(format!("Argo CD deploys {deployed}, and the checkout is on {}", self.name));
+        }
+        let head = git(&self.top, &["rev-parse", "HEAD"]).await?;
+        match listed.lines().any(|line| line == format!("{head}\t{branch}")) {
+            true => Ok(()),
+            false => Err(format!("the checkout is not at {} of {remote}; pull or push first", self.name)),
+        }
+    }
+
+    /// Returns a warning if the remote has it and the checkout could not follow.
+    pub async fn push(&self, commit: &str) -> Result<Option<String>, String> {
         let target = format!("{commit}:refs/heads/{}", self.name);
         let pushed = git(&self.top, &["push", "--quiet", "--", &self.remote, &target]).await;
         // The reply may be what was lost.
         match pushed {
-            Err(why) if !self.follow(commit).await => {
+            Err(why) if !self.is_pushed(commit).await => {
                 Err(format!("the push to {} of {} failed: {why}", self.name, self.remote))
             }
-            _ => self.advance(commit).await,
+            _ => Ok(self
+                .advance(commit)
+                .await
+                .err()
+                .map(|why| format!("the commit is pushed, but the checkout needs a pull: {why}"))),
         }
     }
 
     /// Whether the remote has the commit. If so, the checkout is brought up to it.
     pub async fn follow(&self, commit: &str) -> bool {
+        self.is_pushed(commit).await && self.advance(commit).await.is_ok()
+    }
+
+    async fn is_pushed(&self, commit: &str) -> bool {
         is_commit(commit)
             && git(&self.top, &["fetch", "--quiet", "--", &self.remote, &self.name]).await.is_ok()
             && git(&self.top, &["merge-base", "--is-ancestor", commit, "FETCH_HEAD"]).await.is_ok()
-            && self.advance(commit).await.is_ok()
     }
 
     async fn advance(&self, commit: &str) -> Result<(), String> {
@@ -96,20 +131,12 @@ impl Branch {
         is_commit(commit) && git(&self.top, &["merge-base", "--is-ancestor", commit, "HEAD"]).await.is_ok()
     }
 
-    /// The last commit with this line in its message, or else with this text in its changes. A review may have squashed it.
-    pub async fn find(&self, subject: &str, text: Option<&str>) -> Option<String> {
-        let searches = [Some(format!("--grep={subject}")), text.map(|text| format!("-S{text}"))];
-        for search in searches.into_iter().flatten() {
-            let found = git(&self.top, &["log", "-1", "--no-merges", "--format=%H", "--fixed-strings", &search]).await;
-            if let Some(commit) = found.ok().filter(|commit| !commit.is_empty()) {
-                return Some(commit);
-            }
-        }
-        None
-    }
-
-    /// Takes one commit's changes out of the draft, whatever has been committed since.
+    /// Takes one commit's changes out of the draft, whatever has been committed since. A review may have squashed it
+    /// into another, so it need not be an ancestor. Does nothing if the checkout does not know it.
     pub async fn revert(&self, commit: &str, draft: &mut Draft) -> Result<(), String> {
+        if !is_commit(commit) || git(&self.top, &["cat-file", "-e", commit]).await.is_err() {
+            return Ok(());
+        }
         let (parent, short) = (format!("{commit}^"), short_commit(commit));
         let scratch = tempfile::tempdir().map_err(|error| error.to_string())?;
         let files =

@@ -16,6 +16,8 @@ pub const IMAGE: &str = "/spec/image";
 pub(crate) const BANNER: Kind<'static> = Kind::new("console.openshift.io", "ConsoleNotification");
 /// How far above the image a comment can still be about it.
 const COMMENT_REACH: usize = 6;
+/// A comment or a banner with one of these may be about the build.
+const BUILD: [&str; 7] = ["build", "built", "nightly", "pin", "digest", "catalog", "image"];
 const MONTHS: [&str; 12] = [
     "January",
     "February",
@@ -40,7 +42,12 @@ pub fn find<'t>(trees: &'t [Tree], name: &str, is_named: bool) -> Result<(&'t Tr
         [] => {
             let hint = model::text::did_you_mean(name, trees.iter().flat_map(catalogs).map(Manifest::name));
             let fault = trees.iter().flat_map(|tree| &tree.faults).next();
-            let fault = fault.map(|fault| format!("; a part could not be rendered: {}", fault.summary));
+            let fault = fault.map(|fault| &fault.summary).or(trees
+                .iter()
+                .flat_map(|tree| &tree.gaps)
+                .map(|gap| &gap.why)
+                .next());
+            let fault = fault.map(|why| format!("; a part could not be rendered: {why}"));
             Err(format!(
                 "no CatalogSource {name} was found{}",
                 Some(hint).filter(|hint| !hint.is_empty()).or(fault).unwrap_or_default()
@@ -64,6 +71,16 @@ fn date_in(text: &str) -> Option<&str> {
     static DATE: LazyLock<Option<Regex>> =
         LazyLock::new(|| Regex::new(r"\b20\d\d-\d\d-\d\d\b|\b[JFMASOND][a-z]{2,8} \d\d?, 20\d\d\b").ok());
     DATE.as_ref()?.find(text).map(|found| found.as_str())
+}
+
+/// As `2026-01-15`.
+fn plain(date: &str) -> String {
+    let read = || {
+        let (month, rest) = date.split_once(' ')?;
+        let ((day, year), month) = (rest.split_once(", ")?, MONTHS.iter().position(|name| name.starts_with(month))?);
+        Some(format!("{year}-{:02}-{day:0>2}", month + 1))
+    };
+    read().unwrap_or(date.into())
 }
 
 /// `date` in the form of `old`.
@@ -93,27 +110,42 @@ impl Draft {
         if old == new.to_string() {
             return Ok(Vec::new());
         }
-        let line = self.replace(field, (old, &new.to_string()), roots)?;
-        let (Some(date), old) = (date, Image::parse(old)?) else { return Ok(Vec::new()) };
-        let former = self.date_comment(&line, date)?;
-        let mut notes = Vec::new();
-        for banner in tree.places().map(|(_, one)| one).filter(|one| one.kind() == BANNER) {
-            let (text, field) = (banner.str("spec.text"), Field { root, object: &banner.id, pointer: "/spec/text" });
-            let is_about_it = |shown: &&str| {
-                former.as_deref() == Some(*shown)
-                    || mentions(text, &["build", "nightly", "pinned", "catalog", &catalog.name])
-                    || old.tag.as_ref().is_some_and(|tag| text.contains(tag))
-            };
-            let Some(shown) = date_in(text).filter(is_about_it) else { continue };
-            let tags = old.tag.clone().zip(new.tag.clone()).filter(|(old, _)| model::text::names(text, old));
-            for (old, new) in
-                [(shown.to_owned(), like(shown, date))].into_iter().chain(tags).filter(|(old, new)| old != new)
-            {
-                let refusal = self.replace(field, (&old, &new), roots).err();
-                notes.extend(refusal.map(|why| format!("{} still says {old}: {why}.", banner.title())));
-            }
+        let (written, old, whole) = (old, Image::parse(old)?, new.to_string());
+        // A chart may keep the repository and the tag apart.
+        let ends = written.strip_prefix(&format!("{}:", new.name)).zip(whole.strip_prefix(&format!("{}:", new.name)));
+        let line = self.replace(field, (written, &whole), roots).or_else(|why| match ends {
+            Some(ends) => self.replace(field, ends, roots).map_err(|_| why),
+            None => Err(why),
+        })?;
+        let former = date.map(|date| self.date_comment(&line, date)).transpose()?.flatten();
+
+        let names_tag = |text: &str| old.tag.as_ref().is_some_and(|tag| model::text::names(text, tag));
+        let speaks_of_it =
+            |banner: &&Manifest| mentions(banner.str("spec.text"), &BUILD) || names_tag(banner.str("spec.text"));
+        let banners: Vec<_> = tree.places().map(|(_, one)| one).filter(|one| one.kind() == BANNER).collect();
+        let banners = banners.into_iter();
+        let has_its_date = |banner: &&Manifest| {
+            date_in(banner.str("spec.text"))
+                .is_some_and(|shown| former.as_ref().is_none_or(|former| like(shown, former) == shown))
+        };
+        let mut own: Vec<_> = banners.clone().filter(has_its_date).filter(|_| date.is_some()).collect();
+        if own.len() > 1 || former.is_none() {
+            own.retain(speaks_of_it);
         }
-        Ok(notes)
+        let (Some(date), [banner]) = (date, own.as_slice()) else {
+            let left = banners.filter(speaks_of_it).filter(|_| date.is_some() || old.tag != new.tag);
+            return Ok(left
+                .map(|banner| format!("{} was left as it is: {}", banner.title(), banner.str("spec.text")))
+                .collect());
+        };
+        let (text, field) = (banner.str("spec.text"), Field { root, object: &banner.id, pointer: "/spec/text" });
+        let dates = date_in(text).map(|shown| (shown.to_owned(), like(shown, date)));
+        let tags = old.tag.clone().zip(new.tag.clone()).filter(|_| names_tag(text));
+        let refusal = |(old, new): (String, String)| {
+            let why = self.replace(field, (&old, &new), roots).err()?;
+            Some(format!("{} still says {old}: {why}.", banner.title()))
+        };
+        Ok(dates.into_iter().chain(tags).filter(|(old, new)| old != new).filter_map(refusal).collect())
     }
 
     /// Returns the date that the comment had.
@@ -124,8 +156,10 @@ impl Draft {
         let dated = near.take_while(|line| !line.starts_with("---")).find_map(|line| {
             let (code, comment) = line.split_once('#')?;
             let old = date_in(comment)?.to_owned();
+            let is_bare = comment.replacen(&old, "", 1).split_whitespace().count() <= 3;
+            (is_bare || mentions(comment, &BUILD)).then_some(())?;
             *line = format!("{code}#{}", comment.replacen(&old, &like(&old, date), 1));
-            Some(old)
+            Some(plain(&old))
         });
         self.write(file, &lines.concat()).map(|()| dated)
     }

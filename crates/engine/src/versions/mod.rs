@@ -5,6 +5,7 @@ mod images;
 mod mover;
 mod rollback;
 mod upgrade;
+mod work;
 
 pub use editing::{PinRequest, new_overlay, pin};
 pub use rollback::rollback;

@@ -3,19 +3,17 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::time::Duration;
 
+use cluster::live::WriteError;
 use model::change::{Ending, Outcome, Plan, Progress, Task, TaskResult, Upgrade, UpgradeStage, Verdict};
 use model::kinds::{CRD, POD};
 use model::report::Report;
-use model::tree::Tree;
 use model::{Kind, ObjectRef, Resource, Severity};
 use plan::upgrade::{Definition, Offer, Operator, Server, Sight};
-use repo::git::Branch;
-use repo::remote::Standing;
-use repo::{Checkout, Draft};
+
 use tokio::time::Instant;
 
+use crate::Error;
 use crate::run::Run;
-use crate::{Error, Repository};
 
 const PACKAGE_MANIFEST: Kind<'static> = Kind::new("packages.operators.coreos.com", "PackageManifest");
 const DIAGNOSE_EVERY: Duration = Duration::from_secs(3);
@@ -28,7 +26,7 @@ pub(super) struct Mover<'a> {
     pub(super) records: Vec<Upgrade>,
     /// The apps of the repository's root, by name.
     pub(super) tree: BTreeSet<String>,
-    pub(super) results: std::sync::Mutex<Vec<TaskResult>>,
+    results: std::sync::Mutex<Vec<TaskResult>>,
 }
 
 /// Why a stage ended short of its goal.
@@ -44,103 +42,6 @@ impl From<Error> for Halt {
     }
 }
 
-/// The checkout that the cluster is deployed from.
-pub(super) struct Work {
-    pub(super) checkout: Checkout,
-    pub(super) branch: Branch,
-    pub(super) tree: Tree,
-    /// The tree's own, and the others that were named.
-    pub(super) roots: Vec<String>,
-    pub(super) draft: Draft,
-}
-
-impl Work {
-    /// `pushed` is a commit that an earlier run may have pushed without living to bring the checkout up to it.
-    pub(super) async fn open(
-        run: &Run<'_>,
-        repository: &Repository,
-        record: &Upgrade,
-        pushed: Option<&str>,
-    ) -> Result<Self, Error> {
-        let (mut checkout, mut trees) = repository.render_with(None)?;
-        let branch = Branch::of(&checkout).await.map_err(Error::Request)?;
-        if let Some(commit) = pushed.filter(|_| !run.change.dry_run)
-            && !branch.has(commit).await
-            && branch.follow(commit).await
-        {
-            (checkout, trees) = repository.render_with(None)?;
-        }
-        let named: Vec<_> =
-            trees.iter().filter(|_| !repository.roots.is_empty()).map(|tree| tree.root.clone()).collect();
-        // The root whose apps are the cluster's.
-        let likeness = |inventory: &model::Inventory<'_>| -> Vec<usize> {
-            let is_live = |app: &&model::tree::Manifest| {
-                let path = |app: &model::Value| {
-                    app.list("spec.sources").first().unwrap_or(app.at("spec.source")).str("path").to_owned()
-                };
-                inventory
-                    .all(model::kinds::APPLICATION)
-                    .any(|live| live.name() == app.name() && path(live) == path(app))
-            };
-            trees
-                .iter()
-                .map(|tree| tree.apps.iter().filter_map(|app| app.application.as_ref()).filter(is_live).count())
-                .collect()
-        };
-        let scores = run.observer.ask(likeness).await;
-        let best = scores.iter().max().copied().unwrap_or_default();
-        let mut trees: Vec<_> =
-            trees.into_iter().zip(scores).filter(|(_, score)| *score == best).map(|(tree, _)| tree).collect();
-        if trees.len() > 1 && named.is_empty() {
-            trees.retain(|tree| record.root.as_ref().is_none_or(|root| *root == tree.root));
-        }
-        let roots = model::text::enumerate(trees.iter().map(|tree| &tree.root));
-        let is_clear = best > 0 && (trees.len() == 1 || !named.is_empty());
-        let Some(tree) = trees.into_iter().next().filter(|_| is_clear) else {
-            return Err(Error::Request(match best {
-                0 => format!("no app of {roots} is on this cluster; --root names the cluster's overlay"),
-                _ => format!("this cluster may be {roots}; choose with --root"),
-            }));
-        };
-        let roots =
-            [tree.root.clone()].into_iter().chain(named.into_iter().filter(|root| *root != tree.root)).collect();
-        Ok(Work { draft: Draft::of(&checkout).map_err(Error::Request)?, checkout, branch, tree, roots })
-    }
-
-    /// A push must bring Argo CD this one commit, and no other.
-    pub(super) async fn compare(&self, run: &Run<'_>, record: &Upgrade) -> Result<(), Error> {
-        let declares = |app: &&model::tree::Rendered| {
-            app.manifests.iter().any(|one| one.id == record.catalog || one.id == record.subscription)
-        };
-        let own = Tree { apps: self.tree.apps.iter().filter(declares).cloned().collect(), ..Tree::default() };
-        for remote in repo::remote::compare(&self.checkout, &own).await {
-            let revision = remote.revision.trim_start_matches("refs/heads/");
-            match remote.standing {
-                _ if !["", "HEAD", &self.branch.name].contains(&revision) => {
-                    return Err(Error::Request(format!(
-                        "Argo CD deploys {revision}, and the checkout is on {}",
-                        self.branch.name
-                    )));
-                }
-                Standing::Differs(why) => {
-                    return Err(Error::Request(format!("Argo CD deploys the remote, not the checkout: {why}")));
-                }
-                Standing::Unknown(why) => run.change.front.progress(Progress::Warning(why)),
-                Standing::Same => {}
-            }
-        }
-        Ok(())
-    }
-
-    pub(super) fn apps(&self) -> BTreeSet<String> {
-        self.tree.apps.iter().filter_map(|app| Some(app.application.as_ref()?.name().into())).collect()
-    }
-
-    pub(super) fn place(&self) -> String {
-        format!("{} of {}", self.branch.name, self.branch.remote)
-    }
-}
-
 pub(super) async fn servers(run: &Run<'_>, catalog: &ObjectRef) -> Vec<Server> {
     let pods = run
         .cluster
@@ -153,7 +54,11 @@ pub(super) async fn servers(run: &Run<'_>, catalog: &ObjectRef) -> Vec<Server> {
     pods.unwrap_or_default().iter().map(Server::of).collect()
 }
 
-impl Mover<'_> {
+impl<'a> Mover<'a> {
+    pub(super) fn new(run: Run<'a>, records: Vec<Upgrade>) -> Self {
+        Mover { run, records, tree: BTreeSet::new(), results: Default::default() }
+    }
+
     pub(super) async fn ask<T>(&self, question: impl Fn(&Operator<'_, '_>) -> T) -> T {
         self.run
             .observer
@@ -165,7 +70,7 @@ impl Mover<'_> {
         self.run.change.front.progress(Progress::Did(what));
     }
 
-    pub(super) async fn offers(&self, catalog: &ObjectRef) -> Vec<Offer> {
+    pub(super) async fn offers(&self, catalog: &ObjectRef) -> Result<Vec<Offer>, Sight> {
         let resource = Resource { version: "v1".into(), namespaced: true, ..Resource::presumed(PACKAGE_MANIFEST) };
         let manifests = self
             .run
@@ -174,7 +79,13 @@ impl Mover<'_> {
             .await;
         let is_its =
             |manifest: &&serde_json::Value| manifest["status"]["catalogSourceNamespace"] == catalog.namespace.as_str();
-        manifests.unwrap_or_default().iter().filter(is_its).flat_map(Offer::all).collect()
+        match manifests {
+            Err(WriteError::Unsure(why, _)) => {
+                Err(Sight::Waiting(format!("the package server to answer: {why}"), catalog.clone()))
+            }
+            // Without the right to read them, a wait goes by time and a rollback is refused.
+            manifests => Ok(manifests.unwrap_or_default().iter().filter(is_its).flat_map(Offer::all).collect()),
+        }
     }
 
     pub(super) async fn definitions(&self, names: impl IntoIterator<Item = String>) -> Result<Vec<Definition>, Error> {
@@ -192,6 +103,10 @@ impl Mover<'_> {
         let clerk = self.run.clerk().await?;
         for record in &self.records {
             clerk.keep(record).await?;
+            let proposal = Upgrade { stage: UpgradeStage::Proposed, ..record.clone() };
+            if record.stage == UpgradeStage::Begun || record.is_removing {
+                clerk.discard(&proposal).await?;
+            }
         }
         Ok(())
     }
@@ -296,6 +211,14 @@ impl Mover<'_> {
         Ok(self.ask(drift).await)
     }
 
+    pub(super) async fn until_served(&self, record: &Upgrade, image: Option<&str>) -> Result<(), Halt> {
+        let look = async || {
+            let servers = servers(&self.run, &record.catalog).await;
+            self.ask(|operator| plan::upgrade::catalog(operator.inventory, record, image, &servers)).await
+        };
+        self.until(look).await
+    }
+
     pub(super) async fn until(&self, look: impl AsyncFn() -> Sight) -> Result<(), Halt> {
         let (run, mut said, mut tries) = (&self.run, BTreeSet::new(), BTreeMap::<String, usize>::new());
         let (mut idle_since, mut obstacles) = (None, BTreeMap::<String, Instant>::new());
@@ -355,6 +278,18 @@ impl Mover<'_> {
         let is_done = result.verdict.is_good();
         self.results.lock().unwrap_or_else(std::sync::PoisonError::into_inner).push(result);
         Ok(is_done)
+    }
+
+    /// For a run that finds all done. One that was killed at its very end may have left some pauses.
+    pub(super) async fn only_resume(mut self, note: String) -> Result<Outcome, Error> {
+        let stored = self.run.stored().await?;
+        let tasks = Vec::from_iter(self.ask(|operator| operator.resume(None, &stored)).await);
+        let plan = Plan { tasks, notes: vec![note], ..Plan::default() };
+        if !self.run.propose(&plan).await? {
+            return Ok(self.run.outcome);
+        }
+        let reached = self.resume().await?;
+        self.conclude(reached, Vec::new()).await
     }
 
     pub(super) async fn conclude(self, reached: bool, mut summary: Vec<String>) -> Result<Outcome, Error> {

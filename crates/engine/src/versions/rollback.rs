@@ -4,13 +4,14 @@ use std::time::Duration;
 
 use model::change::{Outcome, Plan, Upgrade, UpgradeStage};
 use model::image::Image;
-use model::text::{did_you_mean, enumerate, short_commit};
+use model::text::{did_you_mean, enumerate};
 use model::{Resource, kinds};
 use plan::upgrade::{Definition, Git, Operator, PAUSE, REPOINT, Sight};
 use repo::field::Field;
 use serde_json::Value;
 
-use super::mover::{Halt, Mover, Work, servers};
+use super::mover::{Halt, Mover};
+use super::work::Work;
 use crate::run::{Change, Run};
 use crate::{Error, Repository, Request};
 
@@ -21,14 +22,12 @@ pub async fn rollback(
     repository: &Repository,
     grace: Duration,
 ) -> Result<Outcome, Error> {
-    let mut run = Run::open(change, &Request { grace, ..Request::default() }).await?;
+    let run = Run::open(change, &Request { grace, ..Request::default() }).await?;
     let stored = run.stored().await?;
-    let mut record = find(&stored.upgrades, package, namespace)?;
+    let mut record = run.observer.ask(|inventory| find(inventory, &stored.upgrades, package, namespace)).await?;
     if record.stage == UpgradeStage::RolledBack {
-        let notes =
-            vec![format!("The last upgrade of {package} has been rolled back already, to {}.", record.before.csv)];
-        run.outcome.reached = run.propose(&Plan { notes, ..Plan::default() }).await?;
-        return Ok(run.outcome);
+        let note = format!("The last upgrade of {package} has been rolled back already, to {}.", record.before.csv);
+        return Mover::new(run, vec![record]).only_resume(note).await;
     }
     let image = former_image(&record)?;
     record.stale_pods.clear();
@@ -37,7 +36,7 @@ pub async fn rollback(
         ids.filter_map(|id| inventory.find(id).found()).any(|live| model::change::is_declared(inventory, live))
     };
     let needs_git = record.root.is_some() || run.observer.ask(is_declared).await;
-    let mut mover = Mover { run, records: vec![record.clone()], tree: Default::default(), results: Default::default() };
+    let mut mover = Mover::new(run, vec![record.clone()]);
     let (mut work, mut git) = (None, Git::Absent);
     if needs_git {
         let opened = Work::open(&mover.run, repository, &record, record.revert.as_deref()).await;
@@ -46,7 +45,7 @@ pub async fn rollback(
                 Error::Request(format!("{error} (--repo names the checkout that deploys {package})"))
             })?);
         mover.tree = work.apps();
-        work.compare(&mover.run, &record).await?;
+        work.compare(&record).await?;
         revert(work, &record, image.as_ref()).await.map_err(Error::Request)?;
         let diff = work.draft.changes().diff();
         git = if diff.is_empty() { Git::Ready } else { Git::Push(work.place()) };
@@ -54,9 +53,10 @@ pub async fn rollback(
             change.front.show_diff(&diff);
         }
     }
+    let mut crds = mover.ask(|operator| operator.crd_names()).await;
+    crds.extend(record.before.crds.keys().cloned());
     let (kept, manifest) = subscription(&mover, work.as_ref(), &record).await?;
-    let (image, definitions) =
-        (image.map(|image| image.to_string()), mover.definitions(record.before.crds.keys().cloned()).await?);
+    let (image, definitions) = (image.map(|image| image.to_string()), mover.definitions(crds).await?);
     let planner = |operator: &Operator<'_, '_>| {
         plan::upgrade::rollback(operator, &git, image.as_deref(), &definitions, &stored, &change.policy)
     };
@@ -76,16 +76,16 @@ pub async fn rollback(
         publish(&mut mover, &plan, work.as_ref().filter(|_| git != Git::Ready)).await
     {
         // The pause of an upgrade that stopped halfway is not this run's to end.
-        if record.stage == UpgradeStage::Done {
+        if stored.holds.iter().flat_map(|hold| &hold.holders).all(|holder| holder.by != record.holder) {
             mover.resume().await?;
         }
         mover.note(|own| *own = record.clone()).await?;
         return mover.conclude(false, vec![format!("Nothing was rolled back: {why}.")]).await;
     }
-    let (reached, summary) = match follow(&mover, &plan, image.as_deref(), &manifest, &definitions).await {
+    let (reached, summary) = match follow(&mut mover, &plan, image.as_deref(), &manifest, &definitions).await {
         Ok(notes) => {
+            mover.reach(UpgradeStage::RolledBack).await?;
             let is_resumed = mover.resume().await?;
-            mover.reach(if is_resumed { UpgradeStage::RolledBack } else { UpgradeStage::RollingBack }).await?;
             (is_resumed, [format!("{package} runs {} again.", record.before.csv)].into_iter().chain(notes).collect())
         }
         Err(Halt::Idle(why)) => {
@@ -104,12 +104,28 @@ pub async fn rollback(
     mover.conclude(reached, summary).await
 }
 
-fn find(records: &[Upgrade], package: &str, namespace: Option<&str>) -> Result<Upgrade, Error> {
+fn find(
+    inventory: &model::Inventory<'_>,
+    records: &[Upgrade],
+    package: &str,
+    namespace: Option<&str>,
+) -> Result<Upgrade, Error> {
     let is_it = |one: &&Upgrade| {
         [&one.package, one.subscription.name.as_str()].contains(&package)
             && namespace.is_none_or(|home| one.subscription.namespace == home)
     };
-    match records.iter().filter(is_it).collect::<Vec<_>>().as_slice() {
+    // A proposal counts once it has been merged and deployed, and is then the newest.
+    let is_deployed = |one: &Upgrade| {
+        let has = |id, field, value: &Option<String>| {
+            inventory.find(id).found().is_some_and(|live| value.as_deref() == Some(live.str(field)))
+        };
+        has(&one.catalog, "spec.image", &one.image) || has(&one.subscription, "spec.channel", &one.channel)
+    };
+    let mut found: Vec<_> =
+        records.iter().filter(is_it).filter(|one| one.stage > UpgradeStage::Proposed || is_deployed(one)).collect();
+    found.sort_by_key(|one| (&one.subscription, one.stage != UpgradeStage::RollingBack, one.stage));
+    found.dedup_by_key(|one| one.subscription.clone());
+    match found.as_slice() {
         [record] => Ok((*record).clone()),
         [] => {
             let hint = did_you_mean(package, records.iter().map(|record| record.package.as_str()));
@@ -144,12 +160,8 @@ async fn revert(work: &mut Work, record: &Upgrade, image: Option<&Image>) -> Res
     );
     let is_in_force = record.image.as_deref() == Some(catalog.value(&work.tree))
         || record.channel.as_deref() == Some(channel.value(&work.tree));
-    let commit = match &record.commit {
-        Some(commit) if work.branch.has(commit).await => Some(commit.clone()),
-        _ => work.branch.find(&super::upgrade::subject(record), record.image.as_deref()).await,
-    };
-    if let Some(commit) = commit.filter(|_| is_in_force) {
-        work.branch.revert(&commit, &mut work.draft).await?;
+    if let Some(commit) = record.commit.as_ref().filter(|_| is_in_force) {
+        work.branch.revert(commit, &mut work.draft).await?;
     }
     if let Some(image) = image {
         work.draft.pin(&work.roots, &record.catalog, image, None)?;
@@ -200,56 +212,34 @@ async fn publish(mover: &mut Mover<'_>, plan: &Plan, work: Option<&Work>) -> Res
         .await
         .map_err(Halt::Failed)?;
     mover.note(|record| record.revert = Some(commit.clone())).await?;
-    work.branch.push(&commit).await.map_err(Halt::Failed)?;
-    mover.did(format!("Push commit {} to {}", short_commit(&commit), work.place()));
-    Ok(())
+    work.push(mover, &commit).await
 }
 
 async fn follow(
-    mover: &Mover<'_>,
+    mover: &mut Mover<'_>,
     plan: &Plan,
     image: Option<&str>,
     manifest: &Value,
     definitions: &[Definition],
 ) -> Result<Vec<String>, Halt> {
-    let Some(record) = mover.records.first() else { return Ok(Vec::new()) };
-    mover.perform_planned(plan, REPOINT).await?;
-    let has_image = |operator: &Operator<'_, '_>| {
-        image.is_none_or(|image| {
-            operator.inventory.find(&record.catalog).found().is_some_and(|live| live.str("spec.image") == image)
-        })
-    };
-    let catalog = async || {
-        let servers = servers(&mover.run, &record.catalog).await;
-        mover.ask(|operator| plan::upgrade::catalog(operator.inventory, record, image, &servers)).await
-    };
+    let Some(record) = &mover.records.first().cloned() else { return Ok(Vec::new()) };
+    // An upgrade that got no further than its plan leaves that in the way of every later catalog.
+    let is_changed = !record.is_removing && (image.is_some() || record.channel.is_some());
+    let older = if is_changed { mover.ask(|operator| operator.open_plans()).await } else { Vec::new() };
     // Once the reinstall has begun, a sync would bring the Subscription of Git back too early.
-    let is_begun = |operator: &Operator<'_, '_>| {
-        operator
-            .subscriptions()
-            .next()
-            .is_none_or(|live| live.str("spec.startingCSV") == record.before.csv && live.is_manual())
-    };
-    if mover.ask(|operator| is_begun(operator) && has_image(operator)).await {
-        mover.until(catalog).await?;
-    } else {
-        mover.deploy(async || mover.ask(has_image).await, mover.until(catalog)).await?;
+    if !record.is_removing {
+        prove(mover, plan, record, image).await?;
+        mover.note(|record| record.is_removing = true).await?;
     }
-
-    let reinstall = async || {
-        let offers = mover.offers(&record.catalog).await;
-        let next = |operator: &Operator<'_, '_>| match (
-            plan::upgrade::reinstall(operator, manifest, definitions),
-            plan::upgrade::not_offered(record, &offers),
-        ) {
-            (Some(_), Some(why)) if !is_begun(operator) => Sight::Idle(why),
-            (Some(task), _) => Sight::Do(Box::new(task)),
-            (None, _) => plan::upgrade::version(operator, record, &offers, Some(&record.before.csv), &[]),
-        };
-        mover.ask(next).await
+    let next = |operator: &Operator<'_, '_>| match plan::upgrade::reinstall(operator, manifest, definitions) {
+        Some(task) => Sight::Do(Box::new(task)),
+        None => match plan::upgrade::version(operator, record, &[], Some(&record.before.csv), &older) {
+            Sight::Idle(why) => Sight::Waiting(why, record.subscription.clone()),
+            sight => sight,
+        },
     };
-    mover.until(reinstall).await?;
-    let (offers, mut notes) = (mover.offers(&record.catalog).await, Vec::new());
+    mover.until(async || mover.ask(next).await).await?;
+    let (offers, mut notes) = (mover.offers(&record.catalog).await.unwrap_or_default(), Vec::new());
     match mover.ask(|operator| plan::upgrade::restoration(operator, &offers)).await {
         Ok(Some(task)) => _ = mover.perform(task).await?,
         Ok(None) => {}
@@ -257,4 +247,22 @@ async fn follow(
     }
     notes.extend(mover.instances(record.leaving.as_deref()).await?);
     Ok(notes)
+}
+
+/// Brings the old catalog back, and sees that it offers the old version.
+async fn prove(mover: &Mover<'_>, plan: &Plan, record: &Upgrade, image: Option<&str>) -> Result<(), Halt> {
+    mover.perform_planned(plan, REPOINT).await?;
+    let has_image = |operator: &Operator<'_, '_>| {
+        let live = operator.inventory.find(&record.catalog).found();
+        image.is_none_or(|image| live.is_some_and(|live| live.str("spec.image") == image))
+    };
+    mover.deploy(async || mover.ask(has_image).await, mover.until_served(record, image)).await?;
+    let is_needed = mover.ask(|operator| plan::upgrade::reinstall(operator, &Value::Null, &[]).is_some()).await;
+    let offered = async || match mover.offers(&record.catalog).await {
+        Ok(offers) => {
+            plan::upgrade::not_offered(record, &offers).filter(|_| is_needed).map_or(Sight::Reached, Sight::Idle)
+        }
+        Err(waiting) => waiting,
+    };
+    mover.until(offered).await
 }

@@ -2,17 +2,18 @@
 
 use std::time::Duration;
 
-use model::change::{Outcome, Plan, Release, Stored, Upgrade, UpgradeStage};
+use model::change::{Outcome, Plan, Record, Release, Stored, Upgrade, UpgradeStage};
 use model::image::Image;
 use model::kinds::{CATALOG_SOURCE, CSV};
-use model::text::{enumerate, short_commit};
+use model::text::enumerate;
 use model::views::{Csv, Subscription};
 use model::{Inventory, ObjectRef};
 use plan::upgrade::{Git, Operator, PAUSE, REPOINT, Sight};
 use repo::field::Field;
 
 use super::images::build_of;
-use super::mover::{Halt, Mover, Work, servers};
+use super::mover::{Halt, Mover, servers};
+use super::work::Work;
 use crate::run::{Change, Run};
 use crate::{Error, Repository, Request};
 
@@ -40,8 +41,8 @@ impl UpgradeRequest {
     }
 }
 
-/// The first line of its commit, by which that is found again after a review.
-pub(super) fn subject(record: &Upgrade) -> String {
+/// The first line of its commit.
+fn subject(record: &Upgrade) -> String {
     let target = record.channel.as_ref().map(|channel| format!("channel {channel}")).or_else(|| {
         let image = Image::parse(record.image.as_ref()?).ok()?;
         Some(format!("{}@{}", image.tag.unwrap_or_default(), image.digest?.get(..19)?))
@@ -53,14 +54,17 @@ pub async fn upgrade(change: &Change<'_>, request: &UpgradeRequest) -> Result<Ou
     let run = Run::open(change, &Request { grace: request.grace, ..Request::default() }).await?;
     let stored = run.stored().await?;
     let present = run.observer.ask(|inventory| present(inventory, request)).await.map_err(Error::Request)?;
-    let earlier = |record: &Upgrade| stored.upgrades.iter().find(|earlier| earlier.subscription == record.subscription);
+    let earlier = |record: &Upgrade| {
+        let own = stored.upgrades.iter().filter(|earlier| earlier.subscription == record.subscription);
+        own.filter(|earlier| earlier.stage > UpgradeStage::Proposed || earlier.asked == record.asked)
+            .min_by_key(|earlier| earlier.stage)
+    };
     let goes_on = |record: &Upgrade| {
         earlier(record).filter(|earlier| earlier.stage <= UpgradeStage::Begun && earlier.asked == record.asked).cloned()
     };
     let resumed: Option<Vec<_>> = present.iter().map(goes_on).collect();
     let is_resumed = resumed.is_some();
-    let mut mover =
-        Mover { run, records: resumed.unwrap_or(present), tree: Default::default(), results: Default::default() };
+    let mut mover = Mover::new(run, resumed.unwrap_or(present));
     if !is_resumed {
         aim(&mut mover, request, &stored).await?;
     }
@@ -81,14 +85,13 @@ pub async fn upgrade(change: &Change<'_>, request: &UpgradeRequest) -> Result<Ou
             () if request.no_push => Git::Propose(branch),
             () => Git::Push(work.place()),
         };
-        work.compare(&mover.run, &first).await?;
+        work.compare(&first).await?;
         if !diff.is_empty() {
             change.front.show_diff(&diff);
         }
     }
     if let Some(note) = mover.ask(|operator| is_there(operator, &git, earlier(&first))).await.filter(|_| !is_resumed) {
-        mover.run.outcome.reached = mover.run.propose(&Plan { notes: vec![note], ..Plan::default() }).await?;
-        return Ok(mover.run.outcome);
+        return mover.only_resume(note).await;
     }
     let report = mover.run.observer.report(Duration::ZERO).await;
     // After a merge, Argo CD has begun whether or not refloat was there.
@@ -181,6 +184,20 @@ async fn aim(mover: &mut Mover<'_>, request: &UpgradeRequest, stored: &Stored) -
         let stale = servers.iter().filter(|server| !server.digest.as_ref().is_some_and(|digest| build.is(digest)));
         stale_pods = stale.map(|server| server.uid.clone()).collect();
     }
+    if let Some(channel) = request.channel.as_ref().filter(|_| image.is_none() && stale_pods.is_empty()) {
+        let offers = mover.offers(&catalog).await.unwrap_or_default();
+        for package in mover.records.iter().map(|record| &record.package) {
+            let known: Vec<_> =
+                offers.iter().filter(|offer| offer.package == *package).map(|offer| &offer.channel).collect();
+            if !known.is_empty() && !known.contains(&channel) {
+                return Err(Error::Request(format!(
+                    "{catalog} has no channel {channel} of {package}, only {}",
+                    enumerate(known)
+                )));
+            }
+        }
+    }
+    let holder = format!("the upgrade of {}", enumerate(mover.records.iter().map(|record| &record.package)));
     for mut record in std::mem::take(&mut mover.records) {
         let definitions = mover.definitions(record.before.crds.keys().cloned()).await?;
         record.before.crds = definitions.into_iter().map(|one| (one.id.name.to_string(), one.versions)).collect();
@@ -191,6 +208,7 @@ async fn aim(mover: &mut Mover<'_>, request: &UpgradeRequest, stored: &Stored) -
             .iter()
             .find(|one| one.subscription == record.subscription && one.stage == UpgradeStage::Begun);
         record.before = unfinished.map_or(record.before, |unfinished| unfinished.before.clone());
+        record.holder = unfinished.map_or(holder.clone(), |unfinished| unfinished.holder.clone());
         mover.records.push(record);
     }
     Ok(())
@@ -264,15 +282,9 @@ async fn back_up(mover: &Mover<'_>, first: &Upgrade) -> Result<Option<String>, E
 /// All that can still be taken back.
 async fn publish(mover: &mut Mover<'_>, plan: &Plan, work: Option<&Work>, git: &Git) -> Result<(), Halt> {
     mover.perform_planned(plan, PAUSE).await?;
-    let Some((work, first)) = work.zip(mover.records.first().cloned()) else { return Ok(()) };
-    if *git == Git::Ready {
-        let is_known = work.branch.has(first.commit.as_deref().unwrap_or_default()).await;
-        if !is_known && (first.image.is_some() || first.channel.is_some()) {
-            let commit = work.branch.find(&subject(&first), first.image.as_deref()).await;
-            mover.note(|record| record.commit.clone_from(&commit)).await?;
-        }
+    let Some((work, first)) = work.filter(|_| *git != Git::Ready).zip(mover.records.first().cloned()) else {
         return Ok(());
-    }
+    };
     let running = enumerate(mover.records.iter().map(|record| &record.before.csv));
     let message =
         format!("{}\n\nIt replaces {running}. `refloat rollback {}` undoes it.", subject(&first), first.package);
@@ -281,18 +293,19 @@ async fn publish(mover: &mut Mover<'_>, plan: &Plan, work: Option<&Work>, git: &
     if let Git::Propose(branch) = git {
         return work.branch.fork(branch, &commit).await.map_err(Halt::Failed);
     }
-    work.branch.push(&commit).await.map_err(Halt::Failed)?;
-    mover.did(format!("Push commit {} to {}", short_commit(&commit), work.place()));
-    Ok(())
+    work.push(mover, &commit).await
 }
 
 /// The record of the upgrade before is the way back again.
 async fn forget(mover: &Mover<'_>, stored: &Stored) -> Result<(), Error> {
     let clerk = mover.run.clerk().await?;
     for record in &mover.records {
-        match stored.upgrades.iter().find(|earlier| earlier.subscription == record.subscription) {
-            Some(earlier) => clerk.keep(earlier).await?,
-            None => clerk.discard(record).await?,
+        let earlier = stored.upgrades.iter().filter(|earlier| earlier.subscription == record.subscription);
+        for earlier in earlier.clone() {
+            clerk.keep(earlier).await?;
+        }
+        if earlier.clone().all(|earlier| earlier.name() != record.name()) {
+            clerk.discard(record).await?;
         }
     }
     Ok(())
@@ -305,11 +318,7 @@ async fn follow(mover: &Mover<'_>, plan: &Plan) -> Result<Vec<String>, Halt> {
         || first.channel.is_some()
         || !first.stale_pods.is_empty();
     // A plan that waits now was made from the old catalog.
-    let waiting = |operator: &Operator<'_, '_>| -> Vec<String> {
-        let plans = operator.subscriptions().filter_map(|one| one.plan(operator.inventory));
-        plans.filter(|plan| is_changed && plan.awaits_approval()).map(|plan| plan.uid().into()).collect()
-    };
-    let older = mover.ask(waiting).await;
+    let older = if is_changed { mover.ask(|operator| operator.open_plans()).await } else { Vec::new() };
     mover.perform_planned(plan, REPOINT).await?;
     let is_deployed = async || {
         let has_it = |operator: &Operator<'_, '_>| {
@@ -324,13 +333,12 @@ async fn follow(mover: &Mover<'_>, plan: &Plan) -> Result<Vec<String>, Halt> {
         mover.ask(has_it).await
     };
     let following = async {
-        let catalog = async || {
-            let servers = servers(&mover.run, &first.catalog).await;
-            mover.ask(|operator| plan::upgrade::catalog(operator.inventory, first, image, &servers)).await
-        };
-        mover.until(catalog).await?;
+        mover.until_served(first, image).await?;
         let versions = async || {
-            let offers = mover.offers(&first.catalog).await;
+            let offers = match mover.offers(&first.catalog).await {
+                Ok(offers) => offers,
+                Err(waiting) => return waiting,
+            };
             let all = |operator: &Operator<'_, '_>| {
                 Sight::of_all(
                     operator
@@ -379,9 +387,7 @@ async fn conclude(mut mover: Mover<'_>, ending: Result<Vec<String>, Halt>) -> Re
             true
         }
     };
+    mover.reach(UpgradeStage::Done).await?;
     let is_resumed = mover.resume().await?;
-    if is_resumed {
-        mover.reach(UpgradeStage::Done).await?;
-    }
     mover.conclude(reached && is_resumed, summary).await
 }

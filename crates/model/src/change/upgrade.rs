@@ -31,6 +31,10 @@ pub struct Upgrade {
     pub backup: Option<String>,
     /// The Subscription as it was before a rollback deleted it, without `spec.config` if Git has that.
     pub manifest: Option<serde_json::Value>,
+    /// Who holds its pauses. That is the same for packages that move together, and a rollback takes it over.
+    pub holder: String,
+    /// Whether a rollback has proved its way, and may have deleted something.
+    pub is_removing: bool,
     /// The version that a rollback removes.
     pub leaving: Option<String>,
 }
@@ -61,17 +65,12 @@ pub enum UpgradeStage {
     RolledBack,
 }
 
-impl Upgrade {
-    /// The holder of its pauses. A rollback takes those over.
-    pub fn holder(&self) -> String {
-        format!("the upgrade of {}", self.package)
-    }
-}
-
 impl Record for Upgrade {
     const KIND: &'static str = "upgrade";
 
     fn name(&self) -> String {
-        format!("upgrade-{}", stable_hash([self.subscription.namespace.as_str(), &self.package]))
+        // A proposal may never be merged, and must not replace the way back from the upgrade before.
+        let word = if self.stage == UpgradeStage::Proposed { "proposal" } else { "upgrade" };
+        format!("{word}-{}", stable_hash([self.subscription.namespace.as_str(), &self.package]))
     }
 }

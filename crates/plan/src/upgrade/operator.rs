@@ -71,6 +71,34 @@ impl<'a> Operator<'_, 'a> {
         self.csvs().map(|csv| csv.str("spec.version").into()).collect()
     }
 
+    pub fn crd_names(&self) -> BTreeSet<String> {
+        let owned = self.csvs().flat_map(|csv| csv.0.list("spec.customresourcedefinitions.owned"));
+        owned.map(|crd| crd.str("name").into()).collect()
+    }
+
+    /// The UIDs of the plans that wait, or have failed, to move these packages.
+    pub fn open_plans(&self) -> Vec<String> {
+        let of = |one: Subscription<'a>| {
+            let plans = self.inventory.within(INSTALL_PLAN, one.0.namespace()).map(model::views::Plan);
+            plans.filter(move |plan| {
+                (plan.awaits_approval() || plan.phase() == "Failed")
+                    && one.target() != one.installed()
+                    && plan.csv_names().any(|name| one.target() == Some(name))
+            })
+        };
+        self.subscriptions().flat_map(of).map(|plan| plan.uid().into()).collect()
+    }
+
+    /// The other operators that every plan of these would hold too.
+    pub(super) fn waiting_neighbours(&self) -> impl Iterator<Item = Subscription<'a>> {
+        self.inventory.all(SUBSCRIPTION).map(Subscription).filter(|other| {
+            let own = self.records.iter().map(|record| &record.subscription);
+            own.clone().any(|id| id.namespace == other.namespace())
+                && own.clone().all(|id| id != other.id())
+                && (other.installed().is_none() || other.target() != other.installed())
+        })
+    }
+
     fn is_ours(&self, app: &&'a Object) -> bool {
         self.tree.contains(app.name())
     }
@@ -129,7 +157,7 @@ impl<'a> Operator<'_, 'a> {
     }
 
     fn holder(&self) -> String {
-        self.records.first().map(Upgrade::holder).unwrap_or_default()
+        self.records.first().map(|record| record.holder.clone()).unwrap_or_default()
     }
 
     pub(super) fn pause(&self, plan: &mut Plan) -> Option<Task> {

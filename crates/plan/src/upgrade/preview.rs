@@ -61,7 +61,7 @@ pub fn preview(
             .map(|record| record.package.as_str())
             .chain(bystanders(operator, first).map(Subscription::package));
         let why = format!(
-            "the new catalog may move it too; to accept that, name it: `refloat upgrade {}`",
+            "it may be moved too; to accept that, name it: `refloat upgrade {}`",
             packages.collect::<Vec<_>>().join(" ")
         );
         plan.refuse(&other.id().path(), other.id(), why);
@@ -146,11 +146,14 @@ pub(super) fn finish(operator: &Operator<'_, '_>, plan: &mut Plan, resume: Optio
     }
 }
 
-/// The other operators that would follow the catalog by themselves.
+/// The other operators that would follow the catalog by themselves, or be in the same plan.
 fn bystanders<'a>(operator: &Operator<'_, 'a>, first: &Upgrade) -> impl Iterator<Item = Subscription<'a>> {
     let is_new = first.image.is_some() || !first.stale_pods.is_empty();
     operator.inventory.all(SUBSCRIPTION).map(Subscription).filter(move |other| {
         let is_named = operator.records.iter().any(|record| record.subscription == *other.id());
-        is_new && !is_named && !other.is_manual() && other.catalog() == (&first.catalog.namespace, &first.catalog.name)
+        let is_neighbour = operator.records.iter().any(|record| record.subscription.namespace == other.namespace());
+        let follows = is_new && other.catalog() == (&first.catalog.namespace, &first.catalog.name);
+        let is_waiting = operator.waiting_neighbours().any(|waiting| waiting.id() == other.id());
+        !is_named && (is_waiting || (follows && (is_neighbour || !other.is_manual())))
     })
 }

@@ -83,6 +83,13 @@ pub fn version(
         Some(csv) => Some(format!("{csv}: {}", csv.text("status.phase").unwrap_or("no status"))),
         None => Some(format!("{id} to be installed")),
     };
+    let mut plans = inventory.within(INSTALL_PLAN, &id.namespace).map(InstallPlan);
+    let is_older = |plan: &InstallPlan<'_>| {
+        older.iter().any(|uid| uid == plan.uid()) && (plan.awaits_approval() || plan.phase() == "Failed")
+    };
+    if let Some(plan) = plans.find(is_older) {
+        return on_plan(plan, Action::DELETE, "an older plan is waiting, and hides what is on offer now");
+    }
     if goal == Some(installed) {
         return unready.map_or(Sight::Reached, waiting);
     }
@@ -91,7 +98,7 @@ pub fn version(
         .plan(inventory)
         .filter(|plan| plan.awaits_approval() && (unready.is_none() || installed.is_empty()));
     if let Some(plan) = plan {
-        return approval(operator, plan, goal, older.iter().any(|uid| uid == plan.uid()));
+        return approval(operator, plan, goal);
     }
     if let Some(what) = unready.or_else(|| {
         subscription.target().filter(|target| *target != installed).map(|target| format!("OLM to install {target}"))
@@ -100,23 +107,23 @@ pub fn version(
     }
     let (package, has_moved) = (&record.package, installed != record.before.csv);
     let channels = enumerate(offers.iter().filter(|offer| offer.package == *package).map(|offer| &offer.channel));
+    let unresolved = |why| waiting(format!("OLM to resolve {package}: {}", model::text::brief(why, 200)));
     match Offer::find(offers, package, channel) {
         Some(offer) if has_moved && offer.head == installed => Sight::Reached,
-        _ if subscription.when("BundleUnpacking").is_some() => {
+        Some(_) if let Some(why) = subscription.resolution_error() => unresolved(why),
+        _ if subscription.when("BundleUnpacking").or(subscription.when("BundleUnpackFailed")).is_some() => {
             waiting(format!("the bundle of {package} to be unpacked"))
         }
         Some(offer) if has_moved => Sight::Idle(format!(
             "no upgrade edge leads on from {installed} to {}, the head of channel {}",
             offer.head, offer.channel
         )),
-        None if has_moved => Sight::Settling,
+        None if has_moved && subscription.resolution_error().is_none() => Sight::Settling,
         None if !channels.is_empty() => {
             Sight::Idle(format!("the catalog has no channel {channel} of {package}, only {channels}"))
         }
         None if !offers.is_empty() => Sight::Idle(format!("the catalog has no package {package}")),
-        _ if let Some(why) = subscription.resolution_error() => {
-            waiting(format!("OLM to resolve {package}: {}", model::text::brief(why, 200)))
-        }
+        None if let Some(why) = subscription.resolution_error() => unresolved(why),
         Some(offer) if offer.head == installed => Sight::Idle(format!(
             "the head of channel {} is the same version, {installed}; OLM never replaces a CSV with one of the same name, whatever its content",
             offer.channel
@@ -129,8 +136,13 @@ pub fn version(
     }
 }
 
+fn on_plan(plan: InstallPlan<'_>, action: Action, reason: &str) -> Sight {
+    let step = Step::new(plan.0, action, reason).as_asked();
+    Sight::Do(Box::new(Task::new(plan.id().path(), plan.id(), reason, vec![step])))
+}
+
 /// A plan holds all that its namespace waits for, and is approved whole or not at all.
-fn approval(operator: &Operator<'_, '_>, plan: InstallPlan<'_>, goal: Option<&str>, is_older: bool) -> Sight {
+fn approval(operator: &Operator<'_, '_>, plan: InstallPlan<'_>, goal: Option<&str>) -> Sight {
     let inventory = operator.inventory;
     let is_foreign = |name: &&str| {
         let mut neighbours = inventory.within(SUBSCRIPTION, plan.namespace()).map(Subscription);
@@ -146,18 +158,11 @@ fn approval(operator: &Operator<'_, '_>, plan: InstallPlan<'_>, goal: Option<&st
             None => plan.replaces(inventory, name).is_some(),
         }
     };
-    let task = |action, reason| {
-        Sight::Do(Box::new(Task::new(
-            plan.id().path(),
-            plan.id(),
-            reason,
-            vec![Step::new(plan.0, action, reason).as_asked()],
-        )))
-    };
+
     let foreign = enumerate(plan.csv_names().filter(is_foreign));
     match () {
-        () if is_older => task(Action::DELETE, "an older plan is waiting, and hides what is on offer now"),
-        () if foreign.is_empty() => task(
+        () if foreign.is_empty() => on_plan(
+            plan,
             Action::ApproveUpgrade { csvs: plan.csv_names().map(String::from).collect() },
             "it holds only what was asked for",
         ),

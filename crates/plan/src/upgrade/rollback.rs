@@ -55,6 +55,11 @@ pub fn rollback(
     plan.tasks.extend(pause);
     plan.tasks.extend(change(operator, git, image, record.channel.as_ref().map(|_| record.before.channel.as_str())));
     if let Some(mut task) = reinstall(operator, &Value::Null, definitions) {
+        for other in operator.waiting_neighbours() {
+            let why = "it waits for an install or an upgrade, which would be in the same plan as the old version; settle that first";
+            plan.refuse(&other.id().path(), other.id(), why);
+        }
+        plan.notes.push("OLM refuses the old CRDs if a custom resource holds a value that only the newer ones allow. That is not checked here.".into());
         for definition in definitions {
             let known = record.before.crds.get(definition.id.name.as_str());
             let newer = enumerate(known.iter().flat_map(|known| definition.stored.difference(known)));

@@ -1,5 +1,6 @@
 //! The command line.
 
+pub(crate) mod measuring;
 pub(crate) mod versions;
 
 use std::path::PathBuf;
@@ -197,6 +198,22 @@ pub(crate) enum Command {
         file: PathBuf,
         #[command(flatten)]
         input: Input,
+    },
+    /// Find what is unusual in a metric, by its own past
+    Anomalies {
+        #[command(flatten)]
+        measuring: measuring::Measuring,
+        /// Exit with 1 if there is an anomaly
+        #[arg(long)]
+        strict: bool,
+    },
+    /// Say when disks, volumes and memory limits run out, or when any metric reaches a limit
+    Forecast {
+        #[command(flatten)]
+        measuring: measuring::Measuring,
+        /// The value at which it runs out [default: 1, which for disks, volumes and memory is full]
+        #[arg(long, value_name = "NUMBER")]
+        limit: Option<f64>,
     },
     /// Print a rule's page, or list the rules
     Explain {

@@ -1,5 +1,6 @@
 //! One function for each command.
 
+mod measuring;
 mod versions;
 
 use std::ops::ControlFlow;
@@ -78,6 +79,8 @@ pub(crate) async fn run(cli: &Cli) -> Result<Exit, String> {
         Command::Status { input, judging } => run.status(input, judging).await,
         Command::Owner { object, input } => run.owner(&object.join("/"), input).await,
         Command::Snapshot { file, input } => run.snapshot(file, input).await,
+        Command::Anomalies { measuring, strict } => run.anomalies(measuring, *strict).await,
+        Command::Forecast { measuring, limit } => run.forecast(measuring, *limit).await,
         Command::Explain { rule } => run.explain(rule.as_deref()),
     }
     .map_err(|error| error.to_string())

@@ -178,3 +178,30 @@ fn an_overlay_is_copied_with_all_that_is_per_cluster() {
         "Checked 4 apps",
     );
 }
+
+#[test]
+fn other_dates_and_other_groups_are_not_taken_for_the_builds_and_the_admins() {
+    let registry = Registry::start().unwrap();
+    registry.push("3.1", "2026-03-01", &[]).unwrap();
+    let frozen = "build of 2026-01-15\"\n---\n{apiVersion: console.openshift.io/v1, kind: ConsoleNotification, metadata: {name: frozen}, spec: {text: Builds are frozen until 2026-12-31}}";
+    let auditors = "  - second-admin\n---\napiVersion: user.openshift.io/v1\nkind: Group\nmetadata: {name: auditors}\nusers: [an-auditor]\n";
+    let patch = "  - group.yaml\npatches:\n  - target: {kind: ClusterRoleBinding}\n    patch: |-\n      - op: add\n        path: /subjects/-\n        value:\n          kind: User\n          name: third-admin\n";
+    let example = Example::new(&[
+        ("registry.example.com", &registry.host),
+        ("build of 2026-01-15\"", frozen),
+        ("# Built on 2026-01-15\n", "# Built on 2026-01-15\n  # Approved by the board on 2025-05-01, ticket 12\n"),
+        ("  - second-admin\n", auditors),
+        ("  - group.yaml\n", patch),
+    ]);
+    log_in(example.home.path(), &registry.login("open-sesame"));
+    example.expect(&["pin", "rhoai-catalog", "--root", "clusters/prod", "--to", "3.1"], "built on 2026-03-01");
+    let both = example.read(PINNED) + &example.read(BANNER);
+    assert_eq!(["2026-03-01", "2025-05-01", "2026-12-31"].map(|date| both.matches(date).count()), [2, 1, 1]);
+
+    example.run(&["overlay", "new", "east", "--from", "prod"]).assert_refused("gives rights to third-admin");
+    example.expect(&["overlay", "new", "east", "--from", "prod", "--admin", "a"], "were not carried over");
+    let both = ["group", "kustomization"]
+        .map(|file| example.read(&format!("components/rbac/overlays/east/{file}.yaml")))
+        .concat();
+    assert!(both.matches("\"a\"").count() == 2 && both.contains("users: []") && !both.contains("third"), "{both}");
+}

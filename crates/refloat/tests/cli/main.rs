@@ -12,6 +12,7 @@ mod live_chain;
 mod live_faults;
 mod live_reading;
 mod live_rights;
+mod measuring;
 mod recordings;
 mod run;
 mod shared;

@@ -6,7 +6,7 @@ mod starter;
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
-use model::text::{did_you_mean, enumerate, enumerate_up_to, names};
+use model::text::{did_you_mean, enumerate, enumerate_up_to};
 use walkdir::WalkDir;
 
 use crate::Draft;
@@ -43,6 +43,9 @@ pub fn add(draft: &mut Draft, overlay: &Overlay, url: Option<&str>) -> Result<(S
             enumerate(more.chars().map(String::from))
         ));
     }
+    if overlay.admins.iter().chain(&overlay.revision).any(|name| name.trim().is_empty()) {
+        return Err("--admin and --revision need a name that is not empty".into());
+    }
     let Some(from) = &overlay.from else { return starter::write(draft, overlay, url) };
     let source = source(draft, from)?;
     let old = source.file_name().unwrap_or_default().to_string_lossy().into_owned();
@@ -53,7 +56,14 @@ pub fn add(draft: &mut Draft, overlay: &Overlay, url: Option<&str>) -> Result<(S
     let root = draft.checkout.shown(&source.with_file_name(&overlay.name));
     let files: Vec<_> = files.into_keys().collect();
     let mut notes = settings::apply(draft, overlay, &root, &files)?;
-    let mentions = files.iter().filter(|file| draft.read(file).is_ok_and(|text| names(&text, &old)));
+    let mentions = files.iter().filter(|file| {
+        draft.read(file).is_ok_and(|text| {
+            text.match_indices(&old).map(|(at, _)| text.split_at(at)).any(|(before, rest)| {
+                !before.ends_with(char::is_alphanumeric)
+                    && !rest.split_at(old.len()).1.starts_with(char::is_alphanumeric)
+            })
+        })
+    });
     let mentions = enumerate_up_to(8, mentions.map(|file| draft.checkout.shown(file)));
     notes.extend((!mentions.is_empty()).then(|| format!("These still say {old}: {mentions}.")));
     Ok((root, notes))

@@ -112,9 +112,48 @@ impl Copy<'_> {
             let bound = tree.places().flat_map(|(_, one)| people(tree, one)).map(|subject| subject.str("name"));
             all(tree, GROUP).flat_map(|group| group.strings("users")).chain(bound).map(String::from).collect()
         };
-        let (members, before) = (all(tree, GROUP).flat_map(|group| group.strings("users")).collect(), everyone(tree));
-        self.rewrite(|text| with_members(text, &members, admins))?;
+        let members = all(tree, GROUP).flat_map(|group| group.strings("users")).collect();
+        let is_for_admins = |group: &&Manifest| {
+            let mut bindings =
+                tree.places().map(|(_, one)| one).filter(|one| one.str("roleRef.name").contains("admin"));
+            group.name().contains("admin")
+                || bindings.any(|one| one.list("subjects").iter().any(|who| who.str("name") == group.name()))
+        };
+        let (own, others): (Vec<_>, Vec<_>) = all(tree, GROUP).partition(is_for_admins);
+        let document = |text: &str| {
+            let names_any = |groups: &[&Manifest]| groups.iter().any(|group| names(text, group.name()));
+            with_members(
+                text,
+                &members,
+                if names_any(&others) && !names_any(&own) && !own.is_empty() { &[] } else { admins },
+            )
+        };
+        let before = everyone(tree);
+        self.rewrite(|text| text.split_inclusive("\n---").map(document).collect())?;
         self.rewrite(|text| with_subjects(tree, text, admins))?;
+        // A patch that adds one name at a time cannot be emptied, only renamed.
+        let left = everyone(&self.draft.tree(self.root)?);
+        let left: Vec<_> = left.iter().filter(|name| !admins.contains(name)).collect();
+        let (next, first_left) = (std::cell::Cell::new(0), std::cell::Cell::new(None));
+        let renamed = |line: &str| {
+            let is_its = |name: &&&String| {
+                line.split_once(": ").is_some_and(|(_, value)| value.trim().trim_matches(['"', '\'']) == **name)
+            };
+            let Some((name, (key, _))) = left.iter().find(is_its).zip(line.split_once(": ")) else {
+                return line.to_owned();
+            };
+            first_left.set(first_left.get().or(Some(*name)));
+            let admin = admins.iter().cycle().nth(next.replace(next.get() + 1));
+            admin.map_or(line.into(), |admin| {
+                format!("{key}: {}{}", json!(admin), line.split_at(line.trim_end().len()).1)
+            })
+        };
+        self.rewrite(|text| text.split_inclusive('\n').map(renamed).collect())?;
+        if let Some(name) = first_left.get().filter(|_| admins.is_empty()) {
+            return Err(format!(
+                "a patch of that overlay gives rights to {name}; name who takes that place with --admin"
+            ));
+        }
         let after = everyone(&self.draft.tree(self.root)?);
         if let Some(admin) = admins.iter().find(|admin| !after.contains(*admin)) {
             return Err(format!(
@@ -135,8 +174,9 @@ impl Copy<'_> {
     fn gateway(&mut self, tree: &Tree, overlay: &Overlay) -> Result<(), String> {
         let listeners = || all(tree, GATEWAY).flat_map(|gateway| gateway.list("spec.listeners"));
         let routes = all(tree, Kind::new("route.openshift.io", "Route")).filter_map(|route| route.text("spec.host"));
-        let hosts = listeners().filter_map(|listener| listener.text("hostname")).chain(routes);
-        let domains: BTreeSet<_> = hosts.filter_map(|host| Some(host.split_once('.')?.1)).collect();
+        let hosts = listeners().filter_map(|listener| listener.text("hostname"));
+        let hosts: Vec<_> = if listeners().any(|one| one.has("hostname")) { hosts.collect() } else { routes.collect() };
+        let domains: BTreeSet<_> = hosts.iter().filter_map(|host| Some(host.split_once('.')?.1)).collect();
         let secrets = listeners().flat_map(|listener| listener.list("tls.certificateRefs"));
         let secrets: BTreeSet<_> = secrets.filter_map(|secret| secret.text("name")).collect();
         for (flag, olds, new) in
@@ -163,6 +203,12 @@ impl Copy<'_> {
             let line =
                 |line: &str| if flag == "--domain" || names(line, old) { line.replace(old, new) } else { line.into() };
             self.rewrite(|text| text.split_inclusive('\n').map(line).collect())?;
+            let after = self.draft.tree(self.root)?;
+            let stale = all(&after, GATEWAY)
+                .filter(|gateway| gateway.get("spec").to_string().contains(old) && !new.contains(old));
+            self.notes.extend(
+                stale.map(|gateway| format!("{} still has {old}, from a folder that was not copied.", gateway.title())),
+            );
         }
         Ok(())
     }

@@ -41,6 +41,9 @@ pub(super) fn find(name: &str) -> Option<PathBuf> {
 pub(super) fn run(program: &Path, arguments: &[OsString], scratch: &Path, fetch: bool) -> Result<String, Failure> {
     let name = program.file_name().unwrap_or_default().display();
     let mut command = Command::new(program);
+    // Ctrl-C must not end it halfway, which would read as a build that fails.
+    #[cfg(unix)]
+    std::os::unix::process::CommandExt::process_group(&mut command, 0);
     // With no PATH, kustomize finds no git.
     command.args(arguments).current_dir(scratch).env_clear().env("PATH", "");
     for setting in ["HOME", "TMPDIR", "HELM_CONFIG_HOME", "HELM_CACHE_HOME", "HELM_DATA_HOME", "XDG_CONFIG_HOME"] {

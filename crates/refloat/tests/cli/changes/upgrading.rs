@@ -134,6 +134,11 @@ fn one_command_upgrades_through_two_versions_and_one_rolls_back() {
     let (upgrade, changes) = (site.upgrade(&["--to", "3.2"]), stage.changes());
     stage.expect(&site.upgrade(&["--to", "3.3"]), 2, "has no tag 3.3");
     stage.expect(&site.upgrade(&["--to", "3.2", "--dry-run"]), 0, "+  # Built on 2026-03-01");
+    stage.expect(
+        &site.upgrade(&["--to", "3.2", "--root", "clusters/dev"]),
+        2,
+        "does not deploy the operator from clusters/dev",
+    );
     std::fs::write(format!("{}/README.md", site.checkout), "").unwrap();
     stage.expect(&upgrade, 2, "the working tree has changes to README.md");
     site.git(&["checkout", "README.md"]);
@@ -268,10 +273,9 @@ fn an_operator_outside_git_moves_only_with_those_named_and_goes_back_only_if_it_
     stage.expect(&["rollback", gpu, "--yes"], 0, "runs gpu-operator-certified.v1.1.0 again");
     stage.expect(
         &["upgrade", gpu, "--channel", "gone", "--yes"],
-        1,
+        2,
         "has no channel gone of gpu-operator-certified, only stable and fast",
     );
-    stage.expect(&["rollback", gpu, "--yes"], 0, "");
 
     let (crd, changes) =
         (id("apiextensions.k8s.io/v1", "CustomResourceDefinition", "", "widgets.widget.example"), stage.changes());
@@ -336,10 +340,10 @@ fn both_commands_get_there_however_often_they_are_killed() {
     let (stage, policies) = (&site.stage, site.policies());
     site.registry.push("3.1", "2026-02-03", &[stable(RHOAI, &["3.0.0", "3.1.0"])]).unwrap();
     for (arguments, version) in [(site.upgrade(&["--to", "3.1"]), "3.1.0"), (site.rollback().into(), "3.0.0")] {
-        // A run repeats its refreshes, and a pause that it has given up; so each gets a little further than the last.
+        // A run makes its refreshes anew, so some must get past those.
         let cuts = (0..60).take_while(|run| {
             expire_leases(stage);
-            cut_short(stage, &arguments, 1 + run / 2, |child| child.kill().unwrap())
+            cut_short(stage, &arguments, [1, 2, 5][run % 3], |child| child.kill().unwrap())
         });
         let cuts = cuts.count();
         eprintln!("{} was killed {cuts} times", arguments[0]);

@@ -1,0 +1,176 @@
+//! An online detector with no model to train: an anomaly is what breaks the series' own records by a margin.
+//!
+//! It keeps two kinds of record, each at several time scales. One is the range of the level. The other is how unlike
+//! the latest stretch is to the most similar earlier one, which finds a missing peak or a changed rhythm.
+
+use std::collections::VecDeque;
+
+use model::series::{Anomaly, Series};
+
+/// Nothing is an anomaly before so many samples.
+const LEARNING: usize = 150;
+/// One event is reported once.
+const QUIET: usize = 150;
+const HISTORY: usize = 8192;
+/// How many samples are averaged, and the share of the range so far by which that must be left.
+const LEVELS: [(usize, f64); 4] = [(1, 0.05), (4, 0.2), (16, 0.2), (64, 0.2)];
+/// A stretch is `SEGMENTS` means, each of one of these numbers of samples.
+const SHAPES: [usize; 3] = [1, 4, 16];
+const SEGMENTS: usize = 8;
+const SHAPE_MARGIN: f64 = 0.25;
+/// Halves a record in 2,000 samples, so that one outlier does not blind it for good.
+const FADING: f64 = 0.999_653;
+/// Less than this share of a value is rounding.
+const NOISE: f64 = 1e-9;
+
+/// The means of the last `width` samples, the newest first.
+struct Means {
+    width: usize,
+    all: VecDeque<f64>,
+}
+
+impl Means {
+    fn new(width: usize) -> Self {
+        Means { width, all: VecDeque::new() }
+    }
+
+    fn add(&mut self, samples: &VecDeque<f64>) {
+        if samples.len() >= self.width {
+            self.all.push_front(samples.iter().take(self.width).sum::<f64>() / self.width as f64);
+            self.all.truncate(HISTORY);
+        }
+    }
+
+    /// By what share of their range the newest lies outside those that do not overlap it. Negative if below.
+    fn excess(&self) -> Option<f64> {
+        let (now, earlier) = (*self.all.front()?, self.all.iter().skip(self.width).copied());
+        let (low, high) = (earlier.clone().reduce(f64::min)?, earlier.reduce(f64::max)?);
+        let beyond = now - now.clamp(low, high.max(low));
+        let noise = NOISE * now.abs().max(high.abs());
+        Some(if beyond.abs() <= noise { 0.0 } else { beyond / (high - low).max(noise).max(f64::MIN_POSITIVE) })
+    }
+
+    /// From the newest stretch to the nearest that does not overlap it.
+    fn distance(&mut self) -> Option<f64> {
+        let (step, all) = (self.width, &*self.all.make_contiguous());
+        let (now, mut nearest) = (all.get(..SEGMENTS * step)?, None::<f64>);
+        for earlier in all.get(SEGMENTS * step..)?.windows((SEGMENTS - 1) * step + 1) {
+            let (bound, mut sum, mut at) = (nearest.unwrap_or(f64::INFINITY), 0.0, 0);
+            // Most stretches are out of the race after a segment or two.
+            while at < earlier.len() && sum < bound {
+                sum += (earlier[at] - now[at]).powi(2);
+                at += step;
+            }
+            nearest = Some(bound.min(sum));
+        }
+        nearest.map(f64::sqrt)
+    }
+}
+
+struct Shape {
+    means: Means,
+    /// Those of the stretches that overlap the newest, which must not set the record that it is held against.
+    recent: VecDeque<f64>,
+    record: f64,
+}
+
+impl Shape {
+    /// By what share the newest stretch is stranger than any before.
+    fn strangeness(&mut self, seen: usize) -> Option<f64> {
+        let (distance, length) = (self.means.distance()?, SEGMENTS * self.means.width);
+        // With little to compare with, everything is strange.
+        if seen < (3 * length).max(100) {
+            return None;
+        }
+        self.recent.push_front(distance);
+        let settled = self.recent.split_off(length.min(self.recent.len())).pop_back()?;
+        self.record = (self.record * FADING).max(settled);
+        let noise = NOISE * self.means.all.front()?.abs();
+        Some(if distance <= noise { 0.0 } else { distance / self.record.max(noise).max(f64::MIN_POSITIVE) - 1.0 })
+    }
+}
+
+struct Detector {
+    samples: VecDeque<f64>,
+    levels: [(Means, f64); LEVELS.len()],
+    shapes: [Shape; SHAPES.len()],
+    seen: usize,
+    silent_until: usize,
+}
+
+impl Detector {
+    fn new() -> Self {
+        let levels = LEVELS.map(|(width, margin)| (Means::new(width), margin));
+        let shapes = SHAPES.map(|width| Shape { means: Means::new(width), recent: VecDeque::new(), record: 0.0 });
+        Detector { samples: VecDeque::new(), levels, shapes, seen: 0, silent_until: LEARNING }
+    }
+
+    /// The score and the reason, if this sample is an anomaly.
+    fn observe(&mut self, value: f64) -> Option<(f64, String)> {
+        self.samples.push_front(value);
+        self.samples.truncate(LEVELS[LEVELS.len() - 1].0);
+        self.seen += 1;
+        let mut findings = Vec::new();
+        for (means, margin) in &mut self.levels {
+            means.add(&self.samples);
+            let excess = means.excess().unwrap_or_default() / *margin;
+            let side = if excess > 0.0 { "higher" } else { "lower" };
+            findings.extend((excess.abs() >= 1.0).then(|| match means.width {
+                1 => (excess.abs(), format!("{side} than ever before")),
+                width => (excess.abs(), format!("{side} over {width} samples than ever before")),
+            }));
+        }
+        for shape in &mut self.shapes {
+            shape.means.add(&self.samples);
+            let excess = shape.strangeness(self.seen).unwrap_or_default() / SHAPE_MARGIN;
+            let length = SEGMENTS * shape.means.width;
+            findings
+                .extend((excess >= 1.0).then(|| (excess, format!("the last {length} samples are unlike any before"))));
+        }
+        let strongest = findings.iter().map(|(excess, _)| *excess).reduce(f64::max)?;
+        let (_, reason) = findings.into_iter().next().filter(|_| self.seen > self.silent_until)?;
+        self.silent_until = self.seen + QUIET;
+        Some((1.0 - 1.0 / (1.0 + strongest), reason))
+    }
+}
+
+/// Each sample is judged by those before it alone.
+pub fn anomalies(series: &Series) -> Result<Vec<Anomaly>, String> {
+    if series.points.len() <= LEARNING {
+        let count = model::text::counted(series.points.len(), "sample");
+        return Err(format!("it has {count}, and the first {LEARNING} are needed to learn what is normal"));
+    }
+    let mut detector = Detector::new();
+    let judged = series.points.iter().filter_map(|point| Some((point.clone(), detector.observe(point.value)?)));
+    Ok(judged.map(|(point, (score, reason))| Anomaly { series: series.name.clone(), point, score, reason }).collect())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn alarms(count: usize, value: impl Fn(usize) -> f64) -> Vec<usize> {
+        let mut detector = Detector::new();
+        (0..count).filter(|at| detector.observe(value(*at)).is_some()).collect()
+    }
+
+    fn day(at: usize) -> f64 {
+        let noise = (at.wrapping_mul(2_654_435_761) >> 7) % 100;
+        (if at % 96 < 40 { 80.0 } else { 20.0 }) + noise as f64 / 50.0
+    }
+
+    #[test]
+    fn what_repeats_or_grows_steadily_is_normal() {
+        assert_eq!(alarms(1500, |_| 0.1), [0; 0]);
+        assert_eq!(alarms(1500, day), [0; 0]);
+        assert!(alarms(1500, |at| at as f64).iter().all(|at| *at < 400));
+    }
+
+    #[test]
+    fn a_spike_is_one_anomaly_and_so_is_a_missing_peak() {
+        assert_eq!(alarms(1500, |at| if at == 1000 { 95.0 } else { day(at) }), [1000]);
+        assert_eq!(alarms(600, |at| f64::from(at == 400)), [400]);
+        let missing = alarms(1500, |at| if (1152..1192).contains(&at) { 21.0 } else { day(at) });
+        assert!(matches!(missing[..], [1152..1192]), "{missing:?}");
+    }
+}

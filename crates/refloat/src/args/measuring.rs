@@ -1,0 +1,34 @@
+//! The arguments of `anomalies` and `forecast`.
+
+use std::path::PathBuf;
+use std::time::Duration;
+
+use clap::Args;
+use model::time::parse_duration;
+
+#[derive(Debug, Args)]
+pub(crate) struct Measuring {
+    /// A CSV file of timestamp,value rows, or - for standard input
+    #[arg(long, value_name = "CSV", conflicts_with_all = ["query", "range"])]
+    pub(crate) from: Option<PathBuf>,
+
+    /// Its column of values, if several hold numbers
+    #[arg(long, value_name = "NAME", requires = "from")]
+    pub(crate) column: Option<String>,
+
+    /// A query for Prometheus
+    #[arg(long, value_name = "PROMQL")]
+    pub(crate) query: Option<String>,
+
+    /// How far back to query
+    #[arg(long, value_name = "DURATION", value_parser = parse_duration, default_value = "168h")]
+    pub(crate) range: Duration,
+
+    /// Prometheus, or OpenShift's thanos-querier route; with a token in PROMETHEUS_TOKEN if it needs one
+    #[arg(long, env = "REFLOAT_PROMETHEUS", value_name = "URL", hide_env_values = true)]
+    pub(crate) prometheus: Option<String>,
+
+    /// Certificates to trust for it, besides the system's
+    #[arg(long, env = "REFLOAT_PROMETHEUS_CA", value_name = "FILE")]
+    pub(crate) prometheus_ca: Option<PathBuf>,
+}

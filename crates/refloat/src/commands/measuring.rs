@@ -1,0 +1,42 @@
+//! `anomalies` and `forecast`.
+
+use engine::{Measurements, Prometheus};
+use output::Exit;
+
+use super::{Outcome, Run, bounded};
+use crate::args::measuring::Measuring;
+
+impl Run<'_> {
+    fn measurements(&self, given: &Measuring) -> Result<Measurements, &'static str> {
+        if let Some(path) = given.from.clone() {
+            return Ok(Measurements::File { path, column: given.column.clone() });
+        }
+        let server = Prometheus {
+            url: given.prometheus.clone().ok_or("name a server with --prometheus, or a file with --from")?,
+            token: std::env::var("PROMETHEUS_TOKEN").ok().filter(|token| !token.trim().is_empty()),
+            certificate_authority: given.prometheus_ca.clone(),
+            timeout: bounded(self.cli.request_timeout.unwrap_or(self.settings.request_timeout)),
+        };
+        Ok(Measurements::Query { server, query: given.query.clone(), range: given.range })
+    }
+
+    pub(super) async fn anomalies(&self, given: &Measuring, strict: bool) -> Outcome {
+        if given.from.is_none() && given.query.is_none() {
+            return Err("name a file with --from, or a query with --query".into());
+        }
+        let found = engine::anomalies(&self.measurements(given)?).await?;
+        self.print(&found, output::series::anomalies)?;
+        Ok(if strict && !found.anomalies.is_empty() { Exit::Found } else { Exit::Fine })
+    }
+
+    pub(super) async fn forecast(&self, given: &Measuring, limit: Option<f64>) -> Outcome {
+        if limit.is_none() && (given.from.is_some() || given.query.is_some()) {
+            return Err("--limit must say at which value it runs out".into());
+        }
+        self.print(
+            &engine::forecast(&self.measurements(given)?, limit.unwrap_or(1.0)).await?,
+            output::series::forecasts,
+        )?;
+        Ok(Exit::Fine)
+    }
+}
