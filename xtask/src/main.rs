@@ -40,7 +40,8 @@ fn run() -> Result<()> {
     }
     match arguments.split_first().map(|(task, rest)| (task.as_str(), rest)) {
         Some(("test", rest)) => {
-            let threads = std::thread::available_parallelism().map_or(1, usize::from).min(MAX_TEST_THREADS);
+            // The tests mostly wait for controllers.
+            let threads = (std::thread::available_parallelism().map_or(1, usize::from) + 1).min(MAX_TEST_THREADS);
             cargo.args(["test", "--locked", "--no-fail-fast"]).args(rest).env("PATH", tools::path()?);
             if std::env::var_os("RUST_TEST_THREADS").is_none() {
                 cargo.env("RUST_TEST_THREADS", threads.to_string());

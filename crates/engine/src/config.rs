@@ -23,7 +23,7 @@ pub struct Config {
     grace: Option<String>,
     /// The time allowed for one request to the API server. The default is `30s`.
     request_timeout: Option<String>,
-    /// The time allowed for a whole command that changes things. The default is `15m`, and `2h` for `up` and `down`.
+    /// The time allowed for a whole command that changes things. The default is `15m`, and `2h` for rollouts and upgrades.
     timeout: Option<String>,
     /// The namespace of refloat's journals and Leases. The default is `refloat`.
     state_namespace: Option<String>,

@@ -24,7 +24,8 @@ impl Prometheus {
         let now = jiff::Timestamp::now().as_millisecond().unsigned_abs();
         // The server takes nothing that is much older than its newest sample.
         for (at, age) in (0..series.first().map_or(0, |(_, values)| values.len() as u64)).rev().enumerate() {
-            let request: Vec<_> = series.iter().flat_map(|(name, values)| sample(name, values[at], now - 60_000 * age)).collect();
+            let request: Vec<_> =
+                series.iter().flat_map(|(name, values)| sample(name, values[at], now - 60_000 * age)).collect();
             crate::eventually(|| write(&address, &request))?;
         }
         Ok(Prometheus { url: format!("http://{address}"), _process: process, _folder: folder })
@@ -40,16 +41,21 @@ fn varint(number: u64) -> Vec<u8> {
 fn sample(series: &str, value: f64, millisecond: u64) -> Vec<u8> {
     let field = |number: u8, bytes: &[u8]| [&[number << 3 | 2], &varint(bytes.len() as u64)[..], bytes].concat();
     let (name, labels) = series.trim_end_matches('}').split_once('{').unwrap_or((series, ""));
-    let mut labels: Vec<_> = labels.split(',').filter_map(|pair| pair.split_once('=')).chain([("__name__", name)]).collect();
+    let mut labels: Vec<_> =
+        labels.split(',').filter_map(|pair| pair.split_once('=')).chain([("__name__", name)]).collect();
     labels.sort_unstable();
-    let label = |(name, value): (&str, &str)| field(1, &[field(1, name.as_bytes()), field(2, value.trim_matches('"').as_bytes())].concat());
+    let label = |(name, value): (&str, &str)| {
+        field(1, &[field(1, name.as_bytes()), field(2, value.trim_matches('"').as_bytes())].concat())
+    };
     let sample = field(2, &[&[9], &value.to_le_bytes()[..], &[16], &varint(millisecond)].concat());
     field(1, &labels.into_iter().flat_map(label).chain(sample).collect::<Vec<_>>())
 }
 
 fn write(address: &str, request: &[u8]) -> Result<()> {
     // Snappy, as one literal.
-    let body = [&varint(request.len() as u64)[..], &[61 << 2], &u16::try_from(request.len() - 1)?.to_le_bytes(), request].concat();
+    let body =
+        [&varint(request.len() as u64)[..], &[61 << 2], &u16::try_from(request.len() - 1)?.to_le_bytes(), request]
+            .concat();
     let (mut stream, mut answer) = (TcpStream::connect(address)?, String::new());
     write!(stream, "POST /api/v1/write HTTP/1.0\r\nContent-Length: {}\r\n\r\n", body.len())?;
     stream.write_all(&body)?;
