@@ -9,5 +9,8 @@ dependencies:
   - kubernetes-helm=4.2.0
   - kubernetes-server=1.34.3
   - kustomize=5.8.1
+  - nodejs=22
+  - pip
   - prometheus=2.34.0
+  - python=3.12
   - time=1.10

@@ -1,4 +1,4 @@
-//! Routine commands: `cargo xtask test`, `docs` and `bench`.
+//! Routine commands: `cargo xtask test`, `lint`, `docs` and `bench`.
 #![expect(clippy::print_stderr, reason = "it talks to the developer who runs it")]
 
 mod tools;
@@ -9,8 +9,20 @@ use std::process::{Command, ExitCode};
 
 use anyhow::{Result, bail, ensure};
 
-const USAGE: &str = "usage: cargo xtask test [CARGO TEST ARGUMENTS] | docs | bench [scale] [check]";
-const BENCHMARKS: [&str; 2] = ["scale", "check"];
+const USAGE: &str = "usage: cargo xtask test [CARGO TEST ARGUMENTS] | lint | docs | bench [scale] [check] [service]";
+const BENCHMARKS: [&str; 3] = ["scale", "check", "service"];
+/// For all that is not Rust.
+const LINTERS: &str = r#"set -ex
+    clients=crates/testbed/clients
+    ruff check --no-cache --line-length 120 $clients
+    ruff format --no-cache --line-length 120 --check $clients
+    mypy --strict --cache-dir target/mypy $clients
+    biome lint --error-on-warnings crates/serve/src crates/output/src $clients
+    check_types() { tsc --noEmit --allowJs --checkJs --target es2022 --moduleDetection force "$@"; }
+    check_types --strict --module es2022 crates/serve/src/http/page.js
+    modules=$(dirname "$(command -v tsc)")/../lib/node_modules
+    check_types --strict false --module nodenext --skipLibCheck --typeRoots "$modules/@types,$modules" --types node $clients/browser.cjs
+    helm lint --strict deploy"#;
 /// Each test on a real control plane takes about 600 MB.
 const MAX_TEST_THREADS: usize = 4;
 
@@ -46,6 +58,12 @@ fn run() -> Result<()> {
             if std::env::var_os("RUST_TEST_THREADS").is_none() {
                 cargo.env("RUST_TEST_THREADS", threads.to_string());
             }
+        }
+        Some(("lint", [])) => {
+            let status =
+                Command::new("sh").args(["-c", LINTERS]).current_dir(root()).env("PATH", tools::path()?).status()?;
+            ensure!(status.success(), "a linter failed");
+            return Ok(());
         }
         Some(("docs", [])) => {
             _ = cargo.args(["test", "--locked", "--test", "cli", "generated::"]).env("REFLOAT_UPDATE", "1")

@@ -8,8 +8,21 @@ use std::process::Command;
 use anyhow::{Context, Result, bail, ensure};
 
 const ENVIRONMENT: &str = "crates/testbed/environment.yml";
-const PROGRAMS: [&str; 7] =
-    ["etcd", "git", "helm", "kube-apiserver", "kube-controller-manager", "kube-scheduler", "kubectl"];
+const PACKAGES: [&str; 2] = ["crates/testbed/clients/pip.txt", "crates/testbed/clients/npm.txt"];
+const PROGRAMS: [&str; 11] = [
+    "conformance",
+    "etcd",
+    "git",
+    "helm",
+    "kube-apiserver",
+    "kube-controller-manager",
+    "kube-scheduler",
+    "kubectl",
+    "node",
+    "prometheus",
+    "python",
+];
+const BROWSER: &str = "chromium";
 /// conda-forge has none.
 const REGISTRY: &str = "docker-registry";
 const INSTALLERS: [&str; 3] = ["micromamba", "mamba", "conda"];
@@ -19,7 +32,8 @@ pub(crate) fn path() -> Result<OsString> {
     let inherited: Vec<PathBuf> = std::env::split_paths(&std::env::var_os("PATH").unwrap_or_default()).collect();
     let is_on_path = |name: &&str| inherited.iter().any(|folder| folder.join(name).is_file());
     let file = crate::root().join(ENVIRONMENT);
-    let wanted = fs::read_to_string(&file)?;
+    let lists = [ENVIRONMENT].iter().chain(&PACKAGES).map(|list| fs::read_to_string(crate::root().join(list)));
+    let wanted = lists.collect::<Result<String, _>>()?;
     let cache = cache_folder()?;
     fs::create_dir_all(&cache).with_context(|| format!("cannot create {}", cache.display()))?;
     // Two checkouts may get here at once.
@@ -35,13 +49,43 @@ pub(crate) fn path() -> Result<OsString> {
             None if missing.is_empty() => return Ok(std::env::join_paths(inherited)?),
             None => bail!("install micromamba, mamba or conda, or put these on PATH: {}", missing.join(", ")),
         }
+        install_packages(&prefix, &inherited)?;
         fs::write(stamp, wanted)?;
+    }
+    if !is_on_path(&BROWSER) && !install_browser() {
+        eprintln!("warning: {BROWSER} is not on PATH and apt-get could not install it, so the page's test will fail");
     }
     if !is_on_path(&REGISTRY) && !prefix.join("bin").join(REGISTRY).is_file() {
         unpack_registry(&cache.join("debian"), &prefix.join("bin"))
             .context("install the registry of the Distribution project, as docker-registry on PATH")?;
     }
     Ok(std::env::join_paths([prefix.join("bin")].into_iter().chain(inherited))?)
+}
+
+fn install_packages(prefix: &Path, inherited: &[PathBuf]) -> Result<()> {
+    let path = std::env::join_paths([&prefix.join("bin")].into_iter().chain(inherited))?;
+    let [from_pypi, from_npm] = PACKAGES.map(|list| crate::root().join(list));
+    let mut pip = Command::new(prefix.join("bin/python"));
+    pip.args(["-m", "pip", "install", "--quiet", "--root-user-action=ignore", "--requirement"]).arg(from_pypi);
+    let mut npm = Command::new(prefix.join("bin/npm"));
+    npm.args(["install", "--global", "--ignore-scripts", "--loglevel=error", "--prefix"]).arg(prefix);
+    npm.args(fs::read_to_string(from_npm)?.lines().filter(|line| !line.starts_with('#')));
+    for mut installer in [pip, npm] {
+        ensure!(installer.env("PATH", &path).status()?.success(), "{:?} failed", installer.get_program());
+    }
+    Ok(())
+}
+
+/// conda-forge has none, and it needs too many libraries to be unpacked by itself.
+fn install_browser() -> bool {
+    eprintln!("Installing {BROWSER} with apt-get");
+    let script = r#"apt() { if [ "$(id -u)" = 0 ]; then apt-get -qq "$@"; else sudo -n apt-get -qq "$@"; fi; }
+        apt update; apt install --yes --no-install-recommends chromium fonts-dejavu-core >/dev/null"#;
+    Command::new("sh")
+        .args(["-c", script])
+        .env("DEBIAN_FRONTEND", "noninteractive")
+        .status()
+        .is_ok_and(|status| status.success())
 }
 
 /// From Debian's package. Installing that would need root, and start a server on every interface.

@@ -57,6 +57,9 @@ fn cause<'a>(cx: &Context<'a>, graph: &Graph<'a>, fault: &Fault<'a>, options: &O
     let apps: Vec<App<'a>> = suffering.iter().copied().filter(|held| held.kind() == APPLICATION).map(App).collect();
     let id = model::text::stable_hash([fault.rule.id, &fault.key]);
     let mut remedy = remedy::of(cx, finding, &fault.findings, &apps);
+    if owner.method == ownership::Method::Unknown {
+        remedy = remedy::for_unknown_owner(cx, remedy);
+    }
     remedy.command = remedy::command(cx, &id, &remedy);
     Some(Cause {
         id,

@@ -5,6 +5,7 @@ use std::collections::BTreeSet;
 use model::Object;
 use model::change::{self, highest_risk};
 use model::kinds::APPLICATION;
+use model::layers::Fallback;
 use model::ownership::{self, Method};
 use model::report::{Remedy, Risk, Route, Step};
 use model::views::App;
@@ -41,7 +42,7 @@ pub(crate) fn of<'a>(cx: &Context<'a>, finding: &Finding<'a>, all: &[Finding<'a>
     let gave_up = held.iter().copied().filter(|app| app.has_failed() && !app.is_terminating());
     let waiting_for_git = gave_up.clone().filter(|_| remedy.route == Route::Git);
     plan(cx, finding, all, &resyncs.iter().copied().chain(waiting_for_git).collect::<Vec<_>>(), &mut remedy);
-    if !remedy.plan.is_empty() {
+    if !remedy.plan.is_empty() && cx.facts.layers.syncs {
         let others = gave_up.clone().filter(|app| remedy.plan.iter().all(|step| &step.object != app.id()));
         remedy.afterwards = others.map(|app| repair::sync(cx, app, "it gave up while the fault lasted")).collect();
     }
@@ -68,6 +69,10 @@ fn plan<'a>(cx: &Context<'a>, speaker: &Finding<'a>, all: &[Finding<'a>], resync
     // Replicas ask for the same.
     let mut seen = BTreeSet::new();
     for steps in plans {
+        if let Some(why) = steps.iter().find_map(|step| cx.facts.layers.withholds(step)) {
+            remedy.refusal = Some(why);
+            continue;
+        }
         match steps.iter().find_map(|step| change::refusal(cx, step)) {
             // Where the route is the owner's, that says it all.
             Some(why) => remedy.refusal = remedy.refusal.take().or(speaker.route.map(|_| why)),
@@ -82,6 +87,19 @@ fn plan<'a>(cx: &Context<'a>, speaker: &Finding<'a>, all: &[Finding<'a>], resync
     }
     let unconditional = remedy.plan.iter().filter(|step| step.only_if.is_none());
     remedy.risk = remedy.risk.max(highest_risk(unconditional));
+}
+
+/// What the settings leave of a remedy for an object whose owner is unknown.
+pub(crate) fn for_unknown_owner(cx: &Context<'_>, mut remedy: Remedy) -> Remedy {
+    match cx.facts.layers.fallback {
+        Fallback::Conservative => {
+            let why = "its owner is unknown, and the setting fallback_strategy is conservative";
+            return Remedy { refusal: Some(why.into()), ..Remedy::default() };
+        }
+        Fallback::Manual if !remedy.plan.is_empty() && remedy.route == Route::Person => remedy.route = Route::Direct,
+        Fallback::Manual | Fallback::Recommend => {}
+    }
+    remedy
 }
 
 /// The command that runs the plan of the cause with this id.

@@ -8,6 +8,7 @@ use std::time::Duration;
 use cluster::live::{Cluster, EVERY_LAYER};
 use diagnose::{Options, Scope};
 use futures::StreamExt;
+use model::answers::Overview;
 use model::kinds::{APPLICATION, NAMESPACE};
 use model::report::Report;
 use model::status::Status;
@@ -77,6 +78,13 @@ pub async fn diagnose(sources: &[Source], request: &Request) -> Result<Report, E
 pub async fn status(source: &Source, request: &Request) -> Result<Status, Error> {
     let Examined { snapshot, scope, report } = examine(source, request).await?;
     Ok(diagnose::status(&snapshot, &scope, &report))
+}
+
+/// The report and the status together, for a page.
+pub async fn overview(source: &Source, request: &Request) -> Result<Overview, Error> {
+    let Examined { snapshot, scope, report } = examine(source, request).await?;
+    let status = diagnose::status(&snapshot, &scope, &report);
+    Ok(Overview { title: source.title(&snapshot), status, report, ..Overview::default() })
 }
 
 /// Stores all that a diagnosis reads, in a file or for `-` on standard output. Returns what was stored.
@@ -150,7 +158,7 @@ pub(crate) async fn report(cluster: Option<&Cluster>, snapshot: &mut Snapshot, o
 }
 
 /// Calling such input healthy would be a lie.
-fn check_dump(snapshot: &Snapshot) -> Result<(), Error> {
+pub(crate) fn check_dump(snapshot: &Snapshot) -> Result<(), Error> {
     let is_from_a_cluster = |object: &Object| {
         object.has("status") || object.has("metadata.uid") || object.created().is_some() || object.is_terminating()
     };

@@ -1,6 +1,7 @@
 //! Every command as a typed function. Fronts parse arguments, call one of these, and print what it returns.
 
 mod apps;
+mod base;
 mod baseline;
 mod checking;
 mod config;
@@ -12,6 +13,7 @@ mod measuring;
 mod observer;
 mod owner;
 mod run;
+pub mod service;
 mod source;
 mod sources;
 mod up;
@@ -22,7 +24,7 @@ pub use apps::{Apps, pause, resume, sync};
 pub use checking::{CheckRequest, Repository, check};
 pub use cluster::live::{ArgoCdTarget, Target};
 pub use config::{Config, Settings};
-pub use diagnosis::{Request, diagnose, snapshot, status, watch};
+pub use diagnosis::{Request, diagnose, overview, snapshot, status, watch};
 pub use down::{DownRequest, down};
 pub use fix::fix;
 pub use measuring::{Measurements, anomalies, forecast};

@@ -1,19 +1,18 @@
 //! One current view of the cluster, which all the waits of a run share.
 
-use std::collections::BTreeSet;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::Duration;
 
-use cluster::live::{Cluster, EVERY_LAYER, Watch};
+use cluster::live::Cluster;
 use diagnose::Options;
-use model::kinds::CRD;
 use model::report::Report;
 use model::{Inventory, Snapshot};
 use tokio::sync::Mutex;
 use tokio::time::Instant;
 
 use crate::Error;
+use crate::base::Base;
 use crate::diagnosis::report;
 use crate::source::settle;
 
@@ -31,15 +30,6 @@ pub(crate) struct Observer {
     pub(crate) options: Options,
 }
 
-/// What the watches keep current.
-struct Base {
-    cluster: Cluster,
-    snapshot: Snapshot,
-    watch: Option<Watch>,
-    /// The CRDs that discovery did not have at the last reading, and how often that has been tried.
-    undiscovered: (BTreeSet<String>, u8),
-}
-
 /// The base, and what has been fetched on demand since it last moved.
 struct View {
     cluster: Cluster,
@@ -51,8 +41,7 @@ impl Observer {
     /// `snapshot` is what `cluster` has just read.
     pub(crate) fn new(cluster: Cluster, snapshot: Snapshot, options: Options) -> Self {
         let view = View { cluster: cluster.clone(), snapshot: snapshot.clone(), report: None };
-        let base =
-            Base { cluster, undiscovered: (undiscovered(&snapshot), Base::DISCOVERY_TRIES), snapshot, watch: None };
+        let base = Base::new(cluster, snapshot);
         Observer { base: Mutex::new(base), view: Mutex::new(view), generation: AtomicU64::new(0), options }
     }
 
@@ -95,10 +84,9 @@ impl Observer {
         if self.generation.load(Ordering::SeqCst) >= seen + views_needed {
             return Ok(());
         }
-        let watch = base.watch.get_or_insert_with(|| base.cluster.watch());
-        if !watch.apply(&mut base.snapshot, QUIET, patience).await || base.has_new_kinds() {
+        if !base.follow(QUIET, patience).await {
             tokio::time::sleep(PAUSE_AFTER_LOSS).await;
-            self.read(base).await?;
+            base.read(self.options.scope.namespace.as_deref()).await?;
         }
         self.publish(base).await;
         Ok(())
@@ -107,19 +95,8 @@ impl Observer {
     /// Trusts no watch: for after a question that may have stood open for long.
     pub(crate) async fn read_again(&self) -> Result<(), Error> {
         let base = &mut *self.base.lock().await;
-        self.read(base).await?;
+        base.read(self.options.scope.namespace.as_deref()).await?;
         self.publish(base).await;
-        Ok(())
-    }
-
-    async fn read(&self, base: &mut Base) -> Result<(), Error> {
-        // If this fails or is given up, the watch that is lost stays, and has it tried again.
-        let mut cluster = base.cluster.clone();
-        let snapshot = cluster.read(EVERY_LAYER, self.options.scope.namespace.as_deref()).await?;
-        if let Some(gap) = snapshot.facts.gaps.iter().find(|gap| gap.critical) {
-            return Err(Error::Request(format!("{} could not be read: {}", gap.what, gap.why)));
-        }
-        (base.cluster, base.snapshot, base.watch) = (cluster, snapshot, None);
         Ok(())
     }
 
@@ -129,21 +106,4 @@ impl Observer {
         (view.cluster, view.snapshot) = (base.cluster.clone(), base.snapshot.clone());
         self.generation.fetch_add(1, Ordering::SeqCst);
     }
-}
-
-impl Base {
-    /// A CRD is served a moment after it is made, and a broken one never.
-    const DISCOVERY_TRIES: u8 = 3;
-
-    fn has_new_kinds(&mut self) -> bool {
-        let now = undiscovered(&self.snapshot);
-        let tries = if now.is_subset(&self.undiscovered.0) { self.undiscovered.1.saturating_add(1) } else { 0 };
-        self.undiscovered = (now, tries);
-        !self.undiscovered.0.is_empty() && tries < Base::DISCOVERY_TRIES
-    }
-}
-
-fn undiscovered(snapshot: &Snapshot) -> BTreeSet<String> {
-    let served: BTreeSet<_> = snapshot.facts.resources.iter().map(|resource| resource.qualified_name()).collect();
-    snapshot.all(CRD).map(|crd| crd.name()).filter(|name| !served.contains(*name)).map(String::from).collect()
 }

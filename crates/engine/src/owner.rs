@@ -1,6 +1,6 @@
 //! `owner`: who may change an object.
 
-use cluster::live::OWNERS;
+use cluster::live::{Cluster, OWNERS};
 use model::ownership::{self, Ownership};
 use model::text::{did_you_mean, enumerate};
 use model::{Inventory, Object, Origin, Resource, Snapshot};
@@ -10,19 +10,32 @@ use crate::source::{Reading, Source, settle};
 
 /// `target` is `KIND/NAME`. Without a namespace, a live cluster is asked in the context's, and a dump in all.
 pub async fn owner(source: &Source, target: &str, namespace: Option<&str>) -> Result<Ownership, Error> {
-    let malformed = || Error::Request(format!("{target} is not KIND/NAME, such as deployment/web"));
-    let (word, name) =
-        target.split_once('/').filter(|(word, name)| !word.is_empty() && !name.is_empty()).ok_or_else(malformed)?;
+    let (word, name) = split(target)?;
     let Reading { mut snapshot, cluster } = source.read(OWNERS, namespace).await?;
     let resources = resources_named(&snapshot, word)?;
     let namespace = namespace.or(cluster.as_ref().map(|cluster| cluster.default_namespace())).unwrap_or_default();
+    trace(cluster.as_ref(), &mut snapshot, &resources, namespace, name).await
+}
+
+pub(crate) fn split(target: &str) -> Result<(&str, &str), Error> {
+    let parts = target.split_once('/').filter(|(word, name)| !word.is_empty() && !name.is_empty());
+    parts.ok_or_else(|| Error::Request(format!("{target} is not KIND/NAME, such as deployment/web")))
+}
+
+pub(crate) async fn trace(
+    cluster: Option<&Cluster>,
+    snapshot: &mut Snapshot,
+    resources: &[Resource],
+    namespace: &str,
+    name: &str,
+) -> Result<Ownership, Error> {
     let ask = |snapshot: &Snapshot| {
         let inventory = Inventory::new(snapshot);
-        let ownership = find(&inventory, &resources, namespace, name).map(|object| ownership::of(&inventory, object));
+        let ownership = find(&inventory, resources, namespace, name).map(|object| ownership::of(&inventory, object));
         let wants = inventory.into_wants();
         (ownership.map(|ownership| Ownership { gaps: diagnose::unanswered(snapshot, &wants), ..ownership }), wants)
     };
-    settle(cluster.as_ref(), &mut snapshot, ask).await
+    settle(cluster, snapshot, ask).await
 }
 
 /// As in kubectl, a built-in kind wins over a custom one of the same name.

@@ -40,6 +40,8 @@ pub struct Change<'a> {
     /// Turns true to end the run in good order.
     pub interrupt: watch::Receiver<bool>,
     pub front: &'a dyn Front,
+    /// For the audit trail: on whose word the service acts.
+    pub asked_by: Option<String>,
 }
 
 pub(crate) struct Run<'a> {

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::path::PathBuf;
 
 use cluster::live::{Cluster, Target};
-use model::{Kind, Snapshot, Want};
+use model::{Kind, Layers, Snapshot, Want};
 
 use crate::Error;
 
@@ -31,8 +31,8 @@ const DEMO: [(&str, &[u8]); 5] = [
 #[derive(Clone, Debug)]
 pub enum Source {
     /// The dump that is built into the program.
-    Demo,
-    Dump(Vec<PathBuf>),
+    Demo(Layers),
+    Dump(Vec<PathBuf>, Layers),
     Live(Target),
 }
 
@@ -42,11 +42,25 @@ pub(crate) struct Reading {
 }
 
 impl Source {
+    /// The name of what `snapshot` was read from.
+    pub(crate) fn title(&self, snapshot: &Snapshot) -> String {
+        match self {
+            Source::Demo(_) => "the demo".into(),
+            Source::Dump(paths, _) => {
+                model::text::enumerate(paths.iter().map(|path| path.file_name().unwrap_or_default().to_string_lossy()))
+            }
+            Source::Live(_) => snapshot.facts.server.clone().unwrap_or_default(),
+        }
+    }
     /// `kinds` and `namespace` guide the first lists of a live cluster; a dump is read whole.
     pub(crate) async fn read(&self, kinds: &[Kind<'static>], namespace: Option<&str>) -> Result<Reading, Error> {
+        let dump = |mut snapshot, layers: &Layers| {
+            layers.apply(&mut snapshot);
+            Reading { snapshot, cluster: None }
+        };
         Ok(match self {
-            Source::Demo => Reading { snapshot: cluster::dump::read_files("the demo", &DEMO)?, cluster: None },
-            Source::Dump(paths) => Reading { snapshot: cluster::dump::read(paths)?, cluster: None },
+            Source::Demo(layers) => dump(cluster::dump::read_files("the demo", &DEMO)?, layers),
+            Source::Dump(paths, layers) => dump(cluster::dump::read(paths)?, layers),
             Source::Live(target) => {
                 let mut cluster = Cluster::connect(target).await?;
                 Reading { snapshot: cluster.read(kinds, namespace).await?, cluster: Some(cluster) }

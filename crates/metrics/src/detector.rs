@@ -18,6 +18,8 @@ const LEVELS: [(usize, f64); 4] = [(1, 0.05), (4, 0.2), (16, 0.2), (64, 0.2)];
 const SHAPES: [usize; 3] = [1, 4, 16];
 const SEGMENTS: usize = 8;
 const SHAPE_MARGIN: f64 = 0.25;
+/// In a very regular series, a difference below this share of its range would break records, and mean nothing.
+const SLIGHT: f64 = 0.03;
 /// Halves a record in 2,000 samples, so that one outlier does not blind it for good.
 const FADING: f64 = 0.999_653;
 /// Less than this share of a value is rounding.
@@ -86,7 +88,13 @@ impl Shape {
         let settled = self.recent.split_off(length.min(self.recent.len())).pop_back()?;
         self.record = (self.record * FADING).max(settled);
         let noise = NOISE * self.means.all.front()?.abs();
-        Some(if distance <= noise { 0.0 } else { distance / self.record.max(noise).max(f64::MIN_POSITIVE) - 1.0 })
+        let all = || self.means.all.iter().copied();
+        let is_slight = || distance < SLIGHT * (all().fold(f64::MIN, f64::max) - all().fold(f64::MAX, f64::min));
+        Some(if distance <= noise.max(self.record) || is_slight() {
+            0.0
+        } else {
+            distance / self.record.max(noise).max(f64::MIN_POSITIVE) - 1.0
+        })
     }
 }
 

@@ -19,6 +19,8 @@ const MIN_STEP_SECONDS: u64 = 30;
 pub struct Prometheus {
     pub url: String,
     pub token: Option<String>,
+    /// Read for each query, since a ServiceAccount's token is replaced every hour.
+    pub token_file: Option<PathBuf>,
     /// To trust besides the system's, such as OpenShift's service CA.
     pub certificate_authority: Option<PathBuf>,
     pub timeout: Duration,
@@ -54,7 +56,11 @@ impl Prometheus {
         let host = url.host_str().unwrap_or_default().trim_matches(['[', ']']);
         let is_local =
             host == "localhost" || host.parse::<std::net::IpAddr>().is_ok_and(|address| address.is_loopback());
-        if self.token.is_some() && url.scheme() != "https" && !is_local {
+        let read = |file: &PathBuf| {
+            std::fs::read_to_string(file).map_err(|error| format!("{} cannot be read: {error}", file.display()))
+        };
+        let token = self.token.clone().map(Ok).or_else(|| self.token_file.as_ref().map(read)).transpose()?;
+        if token.is_some() && url.scheme() != "https" && !is_local {
             return Err("the token is sent only over https, or to this machine".into());
         }
         #[expect(deprecated, reason = "ring is the provider that kube brings")]
@@ -66,15 +72,14 @@ impl Prometheus {
         };
         let mut client = Client::builder().timeout(self.timeout).user_agent("refloat");
         if let Some(file) = &self.certificate_authority {
-            let pem = std::fs::read(file).map_err(|error| format!("{} cannot be read: {error}", file.display()))?;
-            client = client.tls_certs_merge(Certificate::from_pem_bundle(&pem).map_err(cause)?);
+            client = client.tls_certs_merge(Certificate::from_pem_bundle(read(file)?.as_bytes()).map_err(cause)?);
         }
         let (step, now) =
             ((length.as_secs() / SAMPLES).max(MIN_STEP_SECONDS), Timestamp::now().as_second().unsigned_abs());
         // On whole steps, so that two runs see the same samples.
         let numbers = [("start", now.saturating_sub(length.as_secs()) / step * step), ("end", now), ("step", step)];
         let mut request = client.build().map_err(cause)?.get(url).query(&[("query", query)]).query(&numbers);
-        if let Some(token) = &self.token {
+        if let Some(token) = &token {
             request = request.bearer_auth(token.trim());
         }
         let response = request.send().await.map_err(cause)?;

@@ -6,11 +6,14 @@
 //!
 //! Nothing here knows a clock, a file or a socket. The time is a field of the snapshot.
 
+pub mod answers;
 pub mod change;
 pub mod clues;
 pub mod image;
+pub mod incident;
 mod inventory;
 pub mod kinds;
+pub mod layers;
 mod object;
 pub mod ownership;
 pub mod packages;
@@ -31,6 +34,7 @@ pub mod views;
 
 pub use inventory::{Inventory, Lookup, Want};
 pub use kinds::{GroupKind, Kind, Resource};
+pub use layers::Layers;
 pub use object::{Condition, Object, ObjectRef};
 pub use report::{Gap, Severity};
 pub use snapshot::{Facts, Origin, Snapshot};

@@ -5,16 +5,21 @@ use std::ops::Deref;
 
 use compact_str::CompactString;
 use jiff::Timestamp;
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::{Kind, Value};
 
-#[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, JsonSchema)]
 pub struct ObjectRef {
+    #[schemars(with = "String")]
     pub group: CompactString,
+    #[schemars(with = "String")]
     pub kind: CompactString,
     /// Empty for a cluster-scoped object.
+    #[schemars(with = "String")]
     pub namespace: CompactString,
+    #[schemars(with = "String")]
     pub name: CompactString,
 }
 

@@ -3,12 +3,13 @@
 use std::fmt;
 
 use jiff::Timestamp;
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize, Serializer};
 
 use crate::ownership::{Method, Owner};
 use crate::{ObjectRef, change};
 
-#[derive(Clone, Debug, Default, PartialEq, Serialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct Report {
     pub causes: Vec<Cause>,
@@ -20,7 +21,7 @@ pub struct Report {
     pub now: Option<Timestamp>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 pub enum Severity {
     /// Deliberate, or plausibly still on its way.
@@ -41,7 +42,7 @@ impl fmt::Display for Severity {
     }
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct Cause {
     /// Stable across runs.
@@ -76,14 +77,25 @@ pub struct Cause {
     pub remedy: Remedy,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct Evidence {
     pub object: ObjectRef,
     pub field: String,
     pub value: String,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+impl Evidence {
+    /// Whether it is from a container's log, which takes a right of its own to read.
+    pub fn is_from_log(&self) -> bool {
+        self.field == "log"
+    }
+
+    pub fn is_from_event(&self) -> bool {
+        self.field.starts_with("event")
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct Link {
     pub object: ObjectRef,
     pub state: String,
@@ -91,20 +103,23 @@ pub struct Link {
     pub since: Option<Timestamp>,
 }
 
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, JsonSchema)]
 pub struct Remedy {
     pub route: Route,
     pub risk: Risk,
     /// For a person.
+    #[schemars(with = "Vec<String>")]
     pub steps: Vec<Step>,
     /// What to merge into, or add to, the manifests.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub patches: Vec<Patch>,
     /// What `fix` would do.
     #[serde(skip_serializing_if = "Vec::is_empty")]
+    #[schemars(with = "Vec<serde_json::Map<String, serde_json::Value>>")]
     pub plan: Vec<change::Step>,
     /// The syncs that follow it, of the apps that gave up while the fault lasted.
     #[serde(skip_serializing_if = "Vec::is_empty")]
+    #[schemars(with = "Vec<serde_json::Map<String, serde_json::Value>>")]
     pub afterwards: Vec<change::Step>,
     /// The command that runs the plan.
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -115,7 +130,7 @@ pub struct Remedy {
 }
 
 /// A manifest for Git: a whole new one, or only the fields to set in one that exists.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, JsonSchema)]
 pub struct Patch {
     pub object: ObjectRef,
     pub new: bool,
@@ -123,7 +138,8 @@ pub struct Patch {
 }
 
 /// Who or what makes the change.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, JsonSchema)]
+#[schemars(with = "String")]
 pub enum Route {
     Direct,
     Git,
@@ -149,7 +165,7 @@ impl Serialize for Route {
     }
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 pub enum Risk {
     #[default]
@@ -187,7 +203,7 @@ impl Serialize for Step {
 }
 
 /// Something that could not be read, about which the report therefore says nothing.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
 pub struct Gap {
     pub what: String,
     pub why: String,
@@ -224,7 +240,7 @@ impl Report {
 }
 
 /// What `check` answers.
-#[derive(Clone, Debug, Default, PartialEq, Serialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct Checked {
     pub causes: Vec<Cause>,

@@ -1,6 +1,7 @@
 //! Measurements over time, and what is found in them.
 
 use jiff::Timestamp;
+use schemars::JsonSchema;
 use serde::Serialize;
 
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -11,7 +12,7 @@ pub struct Series {
     pub points: Vec<Point>,
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, JsonSchema)]
 pub struct Point {
     /// Among the rows of data, from 0.
     pub row: usize,
@@ -23,7 +24,7 @@ pub struct Point {
     pub time: Option<Timestamp>,
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, JsonSchema)]
 pub struct Anomaly {
     #[serde(skip_serializing_if = "String::is_empty")]
     pub series: String,
@@ -34,7 +35,7 @@ pub struct Anomaly {
     pub reason: String,
 }
 
-#[derive(Clone, Debug, Default, PartialEq, Serialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, JsonSchema)]
 pub struct Anomalies {
     pub anomalies: Vec<Anomaly>,
     /// What could not be judged.
@@ -43,7 +44,7 @@ pub struct Anomalies {
     pub series: Vec<Series>,
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct Forecast {
     pub series: String,
@@ -58,7 +59,7 @@ pub struct Forecast {
     pub latest: Option<Timestamp>,
 }
 
-#[derive(Clone, Debug, Default, PartialEq, Serialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, JsonSchema)]
 pub struct Forecasts {
     /// The soonest first.
     pub forecasts: Vec<Forecast>,

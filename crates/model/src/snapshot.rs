@@ -48,6 +48,9 @@ pub struct Facts {
     /// The known messages found in each `namespace/pod/container` log that was read. Logs are never kept.
     pub clues: BTreeMap<String, BTreeSet<String>>,
     pub gaps: BTreeSet<Gap>,
+    /// From the settings of whoever reads it, so never stored.
+    #[serde(skip)]
+    pub layers: crate::Layers,
 }
 
 fn covers(scopes: &BTreeMap<GroupKind, BTreeSet<String>>, kind: Kind<'_>, namespace: &str) -> bool {

@@ -1,10 +1,11 @@
 //! What `status` answers: the cluster on one screen.
 
+use schemars::JsonSchema;
 use serde::Serialize;
 
 use crate::{Gap, ObjectRef};
 
-#[derive(Clone, Debug, Default, PartialEq, Serialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct Status {
     /// The OpenShift release, if this is OpenShift.
@@ -23,7 +24,7 @@ pub struct Status {
     pub gaps: Vec<Gap>,
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct Item {
     pub object: ObjectRef,

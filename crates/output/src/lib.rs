@@ -6,6 +6,8 @@
 pub mod change;
 pub mod checked;
 mod explain;
+pub mod html;
+pub mod incidents;
 mod layout;
 mod owner;
 mod report;

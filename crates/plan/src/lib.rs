@@ -4,13 +4,16 @@
 //! fix, sync, pause, resume, up, down ─► Plan ─► policy, rights ─► for each step: write ─► goal
 //! ```
 
+pub mod automatic;
 pub mod down;
 pub mod fix;
 pub mod goal;
+pub mod incidents;
 pub mod journal;
 mod order;
 pub mod pause;
 mod policy;
+pub mod proposal;
 pub mod ready;
 pub mod rights;
 pub mod sync;

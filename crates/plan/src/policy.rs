@@ -62,19 +62,23 @@ impl Policy {
         if let Some(why) = self.protects(object) {
             return Some(why);
         }
-        let subject = match &step.action {
-            Action::Pause { holder, .. } | Action::Resume { holder, .. } => &holder.app,
-            _ => object,
-        };
-        let namespace = affected_namespace(inventory, subject);
+        let (subject, namespace) = (subject(step), affected_namespace(inventory, step));
         let is_listed =
             !namespace.is_empty() && self.namespaces.iter().any(|pattern| glob_matches(pattern, &namespace));
         (!self.namespaces.is_empty() && !is_listed).then(|| format!("{subject} acts outside the setting namespaces"))
     }
 }
 
+fn subject(step: &Step) -> &ObjectRef {
+    match &step.action {
+        Action::Pause { holder, .. } | Action::Resume { holder, .. } => &holder.app,
+        _ => &step.object,
+    }
+}
+
 /// All apps live in Argo CD's namespace, so an app counts as part of the one it deploys to.
-fn affected_namespace(inventory: &Inventory<'_>, object: &ObjectRef) -> String {
+pub(crate) fn affected_namespace(inventory: &Inventory<'_>, step: &Step) -> String {
+    let object = subject(step);
     let app = inventory.get(APPLICATION, &object.namespace, &object.name).filter(|_| object.as_kind() == APPLICATION);
     match app {
         Some(app) => app.str("spec.destination.namespace").into(),

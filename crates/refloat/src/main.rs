@@ -12,9 +12,15 @@ use clap::Parser;
 use output::Exit;
 
 // More threads would only add heaps: the API server is the limit.
-#[tokio::main(worker_threads = 2)]
-async fn main() -> ExitCode {
-    let exit = commands::run(&args::Cli::parse()).await.unwrap_or_else(|message| {
+fn main() -> ExitCode {
+    let runtime = tokio::runtime::Builder::new_multi_thread().worker_threads(2).enable_all().build();
+    let ending = runtime.map_err(|error| error.to_string()).and_then(|runtime| {
+        let ending = runtime.block_on(commands::run(&args::Cli::parse()));
+        // A read of standard input cannot be cancelled, and is not waited for.
+        runtime.shutdown_background();
+        ending
+    });
+    let exit = ending.unwrap_or_else(|message| {
         terminal::note(&output::error(&message));
         Exit::CouldNotRun
     });

@@ -22,14 +22,32 @@ pub struct Write {
 
 impl Bed {
     pub fn create_all(&self, writes: impl IntoIterator<Item = Write>) -> Result<()> {
+        self.send_all(writes, create)
+    }
+
+    /// Each is a path and a merge patch.
+    pub fn patch_all(&self, patches: impl IntoIterator<Item = (String, Value)>) -> Result<()> {
+        self.send_all(patches, async |client, (path, body)| patch(client, &path, &body).await)
+    }
+
+    fn send_all<T>(
+        &self,
+        all: impl IntoIterator<Item = T>,
+        send: impl AsyncFn(&Client, T) -> Result<()>,
+    ) -> Result<()> {
         let kubeconfig = Kubeconfig::read_from(self.kubeconfig())?;
         tokio::runtime::Builder::new_current_thread().enable_all().build()?.block_on(async {
             let mut config = Config::from_custom_kubeconfig(kubeconfig, &KubeConfigOptions::default()).await?;
             config.proxy_url = None;
             let client = Client::try_from(config)?;
-            futures::stream::iter(writes).map(|write| create(&client, write)).buffer_unordered(16).try_collect().await
+            futures::stream::iter(all).map(|one| send(&client, one)).buffer_unordered(16).try_collect().await
         })
     }
+}
+
+async fn patch(client: &Client, path: &str, body: &Value) -> Result<()> {
+    let request = Request::patch(path).header("Content-Type", "application/merge-patch+json");
+    Ok(client.request_text(request.body(serde_json::to_vec(body)?)?).await.map(drop)?)
 }
 
 async fn create(client: &Client, write: Write) -> Result<()> {
@@ -38,9 +56,7 @@ async fn create(client: &Client, write: Write) -> Result<()> {
         client.request(request.body(serde_json::to_vec(&write.object)?)?).await.context(write.collection.clone())?;
     if let Some(status) = write.status {
         let name = write.object["metadata"]["name"].as_str().unwrap_or_default();
-        let request = Request::patch(format!("{}/{name}/status", write.collection))
-            .header("Content-Type", "application/merge-patch+json");
-        client.request_text(request.body(serde_json::to_vec(&json!({"status": status}))?)?).await?;
+        patch(client, &format!("{}/{name}/status", write.collection), &json!({"status": status})).await?;
     }
     let owner = json!({"apiVersion": created["apiVersion"], "kind": created["kind"], "name": created["metadata"]["name"],
         "uid": created["metadata"]["uid"], "controller": true});

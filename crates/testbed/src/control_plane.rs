@@ -4,6 +4,8 @@ use std::fs;
 use std::net::TcpListener;
 use std::path::{Path, PathBuf};
 
+use std::sync::{Mutex, MutexGuard, PoisonError};
+
 use anyhow::Result;
 use serde_json::json;
 use tempfile::TempDir;
@@ -11,11 +13,16 @@ use tempfile::TempDir;
 use crate::eventually;
 use crate::process::Process;
 
+const API_SERVER: &str = "kube-apiserver";
+
 /// A user, and a context of the kubeconfig, with no rights until a test grants some.
 pub const TENANT: &str = "tenant";
 
 /// The user of Argo CD, OLM and the kubelet, real or not. The audit log leaves it out.
 pub const CONTROLLER: &str = "controller";
+
+/// The chart's ServiceAccount, in the namespace `refloat`.
+pub const SERVICE: &str = "system:serviceaccount:refloat:refloat";
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Controllers {
@@ -27,9 +34,11 @@ pub enum Controllers {
 
 pub struct Bed {
     /// Before `folder`, so that they are gone when it is removed.
-    processes: Vec<Process>,
+    processes: Mutex<Vec<Process>>,
     folder: TempDir,
     server: String,
+    /// To start it again with.
+    server_arguments: Vec<String>,
 }
 
 impl Bed {
@@ -48,7 +57,8 @@ impl Bed {
         }
         let (etcd, peer) = (format!("http://127.0.0.1:{}", ports[0]), format!("http://127.0.0.1:{}", ports[1]));
         let folder = tempfile::Builder::new().prefix("refloat-bed-").tempdir()?;
-        let mut bed = Bed { processes: Vec::new(), folder, server: format!("https://127.0.0.1:{}", ports[2]) };
+        let server = format!("https://127.0.0.1:{}", ports[2]);
+        let mut bed = Bed { processes: Mutex::default(), folder, server, server_arguments: Vec::new() };
         bed.write_credentials()?;
         drop(reserved);
 
@@ -59,7 +69,7 @@ impl Bed {
              --listen-peer-urls={peer} --initial-advertise-peer-urls={peer} --initial-cluster=default={peer}"
             ),
         )?;
-        bed.run("kube-apiserver", &format!(
+        bed.server_arguments = bed.run(API_SERVER, &format!(
             "--etcd-servers={etcd} --bind-address=127.0.0.1 --advertise-address=127.0.0.1 --secure-port={} \
              --cert-dir=certs --token-auth-file=tokens.csv --authorization-mode=RBAC \
              --service-account-issuer=https://kubernetes.default.svc --service-account-key-file=accounts.pub \
@@ -79,10 +89,42 @@ impl Bed {
         Ok(bed)
     }
 
-    fn run(&mut self, name: &str, arguments: &str) -> Result<()> {
+    fn run(&self, name: &str, arguments: &str) -> Result<Vec<String>> {
         let arguments: Vec<_> = arguments.split_whitespace().map(String::from).collect();
-        self.processes.push(Process::start(name, &arguments, self.folder.path())?);
-        Ok(())
+        self.processes().push(Process::start(name, &arguments, self.folder.path())?);
+        Ok(arguments)
+    }
+
+    fn processes(&self) -> MutexGuard<'_, Vec<Process>> {
+        self.processes.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    /// Kills it, runs `meanwhile`, and starts it again on the same data.
+    pub fn restart_api_server(&self, meanwhile: impl FnOnce()) -> Result<()> {
+        self.processes().retain(|process| !process.is(API_SERVER));
+        meanwhile();
+        self.run(API_SERVER, &self.server_arguments.join(" "))?;
+        self.come_up(&["get", "--raw", "/readyz"])
+    }
+
+    /// The token of a user of the kubeconfig.
+    pub fn token_of(&self, user: &str) -> Result<String> {
+        self.kubectl(&[
+            "config",
+            "view",
+            "--raw",
+            &format!(r#"-o=jsonpath={{.users[?(@.name=="{user}")].user.token}}"#),
+        ])
+    }
+
+    /// A kubeconfig whose only user is a ServiceAccount.
+    pub fn kubeconfig_of(&self, namespace: &str, account: &str) -> Result<PathBuf> {
+        let mut kubeconfig: serde_json::Value = serde_json::from_slice(&fs::read(self.kubeconfig())?)?;
+        let token = self.kubectl(&["create", "token", account, "-n", namespace])?;
+        kubeconfig["users"] = json!([{"name": "admin", "user": {"token": token.trim()}}]);
+        let path = self.folder().join(format!("{namespace}-{account}-kubeconfig"));
+        fs::write(&path, kubeconfig.to_string())?;
+        Ok(path)
     }
 
     fn write_credentials(&self) -> Result<()> {
@@ -107,7 +149,7 @@ impl Bed {
                 "{admin},admin,1,system:masters\n{tenant},{TENANT},2\n{controller},{CONTROLLER},3,system:masters\n"
             ),
         )?;
-        write("audit-policy.json", crate::audit::policy(&["admin", TENANT]).to_string())?;
+        write("audit-policy.json", crate::audit::policy(&["admin", TENANT, SERVICE]).to_string())?;
         let context = |name: &str, namespace: &str| json!({"name": name, "context": {"cluster": "bed", "user": name, "namespace": namespace}});
         let user = |name: &str, token: &str| json!({"name": name, "user": {"token": token}});
         let mut kubeconfig = json!({"apiVersion": "v1", "kind": "Config", "current-context": "admin",
@@ -122,8 +164,8 @@ impl Bed {
     }
 
     /// Waits until a kubectl command succeeds, and no longer than the programs live.
-    fn come_up(&mut self, probe: &[&str]) -> Result<()> {
-        let failure = eventually(|| match self.processes.iter_mut().find_map(Process::last_words) {
+    fn come_up(&self, probe: &[&str]) -> Result<()> {
+        let failure = eventually(|| match self.processes().iter_mut().find_map(Process::last_words) {
             Some(words) => Ok(Some(words)),
             None => self.kubectl(probe).map(|_| None),
         })?;

@@ -8,6 +8,7 @@ mod argocd;
 mod audit;
 mod background;
 mod bulk;
+mod clients;
 mod control_plane;
 mod crds;
 mod kubectl;
@@ -22,6 +23,7 @@ mod registry;
 mod repository;
 mod rest;
 mod script;
+mod served;
 
 use std::path::PathBuf;
 use std::time::{Duration, Instant};
@@ -32,13 +34,15 @@ pub use argocd::{ArgoCd, ArgoCdApi};
 pub use audit::Request;
 pub use background::Background;
 pub use bulk::Write;
-pub use control_plane::{Bed, CONTROLLER, Controllers, TENANT};
+pub use clients::{Client, conformance};
+pub use control_plane::{Bed, CONTROLLER, Controllers, SERVICE, TENANT};
 pub use olm::Olm;
 pub use prometheus::Prometheus;
 pub use proxy::{Fault, Proxy};
 pub use registry::{Channel, Registry};
 pub use repository::Repository;
 pub use rest::Rest;
+pub use served::{Served, Webhook};
 
 const PATIENCE: Duration = Duration::from_secs(120);
 

@@ -63,6 +63,19 @@ impl Process {
         Ok(Process { watchdog, log: path })
     }
 
+    /// The highest resident size so far, as Linux reports it.
+    pub(crate) fn peak_megabytes(&self) -> Result<f64> {
+        let children = std::fs::read_to_string(format!("/proc/{0}/task/{0}/children", self.watchdog.id()))?;
+        let program = children.split_whitespace().next().context("it has ended")?;
+        let status = std::fs::read_to_string(format!("/proc/{program}/status"))?;
+        let kibibytes = status.split_whitespace().skip_while(|word| *word != "VmHWM:").nth(1).context("no peak")?;
+        Ok(kibibytes.parse::<f64>()? * 1024.0 / 1e6)
+    }
+
+    pub(crate) fn is(&self, name: &str) -> bool {
+        self.log.file_stem().is_some_and(|stem| stem == name)
+    }
+
     /// The end of its log, if it has exited.
     pub(crate) fn last_words(&mut self) -> Option<String> {
         self.watchdog.try_wait().ok()??;

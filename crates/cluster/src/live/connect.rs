@@ -21,6 +21,7 @@ pub struct Target {
     pub as_groups: Vec<String>,
     /// For one request, from sending it to the end of its answer.
     pub request_timeout: Duration,
+    pub layers: model::Layers,
 }
 
 /// The client, and the context's namespace and name.

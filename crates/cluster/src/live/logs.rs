@@ -1,7 +1,8 @@
 //! A container's log, as it is written.
 
 use http_body_util::BodyExt;
-use model::reduce::scrub;
+use model::ObjectRef;
+use model::reduce::{scrub, scrub_log};
 
 use super::Cluster;
 use super::listing::segment;
@@ -9,8 +10,27 @@ use crate::root_cause;
 
 /// A longer line is handed over in parts.
 const MAX_LINE_BYTES: usize = 16 * 1024;
+const MAX_LOG_BYTES: usize = 1 << 20;
 
 impl Cluster {
+    /// The last lines, with known forms of secrets masked. A pod with one container needs no `container`.
+    pub async fn log(
+        &self,
+        pod: &ObjectRef,
+        container: &str,
+        previous: bool,
+        lines: usize,
+    ) -> Result<Vec<String>, String> {
+        let (namespace, name, container) = (segment(&pod.namespace), segment(&pod.name), segment(container));
+        let query = format!("container={container}&previous={previous}&tailLines={lines}&limitBytes={MAX_LOG_BYTES}");
+        let answer = self.api.get(&format!("/api/v1/namespaces/{namespace}/pods/{name}/log?{query}"), "*/*").await;
+        let body = answer.map_err(|failure| format!("the log of {pod} cannot be read: {failure}"))?.body;
+        let mut lines = scrub_log(&String::from_utf8_lossy(&body));
+        if body.len() >= MAX_LOG_BYTES {
+            lines.push("[refloat: the newer lines are cut off at 1 MiB; ask for fewer]".into());
+        }
+        Ok(lines)
+    }
     /// Hands over each line, with known forms of secrets masked, until the container ends.
     pub async fn follow_log(
         &self,

@@ -9,6 +9,7 @@ mod connect;
 mod discovery;
 mod listing;
 mod logs;
+mod reviews;
 mod wants;
 mod watch;
 mod write;
@@ -19,13 +20,14 @@ use futures::future::join_all;
 use jiff::{SignedDuration, Timestamp};
 use model::kinds::*;
 use model::text::enumerate;
-use model::{Facts, Gap, Kind, Origin, Snapshot};
+use model::{Facts, Gap, Kind, Layers, Origin, Snapshot};
 
 use crate::Error;
 use api::{Api, Failure};
 pub use argocd::{ArgoCd, ArgoCdTarget};
 pub use connect::Target;
 use listing::{Listed, Listing};
+pub use reviews::User;
 pub use watch::Watch;
 pub use write::{Backoff, WriteError};
 
@@ -97,6 +99,7 @@ pub struct Cluster {
     clock_skew: SignedDuration,
     /// The base lists, each with the resource version from which a watch can go on.
     followed: Vec<(Listing, String)>,
+    layers: Layers,
 }
 
 impl Cluster {
@@ -109,6 +112,7 @@ impl Cluster {
             default_namespace,
             clock_skew: SignedDuration::ZERO,
             followed: Vec::new(),
+            layers: target.layers.clone(),
         })
     }
 
@@ -150,7 +154,9 @@ impl Cluster {
             snapshot.facts.gaps.insert(Gap::new(group, "discovery failed"));
         }
 
-        let listings: Vec<_> = kinds.iter().filter_map(|&kind| Listing::base(&snapshot.facts, kind)).collect();
+        self.layers.apply(&mut snapshot);
+        let wanted = kinds.iter().filter(|&&kind| kind != POOL || self.layers.reads_pools);
+        let listings: Vec<_> = wanted.filter_map(|&kind| Listing::base(&snapshot.facts, kind)).collect();
         let mut results = self.list_all(listings).await;
         if results.iter().any(|(listing, result)| listing.is_refused(result)) {
             let namespaces = self.own_namespaces(&mut snapshot, namespace).await;

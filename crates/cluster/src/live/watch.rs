@@ -4,17 +4,20 @@ use std::time::Duration;
 
 use http_body_util::BodyExt;
 use model::reduce::reduce;
-use model::{Object, Snapshot, Value};
+use model::{Object, Resource, Snapshot, Value};
 use tokio::sync::mpsc;
 use tokio::task::JoinSet;
 
-use super::Cluster;
-use super::api::Api;
-use super::listing::Listing;
+use super::api::{Api, JSON};
+use super::listing::{Listing, segment};
+use super::write::collection;
+use super::{Cluster, WriteError};
 
 /// The server ends each watch after this long. One that outlives it has lost its connection.
 const WATCH_SECONDS: u64 = 240;
 const PAUSE_BEFORE_RESUMING: Duration = Duration::from_secs(1);
+
+const MAX_OVERTIME: Duration = Duration::from_millis(500);
 
 enum Change {
     Put(Object),
@@ -49,6 +52,31 @@ impl Cluster {
         }
         Watch { changes, _tasks: tasks }
     }
+
+    /// Hands over all whole objects of a kind, with `None`, and then each change, with whether it is a deletion.
+    /// It returns when it has lost track.
+    pub async fn follow_whole(
+        &self,
+        resource: &Resource,
+        namespace: &str,
+        mut on_news: impl FnMut(Vec<serde_json::Value>, Option<bool>),
+    ) -> Result<(), WriteError> {
+        let all = collection(resource, namespace);
+        let mut list: serde_json::Value = self.api.get(&all, JSON).await?.parse()?;
+        on_news(list["items"].as_array_mut().map(std::mem::take).unwrap_or_default(), None);
+        let version = segment(list["metadata"]["resourceVersion"].as_str().unwrap_or_default());
+        let path = format!("{all}?watch=true&resourceVersion={version}&timeoutSeconds={WATCH_SECONDS}");
+        let events = async {
+            let mut events = Events::open(&self.api, &path, JSON).await?;
+            while let Some(mut event) = events.next::<serde_json::Value>().await? {
+                let is_deletion = Some(event["type"].as_str()?).filter(|kind| *kind != "ERROR")? == "DELETED";
+                on_news(vec![event["object"].take()], Some(is_deletion));
+            }
+            Some(())
+        };
+        _ = tokio::time::timeout(Duration::from_secs(WATCH_SECONDS + 30), events).await;
+        Ok(())
+    }
 }
 
 impl Watch {
@@ -59,9 +87,18 @@ impl Watch {
         while let Ok(change) = tokio::time::timeout_at(deadline, self.changes.recv()).await {
             deadline = deadline.min(tokio::time::Instant::now() + quiet);
             match change {
-                Some(Change::Put(object)) => snapshot.insert(object),
+                Some(Change::Put(mut object)) => {
+                    if let Some(old) = snapshot.get(object.kind(), object.namespace(), object.name()) {
+                        object.share_with(old);
+                    }
+                    snapshot.insert(object);
+                }
                 Some(Change::Remove(object)) => _ = snapshot.remove(object.id()),
                 Some(Change::Lost) | None => return false,
+            }
+            // A timeout never fires while changes are waiting.
+            if tokio::time::Instant::now() >= deadline + MAX_OVERTIME {
+                break;
             }
         }
         true
@@ -77,25 +114,42 @@ async fn follow(api: &Api, listing: &Listing, version: &mut String, changes: &mp
         ("resourceVersion", version),
         ("timeoutSeconds", &seconds),
     ]);
-    let mut body =
-        api.open(&path, listing.watch_type()).await.ok().filter(|response| response.status().is_success())?.into_body();
-    let mut pending = Vec::new();
-    while let Some(frame) = body.frame().await {
-        pending.extend_from_slice(frame.ok()?.data_ref().map_or(&[][..], |data| data));
-        while let Some(end) = pending.iter().position(|&byte| byte == b'\n') {
-            let line: Vec<u8> = pending.drain(..=end).collect();
-            let mut event: Value = serde_json::from_slice(&line).ok()?;
-            let mut object = std::mem::take(event.get_mut("object")?);
-            *version = object.text("metadata.resourceVersion")?.into();
-            object.set("apiVersion", listing.resource.api_version().as_str().into());
-            object.set("kind", listing.resource.kind.as_str().into());
-            match (event.str("type"), reduce(object)) {
-                ("ADDED" | "MODIFIED", Ok(Some(object))) => changes.send(Change::Put(object)).await.ok()?,
-                ("DELETED", Ok(Some(object))) => changes.send(Change::Remove(object)).await.ok()?,
-                ("ERROR", _) => return None,
-                _ => {}
-            }
+    let mut events = Events::open(api, &path, listing.watch_type()).await?;
+    while let Some(mut event) = events.next::<Value>().await? {
+        let mut object = std::mem::take(event.get_mut("object")?);
+        *version = object.text("metadata.resourceVersion")?.into();
+        object.set("apiVersion", listing.resource.api_version().as_str().into());
+        object.set("kind", listing.resource.kind.as_str().into());
+        match (event.str("type"), reduce(object)) {
+            ("ADDED" | "MODIFIED", Ok(Some(object))) => changes.send(Change::Put(object)).await.ok()?,
+            ("DELETED", Ok(Some(object))) => changes.send(Change::Remove(object)).await.ok()?,
+            ("ERROR", _) => return None,
+            _ => {}
         }
     }
     Some(())
+}
+
+/// The answer to a watch request: one JSON document to a line.
+struct Events {
+    body: kube::client::Body,
+    pending: Vec<u8>,
+}
+
+impl Events {
+    async fn open(api: &Api, path: &str, accept: &str) -> Option<Self> {
+        let response = api.open(path, accept).await.ok().filter(|response| response.status().is_success())?;
+        Some(Events { body: response.into_body(), pending: Vec::new() })
+    }
+
+    /// The inner `None` is an end in good order.
+    async fn next<T: serde::de::DeserializeOwned>(&mut self) -> Option<Option<T>> {
+        loop {
+            if let Some(end) = self.pending.iter().position(|&byte| byte == b'\n') {
+                return serde_json::from_slice(self.pending.drain(..=end).as_slice()).ok().map(Some);
+            }
+            let Some(frame) = self.body.frame().await else { return Some(None) };
+            self.pending.extend_from_slice(frame.ok()?.data_ref().map_or(&[][..], |data| data));
+        }
+    }
 }

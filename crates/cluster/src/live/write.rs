@@ -5,12 +5,12 @@ use std::time::Duration;
 
 use http::header::{ACCEPT, CONTENT_TYPE, RETRY_AFTER};
 use http::{Method, Request, StatusCode};
-use model::change::{RECORD_LABEL, Right, Write};
+use model::change::{RECORD_LABEL, Write};
 use model::kinds::SECRET;
 use model::reduce::scrub;
 use model::text::{brief, mentions};
 use model::{ObjectRef, Resource};
-use serde_json::{Value, json};
+use serde_json::Value;
 
 use super::Cluster;
 use super::api::{Api, Failure, JSON};
@@ -116,7 +116,7 @@ impl Backoff {
     }
 }
 
-fn collection(resource: &Resource, namespace: &str) -> String {
+pub(super) fn collection(resource: &Resource, namespace: &str) -> String {
     let scope = if namespace.is_empty() { String::new() } else { format!("/namespaces/{}", segment(namespace)) };
     format!("{}{scope}/{}", root(&resource.group, &resource.version), segment(&resource.plural))
 }
@@ -184,25 +184,5 @@ impl Cluster {
         let path = format!("/api/v1/namespaces/{}/secrets/{}", segment(namespace), segment(name));
         let secret: Value = self.api.get(&path, JSON).await.ok()?.parse().ok()?;
         secret["data"][".dockerconfigjson"].as_str().map(String::from)
-    }
-
-    /// The name under which the server knows the user.
-    pub async fn user(&self) -> Option<String> {
-        let review = json!({"apiVersion": "authentication.k8s.io/v1", "kind": "SelfSubjectReview"});
-        let name = match self.api.ask(Method::POST, "/apis/authentication.k8s.io/v1/selfsubjectreviews", &review).await {
-            Ok(answer) => answer["status"]["userInfo"]["username"].clone(),
-            // Before Kubernetes 1.28 only OpenShift can tell.
-            Err(_) => self.api.ask(Method::GET, "/apis/user.openshift.io/v1/users/~", &Value::Null).await.ok()?["metadata"]["name"].clone(),
-        };
-        name.as_str().map(String::from)
-    }
-
-    pub async fn may(&self, right: &Right) -> Result<bool, WriteError> {
-        let Right::Kubernetes { verb, group, resource, namespace, name } = right else { return Ok(false) };
-        let review = json!({"apiVersion": "authorization.k8s.io/v1", "kind": "SelfSubjectAccessReview", "spec": {
-            "resourceAttributes": {"verb": verb, "group": group, "resource": resource, "namespace": namespace, "name": name}}});
-        let answer =
-            self.api.ask(Method::POST, "/apis/authorization.k8s.io/v1/selfsubjectaccessreviews", &review).await?;
-        Ok(answer["status"]["allowed"] == true)
     }
 }

@@ -2,6 +2,7 @@
 
 use model::change::{Action, Step};
 use model::kinds::*;
+use model::layers::Fallback;
 use model::ownership::{self, Method};
 use model::readiness::is_helm_release;
 use model::{Object, Origin};
@@ -17,12 +18,17 @@ pub(crate) fn recover<'a>(cx: &Context<'a>, workload: &'a Object, restart_helps:
     }
     let owner = ownership::of(cx, workload).owner;
 
+    let directly = |reason| {
+        roll_back(cx, workload)
+            .or_else(|| restart_helps.then(|| Step::new(workload, Action::Restart { at: None }, reason)))
+    };
     match owner.method {
-        Method::Manual => roll_back(cx, workload).or_else(|| {
-            restart_helps.then(|| {
-                Step::new(workload, Action::Restart { at: None }, "nothing manages it, and new pods may start cleanly")
-            })
-        }),
+        Method::Manual => directly("nothing manages it, and new pods may start cleanly"),
+        Method::Unknown if cx.facts.layers.fallback == Fallback::Manual => {
+            let step = directly("new pods may start cleanly")?;
+            let also = step.only_if.as_ref().map(|condition| format!(", and {condition}")).unwrap_or_default();
+            Some(step.only_if(format!("nothing else manages it{also}")))
+        }
         Method::Helm => helm_rollback(cx, workload.annotation("meta.helm.sh/release-namespace")?, &owner.name?),
         Method::Flux => {
             let id = owner.object.filter(|_| cx.facts.origin == Origin::Live)?;

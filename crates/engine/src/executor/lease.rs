@@ -15,6 +15,7 @@ use tokio::sync::watch;
 use tokio::task::JoinSet;
 use tokio::time::Instant;
 
+use super::records::converge;
 use super::{Executor, Halt};
 
 const DURATION: Duration = Duration::from_secs(15);
@@ -25,7 +26,7 @@ const SAFE_FOR: Duration = Duration::from_secs(10);
 const CERTAINLY_LAPSED: Duration = Duration::from_secs(60);
 const POLL: Duration = Duration::from_millis(250);
 
-pub(super) struct Lease {
+pub(crate) struct Lease {
     id: ObjectRef,
     holder: String,
     renewed: watch::Receiver<Instant>,
@@ -34,17 +35,22 @@ pub(super) struct Lease {
 }
 
 /// Why a Lease was not taken.
-pub(super) enum Denied {
+pub(crate) enum Denied {
+    /// Its namespace does not exist.
+    Homeless(String),
     /// The server turns the write down, as a dead webhook that matches everything does.
     Refused(String),
-    Halt(Halt),
+    Failed(String),
+    /// It was given up while it waited for this.
+    GivenUp(String),
 }
 
 impl From<WriteError> for Denied {
     fn from(error: WriteError) -> Self {
         match error {
             WriteError::Refused(why) => Denied::Refused(why),
-            error => Denied::Halt(error.into()),
+            WriteError::Missing(why) => Denied::Homeless(why),
+            error => Denied::Failed(error.to_string()),
         }
     }
 }
@@ -53,7 +59,8 @@ impl From<Denied> for Halt {
     fn from(denied: Denied) -> Self {
         match denied {
             Denied::Refused(why) => Halt::Failed(format!("its lock cannot be taken: {why}")),
-            Denied::Halt(halt) => halt,
+            Denied::Homeless(why) | Denied::Failed(why) => Halt::Failed(why),
+            Denied::GivenUp(waited_for) => Halt::Stopped(Some(waited_for)),
         }
     }
 }
@@ -75,24 +82,46 @@ impl Lease {
             _ => Err(Halt::Failed("its lock was lost, so another run may be at work".into())),
         }
     }
-}
 
-impl Executor<'_> {
-    /// Waits its turn, until `give_up` ends.
-    pub(super) async fn lock(&self, target: &str, give_up: impl Future<Output = ()>) -> Result<Lease, Denied> {
-        static TAKEN: AtomicU64 = AtomicU64::new(0);
-        let holder = format!("{} (run {}.{})", self.user, self.run_id, TAKEN.fetch_add(1, Ordering::Relaxed));
-        let (resource, id) = self.own(LEASE, &format!("lock-{}", stable_hash([target])));
-        let (cluster, mut backoff, mut give_up) = (&self.run.cluster, Backoff::default(), std::pin::pin!(give_up));
+    /// Returns once someone else may soon take it.
+    pub(crate) async fn lost(&self) {
+        let mut renewed = self.renewed.clone();
+        loop {
+            let deadline = *renewed.borrow_and_update() + SAFE_FOR;
+            if !matches!(tokio::time::timeout_at(deadline, renewed.changed()).await, Ok(Ok(()))) {
+                return;
+            }
+        }
+    }
+
+    /// If this fails, it lapses.
+    pub(crate) async fn release(mut self, cluster: &Cluster) {
+        self.renewer.shutdown().await;
+        let release = |live: Option<&Value>| {
+            Some(plan::write::deletion(live.filter(|live| holder_of(live) == self.holder)?, false))
+        };
+        _ = converge(cluster, (Resource::presumed(LEASE), self.id.clone()), release).await;
+    }
+
+    /// Waits its turn, until `give_up` ends. `on_wait` is told once what it waits for.
+    pub(crate) async fn take(
+        cluster: &Cluster,
+        id: ObjectRef,
+        holder: String,
+        target: &str,
+        give_up: impl Future<Output = ()>,
+        on_wait: impl Fn(&str),
+    ) -> Result<Lease, Denied> {
+        let (resource, mut backoff, mut give_up) =
+            (Resource::presumed(LEASE), Backoff::default(), std::pin::pin!(give_up));
         let mut unchanged: Option<(Value, Instant)> = None;
-        let mut has_made_namespace = false;
         loop {
             let live = cluster.get(&resource, &id).await?;
             if let Some(live) = live.as_ref().filter(|live| holder_of(live) != holder) {
                 let (other, spec) = (holder_of(live), &live["spec"]);
                 let waited_for = format!("{other} to finish with {target}");
-                if unchanged.is_none() && !other.contains(&self.run_id) {
-                    self.tell(Progress::Waiting(waited_for.clone()));
+                if unchanged.is_none() {
+                    on_wait(&waited_for);
                 }
                 // Judged on this machine's clock, by how long the Lease has been seen to stand still.
                 let since =
@@ -104,7 +133,7 @@ impl Executor<'_> {
                 if since.elapsed() < lasts && renewed.is_none_or(|time| elapsed(time, cluster.now()) < CERTAINLY_LAPSED)
                 {
                     match tokio::time::timeout(POLL, &mut give_up).await {
-                        Ok(()) => return Err(Denied::Halt(Halt::Stopped(Some(waited_for)))),
+                        Ok(()) => return Err(Denied::GivenUp(waited_for)),
                         Err(_) => continue,
                     }
                 }
@@ -122,23 +151,34 @@ impl Executor<'_> {
                     renewer.spawn(renew(cluster.clone(), id.clone(), holder.clone(), renewals));
                     return Ok(Lease { id, holder, renewed, renewer });
                 }
-                Err(WriteError::Missing(_)) if !std::mem::replace(&mut has_made_namespace, true) => {
-                    self.create_state_namespace().await?
-                }
                 // Someone else was quicker, and is waited for like any holder.
                 Err(WriteError::Conflict(_)) if cluster.get(&resource, &id).await? != live => {}
                 Err(error) => backoff.wait(error).await?,
             }
         }
     }
+}
 
-    /// If this fails, the Lease lapses.
-    pub(super) async fn unlock(&self, mut lease: Lease) {
-        lease.renewer.shutdown().await;
-        let release = |live: Option<&Value>| {
-            Some(plan::write::deletion(live.filter(|live| holder_of(live) == lease.holder)?, false))
+impl Executor<'_> {
+    /// Waits its turn, until `give_up` ends.
+    pub(super) async fn lock(&self, target: &str, give_up: impl Future<Output = ()>) -> Result<Lease, Denied> {
+        static TAKEN: AtomicU64 = AtomicU64::new(0);
+        let holder = format!("{} (run {}.{})", self.user, self.run_id, TAKEN.fetch_add(1, Ordering::Relaxed));
+        let (_, id) = self.own(LEASE, &format!("lock-{}", stable_hash([target])));
+        let (cluster, mut give_up) = (&self.run.cluster, std::pin::pin!(give_up));
+        let on_wait = |what: &str| {
+            if !what.contains(&self.run_id) {
+                self.tell(Progress::Waiting(what.into()));
+            }
         };
-        _ = self.converge((Resource::presumed(LEASE), lease.id.clone()), release).await;
+        let first = Lease::take(cluster, id.clone(), holder.clone(), target, &mut give_up, on_wait).await;
+        let Err(Denied::Homeless(_)) = first else { return first };
+        self.create_state_namespace().await?;
+        Lease::take(cluster, id, holder, target, give_up, on_wait).await
+    }
+
+    pub(super) async fn unlock(&self, lease: Lease) {
+        lease.release(&self.run.cluster).await;
     }
 }
 

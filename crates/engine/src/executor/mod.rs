@@ -6,7 +6,7 @@
 
 mod audit;
 mod hook_logs;
-mod lease;
+pub(crate) mod lease;
 mod pause;
 pub(crate) mod records;
 mod rights;
@@ -96,6 +96,9 @@ impl<'a> Executor<'a> {
             }
             let local = || ["USER", "USERNAME"].iter().find_map(|name| std::env::var(name).ok());
             user = run.cluster.user().await.or(target.as_user.clone()).or_else(local).unwrap_or("unknown".into());
+            if let Some(asker) = &run.change.asked_by {
+                user = format!("{asker} through {user}");
+            }
             audit = Some(Audit::open().map_err(Error::Request)?);
         }
         let kinds: BTreeSet<_> = plan.tasks.iter().flat_map(Task::writes).map(|step| step.object.as_kind()).collect();

@@ -30,6 +30,25 @@ pub(crate) async fn read_all(cluster: &Cluster, namespace: &str) -> Result<Store
     Ok(stored)
 }
 
+/// Makes the one write that `next` asks for, if any, and after a conflict or a lost reply asks again. Returns the
+/// object as it then is.
+pub(crate) async fn converge(
+    cluster: &Cluster,
+    (resource, id): (Resource, ObjectRef),
+    next: impl Fn(Option<&Value>) -> Option<Write>,
+) -> Result<Option<Value>, WriteError> {
+    let mut backoff = Backoff::default();
+    loop {
+        let live = cluster.get(&resource, &id).await?;
+        let Some(write) = next(live.as_ref()) else { return Ok(live) };
+        match cluster.write(&resource, &id, &write).await {
+            Ok(_) | Err(WriteError::Missing(_)) if matches!(write, Write::Delete(_)) => return Ok(None),
+            Ok(written) => return Ok(Some(written)),
+            Err(error) => backoff.wait(error).await?,
+        }
+    }
+}
+
 impl Executor<'_> {
     pub(super) fn own(&self, kind: Kind<'_>, name: &str) -> (Resource, ObjectRef) {
         (Resource::presumed(kind), ObjectRef::new(kind, self.state_namespace(), name))
@@ -73,21 +92,12 @@ impl Executor<'_> {
         self.converge(self.own(CONFIG_MAP, name), |live| live.map(|live| plan::write::deletion(live, false))).await
     }
 
-    /// Makes the one write that `next` asks for, if any, and after a conflict or a lost reply asks again.
     pub(super) async fn converge(
         &self,
-        (resource, id): (Resource, ObjectRef),
+        object: (Resource, ObjectRef),
         next: impl Fn(Option<&Value>) -> Option<Write>,
     ) -> Result<(), WriteError> {
-        let mut backoff = Backoff::default();
-        while let Some(write) = next(self.run.cluster.get(&resource, &id).await?.as_ref()) {
-            match self.run.cluster.write(&resource, &id, &write).await {
-                Err(WriteError::Missing(_)) if matches!(write, Write::Delete(_)) => break,
-                Err(error) => backoff.wait(error).await?,
-                Ok(_) => break,
-            }
-        }
-        Ok(())
+        converge(&self.run.cluster, object, next).await.map(drop)
     }
 
     pub(super) async fn create_state_namespace(&self) -> Result<(), WriteError> {

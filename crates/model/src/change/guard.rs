@@ -4,6 +4,7 @@
 
 use super::{Action, Step};
 use crate::kinds::*;
+use crate::layers::Fallback;
 use crate::ownership::{self, Method, managing_app};
 use crate::readiness::is_helm_release;
 use crate::views::{App, Job, Node, Plan, Pod, closed_window};
@@ -15,6 +16,7 @@ pub fn refusal(inventory: &Inventory<'_>, step: &Step) -> Option<String> {
     let fits = match &step.action {
         Action::Await { .. } => return None,
         _ if kind.group == POOL.group => return Some("only the Machine Config Operator acts on this kind".into()),
+        _ if let Some(why) = inventory.facts.layers.forbids(step) => return Some(why),
         Action::Refresh { .. } | Action::Terminate { .. } | Action::Sync { .. } => kind == APPLICATION,
         Action::Pause { generated, .. } | Action::Resume { generated, .. } => {
             kind == if generated.is_some() { APPLICATION_SET } else { APPLICATION }
@@ -59,7 +61,9 @@ fn by_state<'a>(inventory: &Inventory<'a>, object: &'a Object, action: &Action) 
     let undeclared = || unless(!is_declared(inventory, object), "is declared in Git, so the change belongs there");
     let unmanaged = || {
         let owner = ownership::of(inventory, object).owner;
-        unless(owner.method == Method::Manual, &format!("is not refloat's to change: {}", owner.reason))
+        let may_be = owner.method == Method::Unknown && inventory.facts.layers.fallback == Fallback::Manual;
+        unless(owner.method == Method::Manual || may_be, &format!("is not refloat's to change: {}", owner.reason))
+            .or_else(undeclared)
     };
     match action {
         Action::Await { .. } | Action::Pause { .. } | Action::Resume { .. } | Action::Reconcile { .. } => None,

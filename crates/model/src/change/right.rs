@@ -10,9 +10,16 @@ pub enum Right {
     Kubernetes { verb: &'static str, group: String, resource: String, namespace: String, name: String },
     /// `app` is `project/name`, as Argo CD's policies write it.
     ArgoCd { action: &'static str, app: String },
+    /// To get a URL that is no resource.
+    Path(&'static str),
 }
 
 impl Right {
+    /// On any object of the resource, which may be `resource/subresource`.
+    pub fn to(verb: &'static str, group: &str, resource: &str, namespace: &str) -> Right {
+        let (group, resource, namespace) = (group.into(), resource.into(), namespace.into());
+        Right::Kubernetes { verb, group, resource, namespace, name: String::new() }
+    }
     /// The same right on every object of the kind.
     pub fn widened(&self) -> Right {
         let mut right = self.clone();
@@ -26,6 +33,7 @@ impl Right {
 impl fmt::Display for Right {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
+            Right::Path(path) => write!(f, "get {path}"),
             Right::ArgoCd { action, app } => write!(f, "{action} applications {app} in Argo CD"),
             Right::Kubernetes { verb, group, resource, namespace, .. } => match namespace.as_str() {
                 "" => write!(f, "{verb} {}", qualify(resource, group)),

@@ -95,7 +95,20 @@ pub(super) fn listed<'a>(inventory: &Inventory<'a>, object: &'a Object) -> Optio
 }
 
 pub(super) fn claim<'a>(inventory: &Inventory<'a>, object: &'a Object) -> Option<Claim> {
-    listed(inventory, object).or_else(|| by_annotation(inventory, object)).or_else(|| by_label(inventory, object))
+    let own = listed(inventory, object).or_else(|| by_annotation(inventory, object));
+    own.or_else(|| by_label(inventory, object)).or_else(|| by_setting(inventory, object))
+}
+
+/// A mark that the settings name. The tracking id is judged above, where a copied one is told apart.
+fn by_setting(inventory: &Inventory<'_>, object: &Object) -> Option<Claim> {
+    let has = |mark: &str| {
+        object.label(mark).or(object.annotation(mark)).is_some()
+            || object.strings("refloat.annotations").any(|name| name == mark)
+    };
+    let mark = inventory.facts.layers.argocd_marks.iter().find(|mark| *mark != TRACKING_ID && has(mark))?;
+    let reason = format!("mark {mark}, which the settings name");
+    let app = local_apps(inventory).find(|app| object.label(mark) == Some(&app.instance_name()));
+    Some(app.map_or_else(|| Claim::by(Owner::new(Method::Argocd, None, &reason)), |app| owned_by(app, &reason)))
 }
 
 fn local_apps<'a>(inventory: &Inventory<'a>) -> impl Iterator<Item = App<'a>> + use<'a> {

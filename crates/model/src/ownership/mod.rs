@@ -6,6 +6,7 @@
 mod argocd;
 mod marks;
 
+use schemars::JsonSchema;
 use serde::Serialize;
 
 pub use argocd::managing_app;
@@ -17,7 +18,7 @@ use crate::{Gap, Inventory, Object, ObjectRef};
 /// Far above any real chain; it ends a forged one.
 const MAX_LINKS: usize = 32;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 pub enum Method {
     Argocd,
@@ -53,7 +54,7 @@ impl Method {
     }
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, JsonSchema)]
 pub struct Owner {
     pub method: Method,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -78,7 +79,7 @@ impl Owner {
     }
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, JsonSchema)]
 pub struct ChainLink {
     #[serde(flatten)]
     pub object: ObjectRef,
@@ -87,7 +88,7 @@ pub struct ChainLink {
     pub via: String,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, JsonSchema)]
 pub struct Ownership {
     pub object: ObjectRef,
     pub owner: Owner,
@@ -122,9 +123,10 @@ impl Claim {
 
 pub fn of<'a>(inventory: &Inventory<'a>, object: &'a Object) -> Ownership {
     let mut chain = vec![ChainLink { object: object.id().clone(), via: String::new() }];
-    let mut owner = None;
+    let is_off = !inventory.facts.layers.detects_owners;
+    let mut owner = is_off.then(|| Owner::new(Method::Unknown, None, "the settings turn the detection of owners off"));
     let mut current = object;
-    while let Some(claim) = marks::claim(inventory, current) {
+    while let Some(claim) = marks::claim(inventory, current).filter(|_| !is_off) {
         owner = owner.or(claim.owner);
         let is_new = |next: &ChainLink| chain.len() < MAX_LINKS && chain.iter().all(|link| link.object != next.object);
         let Some(next) = claim.next.filter(is_new) else { break };

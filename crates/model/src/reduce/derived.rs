@@ -35,6 +35,7 @@ pub(super) fn of(object: &Object) -> Value {
             note("requests", hook_requests(object));
             note("makes", made_by_script(object));
             note("drift", drift(object));
+            note("annotations", annotation_names(object).filter(|_| !object.has(KEY)).collect());
             note("secrets", produced_secret(object).filter(|_| !object.has(KEY)).into_iter().collect());
         }
     }
@@ -61,6 +62,12 @@ fn record_in_brief(config_map: &Object) -> Value {
     let facts = [("object", subject.get("object")), ("title", subject.get("title")), ("user", record.get("user"))];
     let facts = facts.into_iter().chain([("holders", record.get("holders"))]).filter(|(_, value)| !value.is_null());
     Value::map(facts.map(|(key, value)| (key.into(), value.clone())).collect())
+}
+
+/// The settings may name any of them as a mark of Argo CD.
+fn annotation_names(object: &Object) -> impl Iterator<Item = &str> {
+    let names = object.at("metadata.annotations").as_map().iter().map(|(name, _)| name.as_str());
+    names.filter(|name| !name.contains("kubernetes.io/") && !name.ends_with("/tracking-id"))
 }
 
 fn annotation_json(object: &Object, key: &str) -> Value {

@@ -11,7 +11,7 @@ mod shape;
 
 use std::fmt;
 
-pub use scrub::scrub;
+pub use scrub::{scrub, scrub_log};
 
 use crate::kinds::{APPLICATION, CONFIG_MAP, CSV, EVENT, POD};
 use crate::views::Csv;

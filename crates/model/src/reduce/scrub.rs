@@ -15,7 +15,38 @@ pub fn scrub(text: &str) -> Cow<'_, str> {
     }
     // A refused update of a pod quotes the difference between two specs, up to the end.
     let before_diff = pattern!(r"\n(?:@@ |--- |  core\.PodSpec)").split(text).next().unwrap_or(text);
-    let mut text = collapse_objects(before_diff);
+    let text = mask(collapse_objects(before_diff));
+    if text.chars().count() > MAX_CHARACTERS { brief(&text, MAX_CHARACTERS).into() } else { text.into() }
+}
+
+/// The lines of a log. They are often JSON, so braces stay, and values go by the names of their keys.
+pub fn scrub_log(log: &str) -> Vec<String> {
+    let log = pattern!(r"(?s)-----BEGIN [A-Z ]*PRIVATE KEY-----.*?(?:-----END [A-Z ]*-----|$)").replace_all(log, "…");
+    let secrets = [
+        (
+            pattern!(
+                r#"(?i)((?:passw(?:or)?d|token|secret|(?:api|access|private)[_-]?key|authorization|cookie)\w*\\?["']?\s*[:=]\s*\[?\\?["'])(?:\\\\|[^"'\\]|\\[^"'])*"#
+            ),
+            "$1…",
+        ),
+        (pattern!(r#"(?i)((?:token|secret|(?:api|access)[_-]?key|cookie): +)[^\s"',;]{8,}"#), "$1…"),
+        (pattern!(r"(?i)(--(?:password|token|secret)[\w-]* )[^\s-]\S*"), "$1…"),
+        // A JWT, the tokens of OpenShift, GitHub, GitLab and Slack, an AWS key, and a line from the middle of a PEM.
+        (
+            pattern!(
+                r"\beyJ[\w-]{8,}\.[\w.-]+|\b(?:sha256~|gh[pousr]_|glpat-|xox[abp]-)[\w-]{16,}|\bA[KS]IA[A-Z0-9]{16}\b"
+            ),
+            "…",
+        ),
+        (pattern!(r"^[A-Za-z0-9+/]{60,}={0,2}$"), "…"),
+    ];
+    let line = |line: &str| {
+        mask(secrets.iter().fold(line.to_owned(), |line, (pattern, with)| pattern.replace_all(&line, *with).into()))
+    };
+    log.lines().map(line).collect()
+}
+
+fn mask(mut text: String) -> String {
     let credentials = [
         // A patch as Go prints it. Its values can hold brackets, so all up to the last one goes.
         (pattern!(r"(?s)\bmap\[(?:.*\]|.*$)"), "map[…]"),
@@ -31,7 +62,7 @@ pub fn scrub(text: &str) -> Cow<'_, str> {
             text = replaced;
         }
     }
-    if text.chars().count() > MAX_CHARACTERS { brief(&text, MAX_CHARACTERS).into() } else { text.into() }
+    text
 }
 
 /// The API server quotes whole pod templates and patches in its refusals, environment values included.
@@ -73,6 +104,22 @@ fn collapse_objects(text: &str) -> String {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_log_loses_its_secrets_and_keeps_its_shape() {
+        let log = [
+            r#"{"level":"error","msg":"login failed","password":"MARKER one","user":"ann"}"#,
+            r#"body="{\"api_key\":\"MARKER\"}" status=401"#,
+            "dial postgres://app:MARKER@db:5432 token='MARKER' --password MARKER",
+            "using eyJMARKERMARKER.payload.signature and sha256~MARKERMARKERMARKER",
+            "-----BEGIN RSA PRIVATE KEY-----\nMARKER\n-----END RSA PRIVATE KEY-----",
+            "secret \"pull\" not found",
+        ];
+        let lines = scrub_log(&log.join("\n"));
+        assert!(!lines.concat().contains("MARKER"), "{lines:#?}");
+        assert_eq!(lines[0], r#"{"level":"error","msg":"login failed","password":"…","user":"ann"}"#);
+        assert_eq!(lines.last().unwrap(), log[5]);
+    }
 
     #[test]
     fn credentials_go_and_meaning_stays() {

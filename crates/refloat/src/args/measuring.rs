@@ -24,6 +24,12 @@ pub(crate) struct Measuring {
     #[arg(long, value_name = "DURATION", value_parser = parse_duration, default_value = "168h")]
     pub(crate) range: Duration,
 
+    #[command(flatten)]
+    pub(crate) server: Server,
+}
+
+#[derive(Debug, Args)]
+pub(crate) struct Server {
     /// Prometheus, or OpenShift's thanos-querier route; with a token in PROMETHEUS_TOKEN if it needs one
     #[arg(long, env = "REFLOAT_PROMETHEUS", value_name = "URL", hide_env_values = true)]
     pub(crate) prometheus: Option<String>,
@@ -31,4 +37,8 @@ pub(crate) struct Measuring {
     /// Certificates to trust for it, besides the system's
     #[arg(long, env = "REFLOAT_PROMETHEUS_CA", value_name = "FILE")]
     pub(crate) prometheus_ca: Option<PathBuf>,
+
+    /// A file that holds the token, read anew for each query
+    #[arg(long, value_name = "FILE")]
+    pub(crate) prometheus_token_file: Option<PathBuf>,
 }

@@ -1,6 +1,7 @@
 //! The command line.
 
 pub(crate) mod measuring;
+pub(crate) mod serving;
 pub(crate) mod versions;
 
 use std::path::PathBuf;
@@ -70,6 +71,8 @@ pub(crate) enum Format {
     Text,
     Json,
     Yaml,
+    /// Only for `diagnose`: one page that needs nothing else
+    Html,
     /// Only for `check`
     Sarif,
     /// Only for `check`
@@ -215,6 +218,12 @@ pub(crate) enum Command {
         #[arg(long, value_name = "NUMBER")]
         limit: Option<f64>,
     },
+    /// Serve an assistant over MCP, on standard input and output; read-only without --allow
+    Mcp(serving::Serving),
+    /// Run the service: a live diagnosis, incidents and guarded repairs, as a page, an HTTP API and MCP
+    Serve(serving::Serve),
+    /// List the service's incidents, or show one
+    Incidents(serving::Incidents),
     /// Print a rule's page, or list the rules
     Explain {
         /// The rule's id, as in error[hook-forbidden]
@@ -291,7 +300,14 @@ pub(crate) struct Changing {
     #[arg(long, env = "REFLOAT_TIMEOUT", value_name = "DURATION", value_parser = parse_duration)]
     pub(crate) timeout: Option<Duration>,
 
-    /// Where journals and Leases are kept; all who work on one cluster must use the same [default: refloat]
+    #[command(flatten)]
+    pub(crate) routing: Routing,
+}
+
+/// The ways by which a change goes.
+#[derive(Debug, Args)]
+pub(crate) struct Routing {
+    /// Where journals, Leases and Incidents are kept; all who work on one cluster must use the same [default: refloat]
     #[arg(long, env = "REFLOAT_STATE_NAMESPACE", value_name = "NAMESPACE")]
     pub(crate) state_namespace: Option<String>,
 

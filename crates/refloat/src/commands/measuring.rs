@@ -3,20 +3,24 @@
 use engine::{Measurements, Prometheus};
 use output::Exit;
 
-use super::{Outcome, Run, bounded};
-use crate::args::measuring::Measuring;
+use super::{Outcome, Run, bounded, secret};
+use crate::args::measuring::{Measuring, Server};
 
 impl Run<'_> {
+    pub(super) fn prometheus(&self, given: &Server) -> Option<Prometheus> {
+        Some(Prometheus {
+            url: given.prometheus.clone().filter(|url| !url.is_empty())?,
+            token: secret("PROMETHEUS_TOKEN"),
+            token_file: given.prometheus_token_file.clone(),
+            certificate_authority: given.prometheus_ca.clone(),
+            timeout: bounded(self.cli.request_timeout.unwrap_or(self.settings.request_timeout)),
+        })
+    }
     fn measurements(&self, given: &Measuring) -> Result<Measurements, &'static str> {
         if let Some(path) = given.from.clone() {
             return Ok(Measurements::File { path, column: given.column.clone() });
         }
-        let server = Prometheus {
-            url: given.prometheus.clone().ok_or("name a server with --prometheus, or a file with --from")?,
-            token: std::env::var("PROMETHEUS_TOKEN").ok().filter(|token| !token.trim().is_empty()),
-            certificate_authority: given.prometheus_ca.clone(),
-            timeout: bounded(self.cli.request_timeout.unwrap_or(self.settings.request_timeout)),
-        };
+        let server = self.prometheus(&given.server).ok_or("name a server with --prometheus, or a file with --from")?;
         Ok(Measurements::Query { server, query: given.query.clone(), range: given.range })
     }
 

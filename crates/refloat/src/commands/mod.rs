@@ -1,6 +1,7 @@
 //! One function for each command.
 
 mod measuring;
+mod serving;
 mod versions;
 
 use std::ops::ControlFlow;
@@ -18,7 +19,9 @@ use output::{Exit, Layout};
 use serde::Serialize;
 
 use crate::args::versions::Overlay;
-use crate::args::{Allow, AppNames, Changing, Check, Cli, Command, Down, Format, Input, Judging, Sources, Until, Up};
+use crate::args::{
+    Allow, AppNames, Changing, Check, Cli, Command, Down, Format, Input, Judging, Routing, Sources, Until, Up,
+};
 use crate::changing::{Console, interruptible};
 use crate::terminal;
 
@@ -27,6 +30,11 @@ const NO_TIMEOUT: Duration = Duration::from_secs(24 * 3600);
 
 fn bounded(timeout: Duration) -> Duration {
     if timeout.is_zero() { NO_TIMEOUT } else { timeout.min(NO_TIMEOUT) }
+}
+
+/// A token or a URL that must not show in a list of processes.
+fn secret(variable: &str) -> Option<String> {
+    std::env::var(variable).ok().filter(|value| !value.trim().is_empty())
 }
 
 struct Run<'a> {
@@ -44,6 +52,11 @@ pub(crate) async fn run(cli: &Cli) -> Result<Exit, String> {
     if !matches!(cli.command, Command::Check(_)) && matches!(cli.output, Format::Sarif | Format::Github | Format::Junit)
     {
         return Err("only `check` has that output; use text, json or yaml".into());
+    }
+    if cli.output == Format::Html
+        && (!matches!(cli.command, Command::Diagnose { watch: false, .. }) || cli.context.len() > 1)
+    {
+        return Err("only `diagnose` of one cluster or dump has that output; `refloat serve` shows it live".into());
     }
     // What is said about a repository is kept in it.
     let own = checked.map(|folder| folder.join("refloat.yaml")).filter(|file| file.is_file());
@@ -81,6 +94,9 @@ pub(crate) async fn run(cli: &Cli) -> Result<Exit, String> {
         Command::Snapshot { file, input } => run.snapshot(file, input).await,
         Command::Anomalies { measuring, strict } => run.anomalies(measuring, *strict).await,
         Command::Forecast { measuring, limit } => run.forecast(measuring, *limit).await,
+        Command::Mcp(serving) => run.mcp(serving).await,
+        Command::Serve(serve) => run.serve(serve).await,
+        Command::Incidents(incidents) => run.incidents(incidents).await,
         Command::Explain { rule } => run.explain(rule.as_deref()),
     }
     .map_err(|error| error.to_string())
@@ -89,6 +105,16 @@ pub(crate) async fn run(cli: &Cli) -> Result<Exit, String> {
 type Outcome = Result<Exit, Box<dyn std::error::Error>>;
 
 type Changed = Result<model::change::Outcome, engine::Error>;
+
+impl From<Allow> for Risk {
+    fn from(allow: Allow) -> Self {
+        match allow {
+            Allow::Safe => Risk::Safe,
+            Allow::Disruptive => Risk::Disruptive,
+            Allow::Destructive => Risk::Destructive,
+        }
+    }
+}
 
 impl Judging {
     fn failing_from(&self) -> Severity {
@@ -122,6 +148,12 @@ impl Run<'_> {
 
     async fn diagnose(&self, input: &Input, judging: &Judging, sources: &Sources) -> Outcome {
         let sources = sources.map()?;
+        if self.cli.output == Format::Html {
+            let mut overview = engine::overview(&self.source(input)?, &self.request(judging)).await?;
+            sources.inspect(|sources| sources.locate(&mut overview.report));
+            terminal::print(&output::html::document(&overview))?;
+            return Ok(Exit::of_report(&overview.report, judging.failing_from()));
+        }
         let mut report = engine::diagnose(&self.sources(input)?, &self.request(judging)).await?;
         sources.inspect(|sources| sources.locate(&mut report));
         self.print(&report, output::report)?;
@@ -224,19 +256,7 @@ impl Run<'_> {
         command: impl AsyncFnOnce(&Change<'_>) -> Changed,
     ) -> Outcome {
         let [target] = self.targets().try_into().map_err(|_| "a command that changes things takes one context")?;
-        let argocd = match changing.argocd_server.clone().filter(|server| !server.is_empty()) {
-            Some(server) => {
-                let token = std::env::var("ARGOCD_AUTH_TOKEN").ok().filter(|token| !token.trim().is_empty());
-                let token = token.ok_or("an Argo CD server is named, but ARGOCD_AUTH_TOKEN holds no token for it")?;
-                Some(ArgoCdTarget { server, token, certificate_authority: changing.argocd_ca.clone() })
-            }
-            None => None,
-        };
-        let allow = match allow {
-            Allow::Safe => Risk::Safe,
-            Allow::Disruptive => Risk::Disruptive,
-            Allow::Destructive => Risk::Destructive,
-        };
+        let (argocd, allow) = (self.argocd(&changing.routing)?, allow.into());
         let (yes, dry_run, is_text) = (changing.yes, changing.dry_run, self.cli.output == Format::Text);
         let console = Console { layout: self.layout, is_text, yes, dry_run, board: Default::default() };
         let is_rollout =
@@ -246,13 +266,18 @@ impl Run<'_> {
             let change = Change {
                 target,
                 argocd,
-                state_namespace: changing.state_namespace.clone().unwrap_or(self.settings.state_namespace.clone()),
+                state_namespace: changing
+                    .routing
+                    .state_namespace
+                    .clone()
+                    .unwrap_or(self.settings.state_namespace.clone()),
                 policy: Policy { allow, ..self.settings.policy.clone() },
                 dry_run,
                 wait: !changing.no_wait,
                 timeout: bounded(changing.timeout.unwrap_or(timeout)),
                 interrupt,
                 front: &console,
+                asked_by: None,
             };
             command(&change).await
         };
@@ -261,6 +286,14 @@ impl Run<'_> {
         console.end_progress();
         self.print(&outcome, output::change::outcome)?;
         Ok(Exit::of_outcome(&outcome, failing_from))
+    }
+
+    fn argocd(&self, routing: &Routing) -> Result<Option<ArgoCdTarget>, &'static str> {
+        let named = routing.argocd_server.as_ref().or(self.settings.argocd_server.as_ref());
+        let Some(server) = named.filter(|server| !server.is_empty()).cloned() else { return Ok(None) };
+        let token = secret("ARGOCD_AUTH_TOKEN")
+            .ok_or("an Argo CD server is named, but ARGOCD_AUTH_TOKEN holds no token for it")?;
+        Ok(Some(ArgoCdTarget { server, token, certificate_authority: routing.argocd_ca.clone() }))
     }
 
     fn apps(&self, apps: &AppNames) -> Apps {
@@ -330,7 +363,8 @@ impl Run<'_> {
             if !cli.context.is_empty() {
                 return Err("--context names a live cluster, so it cannot go with --from or --demo".into());
             }
-            return Ok(vec![if input.demo { Source::Demo } else { Source::Dump(input.from.clone()) }]);
+            let layers = self.settings.layers.clone();
+            return Ok(vec![if input.demo { Source::Demo(layers) } else { Source::Dump(input.from.clone(), layers) }]);
         }
         Ok(self.targets().into_iter().map(Source::Live).collect())
     }
@@ -342,6 +376,7 @@ impl Run<'_> {
             context,
             as_user: cli.as_user.clone(),
             as_groups: cli.as_groups.clone(),
+            layers: self.settings.layers.clone(),
             request_timeout: bounded(cli.request_timeout.unwrap_or(self.settings.request_timeout)),
         };
         let contexts: std::collections::BTreeSet<_> = cli.context.iter().cloned().collect();

@@ -27,6 +27,22 @@ fn configuration_schema() {
 }
 
 #[test]
+fn tools_and_routes() {
+    assert_current("docs/api.md", &serve::reference());
+}
+
+/// The keys that the chart shares with the settings file. The others are written by hand.
+#[test]
+fn schema_of_the_chart() {
+    let file = "deploy/values.schema.json";
+    let mut schema: serde_json::Value = serde_json::from_slice(&std::fs::read(path(file)).unwrap()).unwrap();
+    for key in ["remediation", "incidents", "grace", "timeout", "requestTimeout", "namespaces", "protected"] {
+        schema["properties"][key] = engine::Config::schema()["properties"][key].clone();
+    }
+    assert_current(file, &format!("{schema:#}\n"));
+}
+
+#[test]
 fn what_the_demo_prints() {
     let commands: [&[&str]; 3] = [&["diagnose", "--demo"], &["status", "--demo"], &["owner", "deploy/nfd", "--demo"]];
     let transcript =

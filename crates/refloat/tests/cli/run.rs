@@ -14,8 +14,10 @@ pub(crate) struct Outcome {
     pub(crate) stderr: String,
 }
 
+pub(crate) const PROGRAM: &str = env!("CARGO_BIN_EXE_refloat");
+
 pub(crate) fn command(arguments: &[&str]) -> Command {
-    let mut command = Command::new(env!("CARGO_BIN_EXE_refloat"));
+    let mut command = Command::new(PROGRAM);
     command.args(arguments).env_clear().env("HOME", env!("CARGO_TARGET_TMPDIR"));
     command
 }

@@ -266,7 +266,7 @@ impl Stage {
             let is_own = write.namespace == "refloat"
                 || write.name == "refloat"
                 || ["events", "leases"].contains(&write.resource.as_str());
-            !is_own && !write.resource.starts_with("selfsubject")
+            !is_own && !write.resource.ends_with("reviews")
         });
         writes
     }

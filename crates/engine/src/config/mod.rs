@@ -1,13 +1,18 @@
 //! `refloat.yaml`. Flags beat the environment, which beats the file.
 
+mod reading;
+mod service;
+
 use std::path::Path;
 use std::time::Duration;
 
-use model::Value;
+use model::Layers;
 use model::change::DEFAULT_STATE_NAMESPACE;
-use model::text::did_you_mean;
+use model::report::Risk;
 use model::time::parse_duration;
 use plan::Policy;
+use plan::automatic::Automatic;
+use plan::incidents::Timing;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
@@ -39,6 +44,12 @@ pub struct Config {
     /// For `check`: findings to leave out, as `RULE` or `RULE:FILES`. `*` and `?` work in the files.
     #[serde(default)]
     ignore: Vec<String>,
+    /// Which layers refloat detects and acts on, and what the service repairs.
+    #[serde(default)]
+    remediation: service::Remediation,
+    /// For the service: when incidents open, resolve and go.
+    #[serde(default)]
+    incidents: service::Incidents,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -52,11 +63,18 @@ pub struct Settings {
     pub policy: Policy,
     pub production: Vec<String>,
     pub ignore: Vec<String>,
+    pub layers: Layers,
+    pub argocd_server: Option<String>,
+    /// The highest risk that may be approved through the service. `None` if it only recommends.
+    pub approvable: Option<Risk>,
+    pub automatic: Option<Automatic>,
+    pub incidents: Timing,
 }
 
 impl Config {
     pub fn schema() -> serde_json::Value {
-        schemars::schema_for!(Config).to_value()
+        let settings = schemars::generate::SchemaSettings::default().with(|settings| settings.inline_subschemas = true);
+        settings.into_generator().into_root_schema_for::<Config>().to_value()
     }
 
     /// Reads `path`, or else `refloat.yaml` in the working folder if there is one.
@@ -69,37 +87,10 @@ impl Config {
     }
 
     fn parse(text: &str) -> Result<Config, String> {
-        let value: Value = serde_saphyr::from_str(text).map_err(|error| error.without_snippet().to_string())?;
-        if !matches!(value, Value::Map(_) | Value::Null) {
-            return Err("expected lines of `key: value`".into());
-        }
-        let schema = Config::schema();
-        let known = || schema["properties"].as_object().into_iter().flat_map(|keys| keys.keys().map(String::as_str));
-        let mut fields = serde_json::Map::new();
-        for (key, value) in value.as_map() {
-            if !known().any(|known| known == key) {
-                let line = text.lines().position(|line| line.trim_start().starts_with(key.as_str()));
-                let place = line.map(|index| format!("line {}: ", index + 1)).unwrap_or_default();
-                return Err(format!("{place}unknown key {key}{}", did_you_mean(key, known())));
-            }
-            let field = match (value, schema["properties"][key.as_str()]["type"] == "array") {
-                (Value::Null, _) => continue,
-                (Value::List(items), true) if items.iter().all(|item| item.size() == 1) => {
-                    items.iter().map(Value::to_string).collect()
-                }
-                (Value::List(_) | Value::Map(_), true) => return Err(format!("{key}: expected a list of names")),
-                (single, true) => vec![single.to_string()].into(),
-                (single, false) => single.to_string().into(),
-            };
-            fields.insert(key.to_string(), field);
-        }
-        serde_json::from_value(fields.into()).map_err(|error| error.to_string())
+        serde_json::from_value(reading::read(text, &Config::schema())?).map_err(|error| error.to_string())
     }
 
     fn settings(&self) -> Result<Settings, String> {
-        let duration = |key, text: &Option<String>, default| {
-            parse_duration(text.as_deref().unwrap_or(default)).map_err(|why| format!("{key}: {why}"))
-        };
         // A pattern that can match nothing would protect nothing, in silence.
         if let Some(pattern) = self.protected.iter().find(|pattern| !pattern.contains(['/', '*'])) {
             return Err(format!("protected: {pattern:?} is neither Kind/name nor Kind/namespace/name"));
@@ -107,6 +98,11 @@ impl Config {
         Ok(Settings {
             production: self.production.clone(),
             ignore: self.ignore.clone(),
+            layers: self.remediation.layers()?,
+            argocd_server: self.remediation.argocd_server(),
+            approvable: self.remediation.approvable(),
+            automatic: self.remediation.automatic()?,
+            incidents: self.incidents.timing()?,
             timeout: duration("timeout", &self.timeout, "15m")?,
             rollout_timeout: duration("timeout", &self.timeout, "2h")?,
             state_namespace: self.state_namespace.clone().unwrap_or(DEFAULT_STATE_NAMESPACE.into()),
@@ -119,6 +115,10 @@ impl Config {
             request_timeout: duration("requestTimeout", &self.request_timeout, "30s")?,
         })
     }
+}
+
+fn duration(key: &str, text: &Option<String>, default: &str) -> Result<Duration, String> {
+    parse_duration(text.as_deref().unwrap_or(default)).map_err(|why| format!("{key}: {why}"))
 }
 
 #[cfg(test)]
@@ -141,6 +141,38 @@ mod tests {
         assert_eq!(settings("protected: [Node/*, Application/root]").unwrap().policy.protected.len(), 2);
         assert!(settings("protected: root").unwrap_err().contains("neither Kind/name"));
         assert!(settings("protected: [{kind: Node}]").unwrap_err().contains("a list of names"));
+    }
+
+    #[test]
+    fn the_service_changes_nothing_unless_it_is_told_to() {
+        let spelt_out = "remediation:
+          deployment_detection: {enabled: true, argocd_indicators: [], fallback_strategy: recommend}
+          argocd_integration: {enabled: true, prefer_sync: true, api_url: null}
+          mco_integration: {enabled: true, watch_pools: true, create_configs: false}";
+        assert_eq!(settings(spelt_out), settings(""));
+        let idle = settings("remediation: {allow: destructive, automatic: {namespaces: shop}}").unwrap();
+        assert_eq!((idle.approvable, idle.automatic), (None, None));
+        let automatic = settings("remediation: {level: automatic, automatic: {risk: disruptive}}").unwrap();
+        assert_eq!((automatic.approvable, automatic.automatic.unwrap().namespaces), (Some(Risk::Disruptive), vec![]));
+    }
+
+    #[test]
+    fn mistakes_in_a_section_are_named_with_their_path() {
+        let cases = [
+            ("mco_integration: {create_configs: true}", "never writes a MachineConfig"),
+            (
+                "mco_integration:\n    watch_pool: no",
+                "line 3: unknown key remediation.mco_integration.watch_pool; did you mean watch_pools?",
+            ),
+            ("level: auto", "remediation.level: expected recommend, approval or automatic"),
+            ("argocd_integration: {enabled: maybe}", "remediation.argocd_integration.enabled: expected true or false"),
+            ("automatic: {budget_per_hour: -1}", "remediation.automatic.budget_per_hour: expected a whole number"),
+            ("automatic: true", "remediation.automatic: expected lines of `key: value`"),
+        ];
+        for (text, expected) in cases {
+            let why = settings(&format!("remediation:\n  {text}")).unwrap_err();
+            assert!(why.contains(expected), "{why}");
+        }
     }
 
     #[test]

@@ -1,0 +1,57 @@
+//! The first lists of a snapshot, which watches keep current.
+
+use std::collections::BTreeSet;
+use std::time::Duration;
+
+use cluster::live::{Cluster, EVERY_LAYER, Watch};
+use model::Snapshot;
+use model::kinds::CRD;
+
+use crate::Error;
+
+/// A CRD is served a moment after it is made, and a broken one never.
+const DISCOVERY_TRIES: u8 = 3;
+
+pub(crate) struct Base {
+    pub(crate) cluster: Cluster,
+    pub(crate) snapshot: Snapshot,
+    watch: Option<Watch>,
+    /// The CRDs that discovery did not have at the last reading, and how often that has been tried.
+    undiscovered: (BTreeSet<String>, u8),
+}
+
+impl Base {
+    /// `snapshot` is what `cluster` has just read.
+    pub(crate) fn new(cluster: Cluster, snapshot: Snapshot) -> Self {
+        Base { cluster, undiscovered: (undiscovered(&snapshot), DISCOVERY_TRIES), snapshot, watch: None }
+    }
+
+    /// Takes in changes until `quiet` after the first, or for `patience`. False if it has to be read again.
+    pub(crate) async fn follow(&mut self, quiet: Duration, patience: Duration) -> bool {
+        let watch = self.watch.get_or_insert_with(|| self.cluster.watch());
+        watch.apply(&mut self.snapshot, quiet, patience).await && !self.has_new_kinds()
+    }
+
+    pub(crate) async fn read(&mut self, namespace: Option<&str>) -> Result<(), Error> {
+        // If this fails or is given up, the watch that is lost stays, and has it tried again.
+        let mut cluster = self.cluster.clone();
+        let snapshot = cluster.read(EVERY_LAYER, namespace).await?;
+        if let Some(gap) = snapshot.facts.gaps.iter().find(|gap| gap.critical) {
+            return Err(Error::Request(format!("{} could not be read: {}", gap.what, gap.why)));
+        }
+        (self.cluster, self.snapshot, self.watch) = (cluster, snapshot, None);
+        Ok(())
+    }
+
+    fn has_new_kinds(&mut self) -> bool {
+        let now = undiscovered(&self.snapshot);
+        let tries = if now.is_subset(&self.undiscovered.0) { self.undiscovered.1.saturating_add(1) } else { 0 };
+        self.undiscovered = (now, tries);
+        !self.undiscovered.0.is_empty() && tries < DISCOVERY_TRIES
+    }
+}
+
+fn undiscovered(snapshot: &Snapshot) -> BTreeSet<String> {
+    let served: BTreeSet<_> = snapshot.facts.resources.iter().map(|resource| resource.qualified_name()).collect();
+    snapshot.all(CRD).map(|crd| crd.name()).filter(|name| !served.contains(*name)).map(String::from).collect()
+}

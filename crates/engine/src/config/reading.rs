@@ -1,0 +1,56 @@
+//! Reads YAML against the schema, so that a mistake is named with its key, and one name may stand for a list.
+
+use model::Value;
+use model::text::did_you_mean;
+use serde_json::Value as Json;
+
+pub(super) fn read(text: &str, schema: &Json) -> Result<Json, String> {
+    let value: Value = serde_saphyr::from_str(text).map_err(|error| error.without_snippet().to_string())?;
+    conform(&value, schema, "", text)
+}
+
+/// `path` is that of `value`, with a dot at its end.
+fn conform(value: &Value, schema: &Json, path: &str, text: &str) -> Result<Json, String> {
+    let expected = |what: &str| match path.strip_suffix('.') {
+        Some(key) => format!("{key}: expected {what}"),
+        None => format!("expected {what}"),
+    };
+    let is = |name: &str| schema["type"] == name || schema["type"][0] == name;
+    let choices: Vec<_> = schema["enum"].as_array().into_iter().flatten().filter_map(Json::as_str).collect();
+    let word = value.to_string();
+    match value {
+        Value::Map(_) | Value::Null if is("object") => section(value, &schema["properties"], path, text),
+        _ if is("object") => Err(expected("lines of `key: value`")),
+        Value::List(items) if is("array") && items.iter().all(|item| item.size() == 1) => {
+            Ok(items.iter().map(Value::to_string).collect())
+        }
+        Value::List(_) | Value::Map(_) => Err(expected(if is("array") { "a list of names" } else { "one value" })),
+        _ if is("array") => Ok(vec![word].into()),
+        _ if is("boolean") => {
+            word.to_lowercase().parse::<bool>().map(Json::from).map_err(|_| expected("true or false"))
+        }
+        _ if is("integer") => word.parse::<u32>().map(Json::from).map_err(|_| expected("a whole number")),
+        _ => match choices.split_last() {
+            Some((last, others)) if !choices.contains(&word.as_str()) => {
+                Err(expected(&format!("{} or {last}", others.join(", "))))
+            }
+            _ => Ok(word.into()),
+        },
+    }
+}
+
+fn section(value: &Value, properties: &Json, path: &str, text: &str) -> Result<Json, String> {
+    let mut fields = serde_json::Map::new();
+    for (key, value) in value.as_map() {
+        let Some(schema) = properties.get(key.as_str()) else {
+            let known = properties.as_object().into_iter().flat_map(|keys| keys.keys().map(String::as_str));
+            let line = text.lines().position(|line| line.trim_start().starts_with(&format!("{key}:")));
+            let place = line.map(|index| format!("line {}: ", index + 1)).unwrap_or_default();
+            return Err(format!("{place}unknown key {path}{key}{}", did_you_mean(key, known)));
+        };
+        if !value.is_null() {
+            fields.insert(key.to_string(), conform(value, schema, &format!("{path}{key}."), text)?);
+        }
+    }
+    Ok(fields.into())
+}

@@ -1,0 +1,173 @@
+//! The sections `remediation` and `incidents`, which the chart's values have too.
+
+use model::Layers;
+use model::layers::Fallback;
+use model::report::Risk;
+use plan::automatic::Automatic;
+use plan::incidents::Timing;
+use schemars::JsonSchema;
+use serde::Deserialize;
+
+use super::duration;
+
+#[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+pub(super) struct Remediation {
+    /// Whether `serve` only recommends (the default), also runs approved plans, or also repairs by itself.
+    level: Option<Level>,
+    /// The highest risk that may be approved. The default is `safe`.
+    allow: Option<Allow>,
+    /// The limits of the level `automatic`.
+    automatic: Limits,
+    /// How owners are found.
+    deployment_detection: Detection,
+    /// Changes through Argo CD.
+    argocd_integration: ArgoCd,
+    /// Nodes and the Machine Config Operator.
+    mco_integration: Mco,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+enum Level {
+    Recommend,
+    Approval,
+    Automatic,
+}
+
+// With no comments on its variants, its schema is a plain list of words.
+#[derive(Clone, Copy, Debug, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+enum Allow {
+    Safe,
+    Disruptive,
+    Destructive,
+}
+
+fn risk(allow: Option<Allow>) -> Risk {
+    match allow {
+        None | Some(Allow::Safe) => Risk::Safe,
+        Some(Allow::Disruptive) => Risk::Disruptive,
+        Some(Allow::Destructive) => Risk::Destructive,
+    }
+}
+
+#[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+struct Limits {
+    /// The highest risk that runs without approval. The default is `safe`.
+    risk: Option<Allow>,
+    /// Where; an app counts as part of the namespace it deploys to. `*` and `?` work. The default is nowhere.
+    namespaces: Vec<String>,
+    /// The time between two repairs of one object. The default is `10m`.
+    cooldown: Option<String>,
+    /// The most automatic repairs in an hour. The default is 5.
+    budget_per_hour: Option<usize>,
+    /// After so many in a row that failed or did not last, an incident is left to a person. The default is 2.
+    max_failures: Option<usize>,
+}
+
+#[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+struct Detection {
+    /// If false, every owner is `unknown`. The default is true.
+    enabled: Option<bool>,
+    /// Names of labels or annotations that mean Argo CD, besides its own marks.
+    argocd_indicators: Vec<String>,
+    /// For an unknown owner: steps (`recommend`, the default), only evidence (`conservative`), or a direct plan that
+    /// needs approval (`manual`).
+    fallback_strategy: Option<Fallback>,
+}
+
+#[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+struct ArgoCd {
+    /// If false, no command changes an Application or ApplicationSet. The default is true.
+    enabled: Option<bool>,
+    /// If false, a repair recommends a sync and does not start it. The default is true.
+    prefer_sync: Option<bool>,
+    /// Change Applications through this server, with the token in `ARGOCD_AUTH_TOKEN`.
+    api_url: Option<String>,
+}
+
+#[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+struct Mco {
+    /// If false, pools are not read and nodes are not changed. The default is true.
+    enabled: Option<bool>,
+    /// If false, pools are not read, which is a gap. The default is true.
+    watch_pools: Option<bool>,
+    /// Must be false: refloat never writes a MachineConfig.
+    create_configs: Option<bool>,
+}
+
+impl Remediation {
+    pub(super) fn layers(&self) -> Result<Layers, String> {
+        let (detection, argocd, mco) = (&self.deployment_detection, &self.argocd_integration, &self.mco_integration);
+        if mco.create_configs == Some(true) {
+            return Err(
+                "remediation.mco_integration.create_configs: refloat never writes a MachineConfig, since each \
+                        one drains and reboots a whole pool; commit it to Git instead"
+                    .into(),
+            );
+        }
+        let is_on = |setting: Option<bool>| setting.unwrap_or(true);
+        Ok(Layers {
+            detects_owners: is_on(detection.enabled),
+            argocd_marks: detection.argocd_indicators.clone(),
+            fallback: detection.fallback_strategy.unwrap_or_default(),
+            acts_through_argocd: is_on(argocd.enabled),
+            syncs: is_on(argocd.prefer_sync),
+            acts_on_nodes: is_on(mco.enabled),
+            reads_pools: is_on(mco.enabled) && is_on(mco.watch_pools),
+        })
+    }
+
+    pub(super) fn argocd_server(&self) -> Option<String> {
+        self.argocd_integration.api_url.clone()
+    }
+
+    pub(super) fn approvable(&self) -> Option<Risk> {
+        match self.level? {
+            Level::Recommend => None,
+            Level::Approval => Some(risk(self.allow)),
+            Level::Automatic => Some(risk(self.allow).max(risk(self.automatic.risk))),
+        }
+    }
+
+    pub(super) fn automatic(&self) -> Result<Option<Automatic>, String> {
+        let limits = &self.automatic;
+        let automatic = Automatic {
+            risk: risk(limits.risk),
+            namespaces: limits.namespaces.clone(),
+            cooldown: duration("remediation.automatic.cooldown", &limits.cooldown, "10m")?,
+            budget_per_hour: limits.budget_per_hour.unwrap_or(5),
+            max_failures: limits.max_failures.unwrap_or(2).max(1),
+        };
+        Ok(Some(automatic).filter(|_| self.level == Some(Level::Automatic)))
+    }
+}
+
+#[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+pub(super) struct Incidents {
+    /// How long a cause must be an error before its incident opens. The default is `10s`.
+    open_after: Option<String>,
+    /// How long it must be gone before that resolves. The default is `2m`.
+    resolve_after: Option<String>,
+    /// How long a resolved or reported incident is kept. The default is `168h`.
+    keep_for: Option<String>,
+    /// How many are kept. The default is 500.
+    keep_at_most: Option<usize>,
+}
+
+impl Incidents {
+    pub(super) fn timing(&self) -> Result<Timing, String> {
+        Ok(Timing {
+            open_after: duration("incidents.open_after", &self.open_after, "10s")?,
+            resolve_after: duration("incidents.resolve_after", &self.resolve_after, "2m")?,
+            keep_for: duration("incidents.keep_for", &self.keep_for, "168h")?,
+            keep_at_most: self.keep_at_most.unwrap_or(500).max(1),
+        })
+    }
+}

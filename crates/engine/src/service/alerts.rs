@@ -1,0 +1,137 @@
+//! Alertmanager's webhook. An alert opens nothing and starts nothing: it joins the incident that holds its object.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::PoisonError;
+use std::time::Duration;
+
+use jiff::Timestamp;
+use model::answers::Received;
+use model::change::Right;
+use model::incident::{Alert, INCIDENT, Incident, State};
+use model::kinds::*;
+use model::text::{brief, stable_hash};
+use model::views::workload_of;
+use model::{Inventory, Kind, ObjectRef};
+use schemars::JsonSchema;
+use serde::Deserialize;
+use tokio::time::Instant;
+
+use super::{Caller, Refusal, Service};
+
+/// An alert may come before its cause has outlasted the grace period.
+const WAITS_FOR: Duration = Duration::from_secs(3600);
+const MAX_WAITING: usize = 2000;
+const RETRY: Duration = Duration::from_secs(2);
+
+/// The labels that name an object, the most telling first: `pod` and `job` are often only the exporter's.
+const LABELS: [(&str, Kind<'static>); 15] = [
+    ("deployment", DEPLOYMENT),
+    ("statefulset", STATEFUL_SET),
+    ("daemonset", DAEMON_SET),
+    ("job_name", JOB),
+    ("cronjob", CRON_JOB),
+    ("persistentvolumeclaim", CLAIM),
+    ("poddisruptionbudget", BUDGET),
+    ("name", APPLICATION),
+    ("name", CLUSTER_OPERATOR),
+    ("name", CSV),
+    ("name", SUBSCRIPTION),
+    ("name", CATALOG_SOURCE),
+    ("pool", POOL),
+    ("pod", POD),
+    ("node", NODE),
+];
+
+/// What Alertmanager posts.
+#[derive(Debug, Deserialize, JsonSchema)]
+pub struct Delivery {
+    alerts: Vec<Delivered>,
+}
+
+#[derive(Debug, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+struct Delivered {
+    /// `firing` or `resolved`.
+    status: String,
+    labels: BTreeMap<String, String>,
+    starts_at: Option<Timestamp>,
+}
+
+/// By fingerprint: when it came, and the objects that it may be about.
+pub(super) type Waiting = BTreeMap<String, (Instant, Alert, Vec<ObjectRef>)>;
+
+fn candidates(inventory: &Inventory<'_>, labels: &BTreeMap<String, String>) -> Vec<ObjectRef> {
+    let namespaces = ["exported_namespace", "namespace"].map(|label| labels.get(label).map(String::as_str));
+    let named = LABELS.iter().filter_map(|(label, kind)| {
+        let mut places = namespaces.into_iter().flatten().chain([""]);
+        places.find_map(|namespace| inventory.get(*kind, namespace, labels.get(*label)?))
+    });
+    // A chain names the workload, and not its pods.
+    named.flat_map(|object| [object.id().clone(), workload_of(inventory, object).id().clone()]).collect()
+}
+
+impl Service {
+    pub async fn receive(&self, caller: &Caller, delivery: &Delivery) -> Result<Received, Refusal> {
+        let right = Right::to("create", INCIDENT.group, "incidents/alerts", &self.options.settings.state_namespace);
+        self.require_now(caller, BTreeSet::from([right])).await?;
+        self.take_in(&self.view().await?.snapshot, delivery);
+        self.attach_alerts().await?;
+        Ok(Received { alerts: delivery.alerts.len() })
+    }
+
+    fn take_in(&self, snapshot: &model::Snapshot, delivery: &Delivery) {
+        let inventory = Inventory::new(snapshot);
+        let mut waiting = self.waiting_alerts.lock().unwrap_or_else(PoisonError::into_inner);
+        for Delivered { status, labels, starts_at } in &delivery.alerts {
+            let alert = Alert {
+                fingerprint: stable_hash(labels.iter().flat_map(|(name, value)| [name.as_str(), value])),
+                name: brief(labels.get("alertname").map_or("an alert", String::as_str), 100),
+                object: ObjectRef::default(),
+                firing: status != "resolved",
+                since: starts_at.unwrap_or_default(),
+            };
+            if waiting.len() < MAX_WAITING || waiting.contains_key(&alert.fingerprint) {
+                waiting.insert(alert.fingerprint.clone(), (Instant::now(), alert, candidates(&inventory, labels)));
+            }
+        }
+    }
+
+    pub(super) async fn sort_alerts(&self) {
+        loop {
+            tokio::time::sleep(RETRY).await;
+            // What fails waits for the next turn.
+            _ = self.attach_alerts().await;
+        }
+    }
+
+    async fn attach_alerts(&self) -> Result<(), Refusal> {
+        let (incidents, now) = (self.own().await.all(), self.now());
+        let waiting = || self.waiting_alerts.lock().unwrap_or_else(PoisonError::into_inner);
+        let due = waiting().clone();
+        for (fingerprint, (came, alert, objects)) in due {
+            // Its pod may be gone by the time that it ends, so an incident that has it keeps it.
+            let place = |incident: &Incident, object: Option<&ObjectRef>| match object {
+                None => (incident.alerts.iter())
+                    .find(|known| known.fingerprint == fingerprint && (incident.state == State::Open || !alert.firing))
+                    .map(|known| known.object.clone()),
+                Some(object) => {
+                    incident.objects().find(|held| incident.state == State::Open && *held == object).cloned()
+                }
+            };
+            let holders =
+                |object| incidents.iter().filter_map(|one| Some((one, place(one, object)?))).collect::<Vec<_>>();
+            let mut searches = [None].into_iter().chain(objects.iter().map(Some)).map(holders);
+            let found = searches.find(|found| !found.is_empty()).unwrap_or_default();
+            for (incident, object) in &found {
+                let alert = Alert { object: object.clone(), ..alert.clone() };
+                if !incident.alerts.contains(&alert) {
+                    self.amend(&incident.name, |incident| plan::incidents::attach(incident, &alert, now)).await?;
+                }
+            }
+            if !found.is_empty() || !alert.firing || objects.is_empty() || came.elapsed() > WAITS_FOR {
+                waiting().retain(|key, (time, ..)| *key != fingerprint || *time != came);
+            }
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,165 @@
+//! Reading and reporting incidents.
+
+use std::cmp::Reverse;
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
+use std::sync::atomic::Ordering;
+
+use cluster::live::{Cluster, Target};
+use model::answers::{Incidents, Workflows};
+use model::change::Right;
+use model::incident::{Event, INCIDENT, Incident, State, Workflow};
+use model::kinds::CRD;
+use model::reduce::scrub;
+use model::text::{brief, stable_hash};
+use model::{ObjectRef, Resource};
+
+use super::{Caller, Refusal, Service};
+use crate::Error;
+
+const MAX_SUMMARY: usize = 500;
+
+fn in_order(mut incidents: Vec<Incident>) -> Incidents {
+    incidents.sort_by_key(|incident| (incident.state, Reverse(incident.resolved.unwrap_or(incident.opened))));
+    Incidents { incidents }
+}
+
+/// `refloat incidents`, with the reasons for any that cannot be read.
+pub async fn stored_incidents(target: &Target, namespace: &str) -> Result<(Incidents, Vec<String>), Error> {
+    let mut cluster = Cluster::connect(target).await?;
+    if cluster.read(&[], None).await?.serves(INCIDENT) == Some(false) {
+        let crd = format!("{} incidents.refloat.dev", CRD.name);
+        return Err(Error::Request(format!(
+            "the cluster has no {crd}; the chart in deploy/ installs it with the service"
+        )));
+    }
+    let listed = cluster.list(&Resource::presumed(INCIDENT), namespace, &[]).await;
+    let listed =
+        listed.map_err(|error| Error::Request(format!("cannot list Incidents in namespace {namespace}: {error}")))?;
+    let (mut incidents, mut unreadable) = (Vec::new(), Vec::new());
+    for resource in &listed {
+        match Incident::from_resource(resource) {
+            Ok(incident) => incidents.push(incident),
+            Err(why) => unreadable.push(why),
+        }
+    }
+    Ok((in_order(incidents), unreadable))
+}
+
+impl Service {
+    /// Those of the cluster's service, and this process's own.
+    async fn all_incidents(&self) -> Result<Vec<Incident>, Refusal> {
+        self.ready().await?;
+        let mut all: BTreeMap<_, _> =
+            self.stored.all().iter().map(|one| (one.name.clone(), Incident::clone(one))).collect();
+        for own in self.memory.all() {
+            let add_workflows = |stored: &mut Incident| stored.workflows.extend(own.workflows.iter().cloned());
+            all.entry(own.name.clone()).and_modify(add_workflows).or_insert_with(|| Incident::clone(&own));
+        }
+        Ok(all.into_values().collect())
+    }
+
+    pub async fn incidents(&self, caller: &Caller) -> Result<Incidents, Refusal> {
+        let all = self.all_incidents().await?;
+        self.seen(caller, |sight, _| in_order(all.iter().filter_map(|incident| sight.incident(incident)).collect()))
+            .await
+    }
+
+    pub async fn workflows(&self, caller: &Caller) -> Result<Workflows, Refusal> {
+        let incidents = self.incidents(caller).await?.incidents;
+        let mut workflows: Vec<_> = incidents.into_iter().flat_map(|incident| incident.workflows).collect();
+        workflows.sort_by_key(|workflow| Reverse(workflow.started));
+        Ok(Workflows { workflows })
+    }
+
+    /// Waits for it to end, but no longer than `patience`.
+    pub async fn workflow(
+        &self,
+        caller: &Caller,
+        id: &str,
+        patience: std::time::Duration,
+    ) -> Result<Workflow, Refusal> {
+        let deadline = tokio::time::Instant::now() + patience;
+        loop {
+            let changed = self.changed();
+            let found = self.workflows(caller).await?.workflows.into_iter().find(|workflow| workflow.id == id);
+            let workflow = found.ok_or_else(|| Refusal::NotFound(format!("there is no workflow {id}")))?;
+            if workflow.state.is_over() || tokio::time::timeout_at(deadline, changed).await.is_err() {
+                return Ok(workflow);
+            }
+        }
+    }
+
+    /// What a person has noticed. If an open incident holds the object, this becomes a note on that one.
+    pub async fn report_incident(
+        &self,
+        caller: &Caller,
+        summary: &str,
+        object: Option<(&str, &str)>,
+    ) -> Result<Incident, Refusal> {
+        let namespace = &self.options.settings.state_namespace;
+        self.require_now(caller, BTreeSet::from([Right::to("create", INCIDENT.group, "incidents", namespace)])).await?;
+        let summary = brief(&scrub(summary), MAX_SUMMARY);
+        if summary.is_empty() {
+            return Err(Refusal::Invalid("the summary is empty".into()));
+        }
+        let mut about: Option<ObjectRef> = None;
+        if let Some((target, namespace)) = object {
+            about = Some(self.owner(caller, target, namespace).await?.object);
+        }
+        let (store, now) = (if self.has_stored().await { &self.stored } else { &self.memory }, self.now());
+        let all = store.all();
+        let holds = |incident: &&Arc<Incident>| {
+            incident.state == State::Open && incident.objects().any(|object| Some(object) == about.as_ref())
+        };
+        let own_name = format!("reported-{}", stable_hash([summary.as_str(), &format!("{about:?}")]));
+        let name = all.iter().find(holds).map_or(own_name, |incident| incident.name.clone());
+        let reported = all.iter().filter(|incident| incident.cause.is_none() && incident.name != name).count();
+        if reported >= self.options.settings.incidents.keep_at_most.div_ceil(2) {
+            return Err(Refusal::Invalid(format!("{reported} reported incidents are open; delete some first")));
+        }
+        let text = format!("{} reports: {summary}", self.name_of(caller).await);
+        let report = |old: Option<Incident>| {
+            let event = if old.is_some() { Event::Note } else { Event::Opened };
+            let (name, summary, object) = (name.clone(), summary.clone(), about.clone());
+            let mut incident =
+                old.unwrap_or(Incident { name, summary, object, opened: now, occurrences: 1, ..Incident::default() });
+            if incident.timeline.iter().all(|entry| entry.text != text) {
+                incident.record(now, event, &text);
+            }
+            Some(incident)
+        };
+        let written = self.put(store, &name, report).await?;
+        let seen = self.seen(caller, |sight, _| sight.incident(written.as_deref()?)).await?;
+        Ok(seen.unwrap_or(Incident {
+            name,
+            summary,
+            object: about,
+            opened: now,
+            occurrences: 1,
+            ..Incident::default()
+        }))
+    }
+
+    pub(super) async fn name_of(&self, caller: &Caller) -> String {
+        let cluster = self.sound_view().and_then(|view| view.cluster.clone());
+        match (caller.name(), cluster) {
+            (Some(name), _) => name.into(),
+            (None, Some(cluster)) => cluster.user().await.unwrap_or("the local user".into()),
+            (None, None) => "the local user".into(),
+        }
+    }
+
+    /// For sending news: all of them on the leader, and none elsewhere.
+    pub async fn led_incidents(&self) -> Vec<Arc<Incident>> {
+        if self.is_leader.load(Ordering::Relaxed) { self.own().await.all() } else { Vec::new() }
+    }
+
+    pub async fn mark_notified(&self, incident: &str, webhook: &str, number: u64) -> Result<(), Refusal> {
+        let mark = |incident: &mut Incident| {
+            let sent = incident.notified.entry(webhook.into()).or_default();
+            *sent = number.max(*sent);
+        };
+        self.amend(incident, mark).await.map(drop)
+    }
+}

@@ -1,0 +1,143 @@
+//! One replica at a time opens and resolves incidents, and repairs by itself.
+
+use std::collections::BTreeMap;
+use std::sync::atomic::Ordering;
+use std::time::Duration;
+
+use model::incident::{Event, Incident, State};
+use model::kinds::LEASE;
+use model::text::stable_hash;
+use model::{Inventory, ObjectRef};
+use plan::automatic::Automatic;
+use plan::incidents::{self, Due, Tracker};
+use tokio::sync::watch;
+use tokio::time::{sleep, timeout};
+
+use super::view::View;
+use super::{Refusal, Service};
+use crate::executor::lease::{Denied, Lease};
+
+const TICK: Duration = Duration::from_millis(500);
+const PAUSE_AFTER_FAILURE: Duration = Duration::from_secs(3);
+
+impl Service {
+    pub(super) async fn seek_lead(&self, stop: watch::Receiver<bool>) {
+        let stopped = || async { _ = stop.clone().wait_for(|is_set| *is_set).await };
+        let store = tokio::select! {
+            store = self.own() => store,
+            () = stopped() => return,
+        };
+        if !store.is_durable() {
+            // Nobody will resume its workflows, so they end in good order.
+            return self.lead(stop.clone()).await;
+        }
+        let host = std::env::var("HOSTNAME").unwrap_or("refloat".into());
+        let holder =
+            format!("{host}-{}", stable_hash([self.now().to_string().as_str(), &std::process::id().to_string()]));
+        let id = ObjectRef::new(LEASE, &self.options.settings.state_namespace, "refloat-leader");
+        while let Some(cluster) = self.view().await.ok().and_then(|view| view.cluster.clone()) {
+            let on_wait = |_: &str| self.log("another replica leads");
+            match Lease::take(&cluster, id.clone(), holder.clone(), "the service", stopped(), on_wait).await {
+                Ok(lease) => {
+                    self.log("this replica leads");
+                    // Its workflows are dropped as a kill would drop them, and the next leader resumes them.
+                    let (_never, undisturbed) = watch::channel(false);
+                    tokio::select! {
+                        biased;
+                        () = lease.lost() => self.log("warning: this replica has lost the lead"),
+                        () = stopped() => {}
+                        () = self.lead(undisturbed) => {}
+                    }
+                    self.is_leader.store(false, Ordering::Relaxed);
+                    _ = timeout(PAUSE_AFTER_FAILURE, lease.release(&cluster)).await;
+                }
+                Err(Denied::GivenUp(_)) => return,
+                Err(Denied::Refused(why) | Denied::Homeless(why) | Denied::Failed(why)) => {
+                    self.log(&format!("warning: {id} cannot be taken: {why}"));
+                }
+            }
+            if timeout(PAUSE_AFTER_FAILURE, stopped()).await.is_ok() {
+                return;
+            }
+        }
+    }
+
+    async fn lead(&self, interrupt: watch::Receiver<bool>) {
+        self.is_leader.store(true, Ordering::Relaxed);
+        let tracking = async {
+            let mut tracker = Tracker::default();
+            loop {
+                match self.sound_view() {
+                    None => tracker.lose_sight(),
+                    Some(view) => {
+                        if let Err(why) = self.track(&mut tracker, &view).await.and(self.automate(&view).await) {
+                            self.log(&format!("warning: {why}"));
+                            sleep(PAUSE_AFTER_FAILURE).await;
+                        }
+                    }
+                }
+                sleep(TICK).await;
+            }
+        };
+        tokio::select! {
+            () = tracking => {}
+            () = self.run_workflows(interrupt) => {}
+        }
+    }
+
+    /// One incident that cannot be written does not hold up the others.
+    async fn track(&self, tracker: &mut Tracker, view: &View) -> Result<(), Refusal> {
+        let (store, now, mut result) = (self.own().await, self.now(), Ok(()));
+        let all = store.all();
+        let by_name: BTreeMap<_, _> = all.iter().map(|incident| (incident.name.as_str(), &**incident)).collect();
+        let diagnosis = (&view.report, &view.plans, &view.snapshot.facts);
+        for due in tracker.due(diagnosis, &by_name, &self.options.settings.incidents, now) {
+            let written = match due {
+                Due::Follow(cause) => {
+                    let follow = |old| Some(incidents::follow(old, cause, view.plans.get(&cause.id), now));
+                    self.put(store, &incidents::name_of(cause), follow).await
+                }
+                Due::Resolve(name) => self.amend(&name, |incident| incidents::resolve(incident, now)).await,
+                Due::Prune(name) => self.put(store, &name, |old| old.filter(|old| old.unfinished().is_some())).await,
+            };
+            result = result.and(written.map(drop));
+        }
+        result
+    }
+
+    async fn automate(&self, view: &View) -> Result<(), Refusal> {
+        let Some(automatic) = &self.options.settings.automatic else { return Ok(()) };
+        let (store, mut inventory) = (self.own().await, None);
+        for incident in store.all().iter().filter(|one| one.state == State::Open && one.unfinished().is_none()) {
+            let plan = incident.cause.as_ref().and_then(|id| view.plans.get(id)).filter(|plan| plan.id.is_some());
+            let Some((plan, cause)) = plan.and_then(|plan| Some((plan, view.cause(&plan.cause)?))) else { continue };
+            // The view may not yet show what the last workflow did.
+            if incident.workflows.last().is_some_and(|last| last.ended >= view.report.now) {
+                continue;
+            }
+            let inventory = inventory.get_or_insert_with(|| Inventory::new(&view.snapshot));
+            let (all, now) = (store.all(), self.now());
+            let restraint =
+                |automatic: &Automatic| automatic.restraint(incident, &plan.tasks, all.iter().map(|one| &**one), now);
+            let held = automatic.objection(inventory, cause, &plan.tasks).or_else(|| restraint(automatic));
+            let text = held.map(|why| format!("it is not repaired automatically: {why}"));
+            let is_told = |incident: &Incident, text: &str| {
+                let since_news = incident
+                    .timeline
+                    .iter()
+                    .rev()
+                    .take_while(|entry| !matches!(entry.event, Event::Opened | Event::Approved));
+                since_news.filter(|entry| entry.event == Event::Held).any(|entry| entry.text == text)
+            };
+            let act = |fresh: &mut Incident| match &text {
+                None if fresh.workflows == incident.workflows => incidents::queue(fresh, plan, None, now),
+                Some(text) if !is_told(fresh, text) => fresh.record(now, Event::Held, text),
+                _ => {}
+            };
+            if !text.as_ref().is_some_and(|text| is_told(incident, text)) {
+                self.amend(&incident.name, act).await?;
+            }
+        }
+        Ok(())
+    }
+}

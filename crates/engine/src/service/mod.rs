@@ -1,0 +1,189 @@
+//! What `serve` and `mcp` stand on: a diagnosis that stays current, incidents, and approved plans.
+//!
+//! ```text
+//! watches ─► view ─► questions, each through the caller's sight
+//!              └───► leader: incidents ─► workflows ─► the executor
+//! ```
+//!
+//! Replicas share nothing but the Incidents. Any of them answers, and queues a workflow; only the leader runs one.
+
+mod access;
+mod alerts;
+mod approving;
+mod incidents;
+mod leader;
+mod objects;
+mod questions;
+mod sight;
+mod signals;
+mod store;
+mod view;
+mod workflow;
+
+use std::sync::atomic::AtomicBool;
+use std::sync::{Arc, Mutex};
+
+use cluster::live::ArgoCdTarget;
+use jiff::Timestamp;
+use metrics::Prometheus;
+use model::answers::Plot;
+use tokio::sync::watch;
+
+use crate::{Settings, Source};
+pub use access::Caller;
+pub use alerts::Delivery;
+pub use incidents::stored_incidents;
+pub use objects::LogRequest;
+pub use questions::Figures;
+use store::Store;
+use view::View;
+
+pub struct Options {
+    pub source: Source,
+    /// With the flags applied. Its state namespace holds the Incidents too.
+    pub settings: Settings,
+    /// For a user who may read only this one.
+    pub namespace: Option<String>,
+    pub argocd: Option<ArgoCdTarget>,
+    pub prometheus: Option<Prometheus>,
+    /// True for `serve`. `mcp` only reads the stored Incidents, and runs its own workflows as its user.
+    pub keeps_incidents: bool,
+    pub log: fn(&str),
+}
+
+/// Why a caller gets no answer, in one sentence.
+#[derive(Clone, Debug, thiserror::Error)]
+pub enum Refusal {
+    #[error("{0}")]
+    Invalid(String),
+    #[error("{0}")]
+    Unauthenticated(String),
+    #[error("{0}")]
+    Forbidden(String),
+    #[error("{0}")]
+    NotFound(String),
+    /// The cluster has moved on.
+    #[error("{0}")]
+    Stale(String),
+    #[error("{0}")]
+    Unavailable(String),
+}
+
+impl From<crate::Error> for Refusal {
+    fn from(error: crate::Error) -> Self {
+        match error {
+            crate::Error::Request(why) => Refusal::Invalid(why),
+            error => Refusal::Unavailable(error.to_string()),
+        }
+    }
+}
+
+#[derive(Clone, Default)]
+struct Current {
+    view: Option<Arc<View>>,
+    /// Why the cluster cannot be read just now.
+    trouble: Option<String>,
+    /// Counts the times that the watches were lost.
+    outages: u64,
+}
+
+pub struct Service {
+    options: Options,
+    current: watch::Sender<Current>,
+    memory: Store,
+    stored: Store,
+    /// Whether the cluster has Incidents that can be read, once that is known.
+    has_stored: watch::Sender<Option<bool>>,
+    callers: access::Callers,
+    waiting_alerts: Mutex<alerts::Waiting>,
+    plots: watch::Sender<Vec<Plot>>,
+    is_leader: AtomicBool,
+}
+
+impl Service {
+    pub fn new(options: Options) -> Self {
+        Service {
+            current: watch::Sender::default(),
+            memory: Store::in_memory(),
+            stored: Store::within(&options.settings.state_namespace),
+            has_stored: watch::Sender::new(None),
+            callers: access::callers(),
+            waiting_alerts: Mutex::default(),
+            plots: watch::Sender::default(),
+            is_leader: AtomicBool::new(false),
+            options,
+        }
+    }
+
+    /// Does all the work in the background, until `stop` turns true. Diagnosing blocks its thread for moments.
+    pub async fn run(&self, stop: watch::Receiver<bool>) {
+        let background =
+            async { tokio::join!(self.observe(), self.follow_stored(), self.measure(), self.sort_alerts()) };
+        tokio::select! {
+            _ = background => {}
+            () = self.seek_lead(stop) => {}
+        }
+    }
+
+    /// Returns once there is a first diagnosis and the incidents are read, or why there is none.
+    pub async fn ready(&self) -> Result<(), Refusal> {
+        self.view().await?;
+        self.has_stored().await;
+        Ok(())
+    }
+
+    pub fn is_live(&self) -> bool {
+        matches!(self.options.source, Source::Live(_))
+    }
+
+    pub fn takes_approvals(&self) -> bool {
+        self.options.settings.approvable.is_some()
+    }
+
+    /// Why the answers are out of date.
+    pub fn trouble(&self) -> Option<String> {
+        let current = self.current.borrow();
+        let (time, why) = (current.view.as_ref()?.report.now?, current.trouble.as_ref()?);
+        Some(format!("this is the state of {time:.0}, since the cluster cannot be read: {why}"))
+    }
+
+    /// Returns when any answer may have changed.
+    pub fn changed(&self) -> impl Future<Output = ()> + use<> {
+        let (mut view, mut plots) = (self.current.subscribe(), self.plots.subscribe());
+        let (mut memory, mut stored) = (self.memory.subscribe(), self.stored.subscribe());
+        async move {
+            tokio::select! {
+                _ = view.changed() => {}
+                _ = plots.changed() => {}
+                _ = memory.changed() => {}
+                _ = stored.changed() => {}
+            }
+        }
+    }
+
+    pub fn log(&self, line: &str) {
+        (self.options.log)(line);
+    }
+
+    async fn view(&self) -> Result<Arc<View>, Refusal> {
+        _ = self.current.subscribe().wait_for(|current| current.view.is_some() || current.trouble.is_some()).await;
+        let Current { view, trouble, .. } = self.current.borrow().clone();
+        view.ok_or_else(|| Refusal::Unavailable(trouble.unwrap_or_default()))
+    }
+
+    /// The view, if it is up to date.
+    fn sound_view(&self) -> Option<Arc<View>> {
+        let current = self.current.borrow();
+        current.view.clone().filter(|_| current.trouble.is_none())
+    }
+
+    /// On the API server's clock, which all replicas share.
+    pub fn now(&self) -> Timestamp {
+        let current = self.current.borrow();
+        current
+            .view
+            .as_ref()
+            .and_then(|view| view.cluster.as_ref())
+            .map_or_else(Timestamp::now, |cluster| cluster.now())
+    }
+}

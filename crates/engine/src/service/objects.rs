@@ -1,0 +1,194 @@
+//! Questions about single objects and kinds.
+
+use model::answers::{self, AppResource, Application, Log, Nodes, Pods, Pools};
+use model::change::{Right, pause_holders};
+use model::kinds::{APPLICATION, NODE, POD, POOL};
+use model::ownership::Ownership;
+use model::text::enumerate;
+use model::views::{App, Pod, Pool, Row};
+use model::{Gap, Inventory, Kind, Object, ObjectRef, clues, readiness};
+
+use super::questions::{check_namespace, headline, visible_app};
+use super::sight::Sight;
+use super::view::View;
+use super::{Caller, Refusal, Service};
+use crate::owner;
+
+const MAX_LOG_LINES: usize = 2000;
+
+pub struct LogRequest {
+    pub namespace: String,
+    pub pod: String,
+    pub container: Option<String>,
+    pub previous: bool,
+    pub lines: usize,
+}
+
+/// Why a list of the kind may be short.
+fn gaps(sight: &Sight<'_>, view: &View, kind: Kind<'_>) -> Vec<Gap> {
+    let what = view.snapshot.resource(kind).qualified_name();
+    let own: Vec<_> = view.report.gaps.iter().filter(|gap| gap.what == what).cloned().collect();
+    if sight.lists(kind, "") { own } else { vec![Gap::new(what, "only what you may list is shown")] }
+}
+
+impl Service {
+    /// `target` is `KIND/NAME`.
+    pub async fn owner(&self, caller: &Caller, target: &str, namespace: &str) -> Result<Ownership, Refusal> {
+        let (view, (word, name)) = (self.view().await?, owner::split(target)?);
+        let resources = owner::resources_named(&view.snapshot, word)?;
+        let may_look = |sight: &Sight<'_>, _: &View| {
+            resources.iter().try_for_each(|resource| sight.require(&sight.right_to_list(resource.as_kind(), namespace)))
+        };
+        if namespace.is_empty() && self.is_live() && resources.iter().all(|resource| resource.namespaced) {
+            return Err(Refusal::Invalid(format!("name the namespace of {target}")));
+        }
+        self.seen_in(&view, caller, may_look).await??;
+        let mut snapshot = view.snapshot.clone();
+        let found = owner::trace(view.cluster.as_ref(), &mut snapshot, &resources, namespace, name).await;
+        let found = found.map_err(|error| Refusal::NotFound(error.to_string()))?;
+        let cut = |sight: &Sight<'_>, _: &View| {
+            let chain: Vec<_> = found.chain.iter().take_while(|link| sight.sees(&link.object)).cloned().collect();
+            let mut gaps = if sight.is_wide() { found.gaps.clone() } else { Vec::new() };
+            gaps.extend(
+                (chain.len() < found.chain.len()).then(|| Gap::new("the rest of the chain", "you may not read it")),
+            );
+            Ownership { owner: sight.owner(&found.owner), chain, gaps, ..found.clone() }
+        };
+        self.seen_in(&view, caller, cut).await
+    }
+
+    /// `name` may be `namespace/name`.
+    pub async fn application(&self, caller: &Caller, name: &str) -> Result<Application, Refusal> {
+        let describe = |sight: &Sight<'_>, view: &View| {
+            let id = visible_app(sight, view, name)?;
+            let app = view.snapshot.get(APPLICATION, &id.namespace, &id.name).map(App);
+            let app = app.ok_or_else(|| Refusal::NotFound(format!("{id} was not found")))?;
+            let inventory = Inventory::new(&view.snapshot);
+            let resource = |row: Row<'_>| {
+                let object = row.id_in(&view.snapshot);
+                let live = view.snapshot.get(object.as_kind(), &object.namespace, &object.name);
+                let live = live.filter(|_| app.deploys_to(&view.snapshot) && sight.sees(&object));
+                let unready = live.and_then(|live| readiness::of(&inventory, live)).map(|unready| unready.state);
+                let trouble = unready.or(row.bad_health().map(String::from));
+                AppResource { object, sync: row.0.str("status").into(), wave: row.wave(), trouble }
+            };
+            let mut resources: Vec<_> = app.resources().map(resource).collect();
+            resources.sort_by_key(|resource| (resource.trouble.is_none(), resource.sync == "Synced", resource.wave));
+            let source = |source: &model::Value| {
+                ["repoURL", "path", "chart", "targetRevision"]
+                    .iter()
+                    .filter_map(|key| source.text(key))
+                    .collect::<Vec<_>>()
+                    .join(", ")
+            };
+            let holding = view.report.causes.iter().filter(|cause| cause.object == id || cause.blocks.contains(&id));
+            Ok(Application {
+                project: app.project().into(),
+                sync: app.sync_status().into(),
+                health: app.health().into(),
+                auto_sync: app.auto_syncs(),
+                paused_by: pause_holders(&inventory, app).into_iter().map(String::from).collect(),
+                destination: format!("{} {}", app.destination(), app.str("spec.destination.namespace")).trim().into(),
+                sources: app.sources().iter().map(source).collect(),
+                revisions: app.revisions().into_iter().map(String::from).collect(),
+                operation: Some(app.operation_phase())
+                    .filter(|phase| !phase.is_empty())
+                    .map(|phase| format!("{phase}: {}", app.operation_message())),
+                causes: holding.filter_map(|cause| sight.cause(cause)).map(|cause| headline(&cause)).collect(),
+                resources,
+                object: id,
+            })
+        };
+        self.seen(caller, describe).await?
+    }
+
+    pub async fn pods(
+        &self,
+        caller: &Caller,
+        namespace: Option<&str>,
+        node: Option<&str>,
+        unready_only: bool,
+    ) -> Result<Pods, Refusal> {
+        let list = |sight: &Sight<'_>, view: &View| {
+            namespace.iter().try_for_each(|namespace| check_namespace(sight, view, namespace))?;
+            let inventory = Inventory::new(&view.snapshot);
+            let is_wanted = |pod: &&Object| {
+                namespace.is_none_or(|name| pod.namespace() == name)
+                    && node.is_none_or(|name| pod.str("spec.nodeName") == name)
+                    && sight.sees(pod.id())
+            };
+            let describe = |pod| {
+                let (unready, containers) = (readiness::of(&inventory, pod), || Pod(pod).containers());
+                (unready.is_some() || !unready_only).then(|| answers::Pod {
+                    namespace: pod.namespace().into(),
+                    name: pod.name().into(),
+                    ready: unready.is_none(),
+                    state: unready.map_or_else(|| pod.phase().into(), |unready| unready.state),
+                    node: pod.text("spec.nodeName").map(String::from),
+                    restarts: containers().map(|container| container.restarts()).reduce(i64::saturating_add),
+                    containers: containers().map(|container| container.name().into()).collect(),
+                })
+            };
+            let mut pods: Vec<_> = view.snapshot.all(POD).filter(is_wanted).filter_map(describe).collect();
+            pods.sort_by_key(|pod| pod.ready);
+            let is_whole = namespace.is_some_and(|namespace| view.snapshot.is_complete(POD, namespace));
+            Ok(Pods { pods, gaps: if is_whole { Vec::new() } else { gaps(sight, view, POD) } })
+        };
+        self.seen(caller, list).await?
+    }
+
+    pub async fn logs(&self, caller: &Caller, request: &LogRequest) -> Result<Log, Refusal> {
+        let LogRequest { namespace, pod, container, previous, lines } = request;
+        self.require(caller, &Right::to("get", "", "pods/log", namespace)).await?;
+        let (view, id) = (self.view().await?, ObjectRef::new(POD, namespace, pod));
+        let known =
+            view.snapshot.get(POD, namespace, pod).ok_or_else(|| Refusal::NotFound(format!("{id} was not found")))?;
+        let names: Vec<_> = Pod(known).containers().map(|container| container.name()).collect();
+        let failing =
+            Pod(known).containers().find(|container| container.is_crashing()).map(|container| container.name());
+        let chosen = container.as_deref().or(failing).unwrap_or_default();
+        let note = (container.is_none() && names.len() > 1 && !chosen.is_empty())
+            .then(|| format!("this is container {chosen}; the pod has {}", enumerate(&names)));
+        let Some(cluster) = &view.cluster else {
+            let names = container.as_deref().map_or(names, |name| vec![name]);
+            let found =
+                names.iter().filter_map(|name| view.snapshot.facts.clues.get(&clues::key(namespace, pod, name)));
+            let note = "of a dump's logs, only the messages that a rule knows are kept".into();
+            return Ok(Log { lines: found.flatten().cloned().collect(), note: Some(note) });
+        };
+        let lines = cluster.log(&id, chosen, *previous, (*lines).clamp(1, MAX_LOG_LINES)).await;
+        Ok(Log { lines: lines.map_err(Refusal::Invalid)?, note })
+    }
+
+    pub async fn nodes(&self, caller: &Caller) -> Result<Nodes, Refusal> {
+        let list = |sight: &Sight<'_>, view: &View| {
+            sight.require(&sight.right_to_list(NODE, ""))?;
+            let mut nodes = sight.status(&view.status, &sight.report(&view.report)).nodes;
+            nodes.sort_by_key(|node| node.ready);
+            Ok(Nodes { nodes, gaps: gaps(sight, view, NODE) })
+        };
+        self.seen(caller, list).await?
+    }
+
+    pub async fn pools(&self, caller: &Caller) -> Result<Pools, Refusal> {
+        let list = |sight: &Sight<'_>, view: &View| {
+            sight.require(&sight.right_to_list(POOL, ""))?;
+            let describe = |item: model::status::Item| {
+                let pool = Pool(view.snapshot.get(POOL, "", &item.object.name)?);
+                let updating = pool.nodes(&view.snapshot).filter(|node| node.is_updating() && sight.sees(node.id()));
+                Some(answers::Pool {
+                    item,
+                    paused: pool.flag("spec.paused"),
+                    machines: pool.count("status.machineCount"),
+                    updated: pool.count("status.updatedMachineCount"),
+                    degraded: pool.count("status.degradedMachineCount"),
+                    configuration: pool.str("spec.configuration.name").into(),
+                    updating_nodes: updating.map(|node| node.name().into()).collect(),
+                })
+            };
+            let pools = sight.status(&view.status, &sight.report(&view.report)).pools;
+            Ok(Pools { pools: pools.into_iter().filter_map(describe).collect(), gaps: gaps(sight, view, POOL) })
+        };
+        self.seen(caller, list).await?
+    }
+}

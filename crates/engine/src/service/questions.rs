@@ -1,0 +1,171 @@
+//! Questions about the diagnosis.
+
+use std::collections::BTreeSet;
+use std::path::PathBuf;
+use std::sync::atomic::Ordering;
+
+use diagnose::Scope;
+use model::answers::{Condition, Headline, Health, Overview, Tally};
+use model::change::Right;
+use model::incident::{Stage, State};
+use model::kinds::{APPLICATION, POD};
+use model::report::{Cause, Checked, Report};
+use model::status::Item;
+use model::{Object, ObjectRef, Severity};
+
+use super::sight::{Sight, unknown_cause};
+use super::view::View;
+use super::{Caller, Refusal, Service};
+use crate::diagnosis::{find_app, options};
+use crate::{CheckRequest, Config, Repository, Request};
+
+/// For `/metrics`.
+pub struct Figures {
+    pub causes: Vec<(&'static str, Severity)>,
+    pub incidents: Vec<State>,
+    pub workflows: Vec<Stage>,
+    pub gaps: usize,
+    pub is_current: bool,
+    pub is_leader: bool,
+}
+
+pub(super) fn headline(cause: &Cause) -> Headline {
+    let Cause { id, rule, severity, summary, object, .. } = cause;
+    Headline {
+        id: id.clone(),
+        rule,
+        severity: *severity,
+        summary: summary.clone(),
+        object: object.clone(),
+        blocks: cause.blocks.len(),
+    }
+}
+
+/// An app that the caller may not read is not found, and is never suggested.
+pub(super) fn visible_app(sight: &Sight<'_>, view: &View, name: &str) -> Result<ObjectRef, Refusal> {
+    let known: BTreeSet<_> = view.snapshot.all(APPLICATION).map(Object::id).filter(|app| sight.sees(app)).collect();
+    find_app(&view.snapshot, &known, name).map_err(|error| Refusal::NotFound(error.to_string()))
+}
+
+/// Whether the caller may ask about the namespace, and then whether it exists.
+pub(super) fn check_namespace(sight: &Sight<'_>, view: &View, namespace: &str) -> Result<(), Refusal> {
+    sight.require(&sight.right_to_list(POD, namespace))?;
+    let request = Request { namespace: Some(namespace.into()), ..Request::default() };
+    options(&view.snapshot, &request).map(drop).map_err(|error| {
+        Refusal::NotFound(if sight.is_wide() {
+            error.to_string()
+        } else {
+            format!("namespace {namespace} was not found")
+        })
+    })
+}
+
+impl Service {
+    pub async fn health(&self, caller: &Caller) -> Result<Health, Refusal> {
+        let is_current = self.trouble().is_none();
+        let health = |sight: &Sight<'_>, view: &View| {
+            let report = sight.report(&view.report);
+            let status = sight.status(&view.status, &report);
+            let tally =
+                |items: &[Item]| Tally { ready: items.iter().filter(|item| item.ready).count(), total: items.len() };
+            let is_whole = is_current && sight.is_wide() && !report.gaps.iter().any(|gap| gap.critical);
+            Health {
+                state: match (status.errors, status.warnings) {
+                    (1.., _) => Condition::Failing,
+                    _ if !is_whole => Condition::Unknown,
+                    (_, 1..) => Condition::Degraded,
+                    _ => Condition::Healthy,
+                },
+                errors: status.errors,
+                warnings: status.warnings,
+                nodes: tally(&status.nodes),
+                pools: tally(&status.pools),
+                platform: tally(&status.platform),
+                operators: tally(&status.operators),
+                applications: tally(&status.applications),
+                version: status.version,
+                causes: report.causes.iter().filter(|cause| cause.severity > Severity::Info).map(headline).collect(),
+                gaps: report.gaps,
+            }
+        };
+        self.seen(caller, health).await
+    }
+
+    /// As `refloat diagnose` with `-n` and `--app`. `cause` picks one by its id.
+    pub async fn diagnose(
+        &self,
+        caller: &Caller,
+        namespace: Option<String>,
+        app: Option<&str>,
+        cause: Option<&str>,
+    ) -> Result<Report, Refusal> {
+        let view = self.view().await?;
+        let scope = |sight: &Sight<'_>, view: &View| {
+            namespace.iter().try_for_each(|namespace| check_namespace(sight, view, namespace))?;
+            let apps = app.map(|name| visible_app(sight, view, name)).into_iter().collect::<Result<_, _>>()?;
+            Ok::<_, Refusal>(Scope { namespace: namespace.clone(), apps })
+        };
+        let scope = self.seen_in(&view, caller, scope).await??;
+        let mut scoped = None;
+        if scope.namespace.is_some() || !scope.apps.is_empty() {
+            let (view, options) = (view.clone(), self.diagnosing(scope));
+            let diagnosis = tokio::task::spawn_blocking(move || diagnose::diagnose(&view.snapshot, &options).report);
+            scoped = Some(diagnosis.await.map_err(|error| Refusal::Unavailable(error.to_string()))?);
+        }
+        let mut report =
+            self.seen_in(&view, caller, |sight, view| sight.report(scoped.as_ref().unwrap_or(&view.report))).await?;
+        report.causes.retain(|found| cause.is_none_or(|id| found.id == id));
+        cause.filter(|_| report.causes.is_empty()).map_or(Ok(report), |id| Err(unknown_cause(id)))
+    }
+
+    pub async fn overview(&self, caller: &Caller) -> Result<Overview, Refusal> {
+        let (incidents, plots) = (self.incidents(caller).await?.incidents, self.plots.borrow().clone());
+        let trouble = self.trouble();
+        let overview = |sight: &Sight<'_>, view: &View| {
+            let report = sight.report(&view.report);
+            let plan = |cause: &Cause| sight.plan(cause, view.plans.get(&cause.id)?).ok();
+            Overview {
+                title: self.options.source.title(&view.snapshot),
+                trouble: trouble.clone(),
+                status: sight.status(&view.status, &report),
+                report,
+                plans: view.report.causes.iter().filter_map(plan).collect(),
+                incidents: None,
+                plots: plots.iter().filter(|plot| sight.sees_metrics(&plot.object)).cloned().collect(),
+            }
+        };
+        Ok(Overview { incidents: Some(incidents), ..self.seen(caller, overview).await? })
+    }
+
+    /// As `refloat check`, with the repository's own settings if it has any.
+    pub async fn check(&self, folder: PathBuf, root: Option<PathBuf>) -> Result<Checked, Refusal> {
+        let own = Some(folder.join("refloat.yaml")).filter(|file| file.is_file());
+        let settings = own.map_or(Ok(self.options.settings.clone()), |file| Config::load(Some(&file)))?;
+        let repository = Repository { folder, roots: root.into_iter().collect(), ..Repository::default() };
+        let request = CheckRequest {
+            repository,
+            production: settings.production,
+            ignore: settings.ignore,
+            ..CheckRequest::default()
+        };
+        let checked = tokio::task::spawn_blocking(move || crate::check(&request)).await;
+        Ok(checked.map_err(|error| Refusal::Unavailable(error.to_string()))??)
+    }
+
+    pub async fn figures(&self, caller: &Caller) -> Result<Figures, Refusal> {
+        self.require(caller, &Right::Path("/metrics")).await?;
+        let (view, incidents) = (self.view().await?, self.own().await.all());
+        Ok(Figures {
+            causes: view.report.causes.iter().map(|cause| (cause.rule, cause.severity)).collect(),
+            incidents: incidents.iter().map(|incident| incident.state).collect(),
+            workflows: incidents
+                .iter()
+                .flat_map(|incident| &incident.workflows)
+                .map(|workflow| workflow.state)
+                .collect(),
+            gaps: view.report.gaps.len(),
+            is_current: self.trouble().is_none(),
+            is_leader: self.is_leader.load(Ordering::Relaxed),
+        })
+    }
+}

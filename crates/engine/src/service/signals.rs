@@ -1,0 +1,235 @@
+//! CPU, memory and restarts of nodes and workloads: plots for the page, and anomalies as evidence.
+
+use std::collections::BTreeSet;
+use std::sync::atomic::Ordering;
+use std::time::Duration;
+
+use jiff::Timestamp;
+use metrics::Prometheus;
+use model::answers::Plot;
+use model::incident::{Event, Incident, State};
+use model::kinds::*;
+use model::report::Evidence;
+use model::series::{Anomalies, Forecasts, Series};
+use model::time::elapsed;
+use model::{ObjectRef, Snapshot};
+use tokio::time::{Instant, sleep};
+
+use super::sight::Sight;
+use super::{Caller, Refusal, Service};
+use crate::Measurements;
+
+const RANGE: Duration = Duration::from_secs(24 * 3600);
+const EVERY: Duration = Duration::from_secs(120);
+/// An anomaly from longer before an incident is another story.
+const RELEVANT_FOR: Duration = Duration::from_secs(2 * 3600);
+const SUBJECTS_PER_INCIDENT: usize = 3;
+const MAX_SUBJECTS: usize = 24;
+const MAX_ANOMALIES: usize = 12;
+const DRAWN_POINTS: usize = 120;
+
+/// Each metric's name, unit and query. Names reach it only as quoted strings.
+fn queries(object: &ObjectRef) -> Option<[(&'static str, &'static str, String); 3]> {
+    let quoted = |text: &str| serde_json::Value::from(text).to_string();
+    let literal: String = object
+        .name
+        .chars()
+        .map(|c| if c.is_ascii_alphanumeric() { c.into() } else { format!("\\x{{{:x}}}", u32::from(c)) })
+        .collect();
+    let pods = |suffix: &str| {
+        format!("namespace={},pod=~{}", quoted(&object.namespace), quoted(&format!("{literal}{suffix}")))
+    };
+    let selector = match object.as_kind() {
+        NODE => format!("node={}", quoted(&object.name)),
+        DEPLOYMENT => pods("-[a-z0-9]+-[a-z0-9]{5}"),
+        STATEFUL_SET => pods("-[0-9]+"),
+        DAEMON_SET | JOB => pods("-[a-z0-9]{5}"),
+        POD => pods(""),
+        _ => return None,
+    };
+    let restarts = |selector| format!("increase(kube_pod_container_status_restarts_total{{{selector}}}[15m])");
+    let restarts = match object.as_kind() {
+        NODE => format!("{} and on (namespace, pod) kube_pod_info{{{selector}}}", restarts("")),
+        _ => restarts(&selector),
+    };
+    Some([
+        ("CPU", "cores", format!(r#"sum(rate(container_cpu_usage_seconds_total{{{selector},container!=""}}[5m]))"#)),
+        ("memory", "MiB", format!(r#"sum(container_memory_working_set_bytes{{{selector},container!=""}}) / 1048576"#)),
+        ("restarts", "in 15m", format!("sum({restarts})")),
+    ])
+}
+
+/// The plots of one object, and the reasons why some could not be judged.
+async fn measure(server: &Prometheus, object: &ObjectRef, range: Duration) -> Result<(Vec<Plot>, Vec<String>), String> {
+    let (mut plots, mut notes) = (Vec::new(), Vec::new());
+    for (metric, unit, query) in queries(object).ok_or(format!("{object} is no node, workload or pod"))? {
+        let name = format!("{metric} of {object}");
+        let Some(series) = server.range(&query, range).await?.pop() else {
+            notes.push(format!("Prometheus has no {name}"));
+            continue;
+        };
+        let series = Series { name, ..series };
+        let anomalies = metrics::anomalies(&series).unwrap_or_else(|why| {
+            notes.push(format!("{} cannot be judged: {why}", series.name));
+            Vec::new()
+        });
+        let peak = |chunk: &[model::series::Point]| {
+            chunk.iter().max_by(|a, b| a.value.total_cmp(&b.value)).and_then(|point| Some((point.time?, point.value)))
+        };
+        let points = series.points.chunks(series.points.len().div_ceil(DRAWN_POINTS).max(1)).filter_map(peak).collect();
+        plots.push(Plot { object: object.clone(), metric, unit, points, anomalies });
+    }
+    Ok((plots, notes))
+}
+
+/// The nodes and workloads nearest to its cause, and the node that the first of their failing pods is on.
+fn subjects(snapshot: &Snapshot, incident: &Incident) -> Vec<ObjectRef> {
+    let pods = incident
+        .evidence
+        .iter()
+        .filter_map(|evidence| snapshot.get(POD, &evidence.object.namespace, &evidence.object.name));
+    let node = pods.filter_map(|pod| pod.text("spec.nodeName")).map(|name| ObjectRef::new(NODE, "", name)).next();
+    let (mut seen, own) = (BTreeSet::new(), incident.object.iter().cloned());
+    let all = own.chain(node).chain(incident.objects().filter(|object| object.as_kind() != POD).cloned());
+    all.filter(|object| queries(object).is_some() && seen.insert(object.clone())).take(SUBJECTS_PER_INCIDENT).collect()
+}
+
+fn evidence(plots: &[Plot], subjects: &[ObjectRef], opened: Timestamp) -> Vec<Evidence> {
+    let of = |plot: &Plot| {
+        let recent = plot
+            .anomalies
+            .iter()
+            .filter(|found| found.point.time.is_some_and(|time| elapsed(time, opened) < RELEVANT_FOR));
+        let evidence = |found: &model::series::Anomaly| Evidence {
+            object: plot.object.clone(),
+            field: plot.metric.into(),
+            value: format!("{:.2} {} at {}: {}", found.point.value, plot.unit, found.point.timestamp, found.reason),
+        };
+        recent.map(evidence).collect::<Vec<_>>()
+    };
+    plots.iter().filter(|plot| subjects.contains(&plot.object)).flat_map(of).collect()
+}
+
+impl Service {
+    fn prometheus(&self) -> Result<&Prometheus, Refusal> {
+        let missing = || Refusal::Unavailable("no Prometheus is set; start refloat with --prometheus URL".into());
+        self.options.prometheus.as_ref().ok_or_else(missing)
+    }
+
+    /// Those of the open incidents, and then nodes, the unready first.
+    async fn watched(&self) -> Result<Vec<ObjectRef>, Refusal> {
+        let view = self.view().await?;
+        let (incidents, mut nodes, mut seen) = (self.own().await.all(), view.status.nodes.clone(), BTreeSet::new());
+        nodes.sort_by_key(|node| node.ready);
+        let open = incidents.iter().filter(|incident| incident.state == State::Open);
+        let all = open
+            .flat_map(|incident| subjects(&view.snapshot, incident))
+            .chain(nodes.into_iter().map(|node| node.object));
+        Ok(all.filter(|object| seen.insert(object.clone())).take(MAX_SUBJECTS).collect())
+    }
+
+    pub(super) async fn measure(&self) {
+        let Some(server) = self.options.prometheus.as_ref().filter(|_| self.options.keeps_incidents) else { return };
+        let (mut measured, mut complaint) = (None::<(Instant, Vec<ObjectRef>)>, None);
+        loop {
+            sleep(Duration::from_secs(2)).await;
+            let Ok(watched) = self.watched().await else { continue };
+            if measured.as_ref().is_none_or(|(time, objects)| time.elapsed() > EVERY || *objects != watched) {
+                let (mut plots, mut failure) = (Vec::new(), None);
+                for object in &watched {
+                    match measure(server, object, RANGE).await {
+                        Ok((found, _)) => plots.extend(found),
+                        Err(why) => {
+                            failure = Some(why);
+                            break;
+                        }
+                    }
+                }
+                failure.iter().filter(|_| failure != complaint).for_each(|why| self.log(&format!("warning: {why}")));
+                (measured, complaint) = (Some((Instant::now(), watched)), failure);
+                self.plots.send_replace(plots);
+            }
+            if self.is_leader.load(Ordering::Relaxed) {
+                // What fails is tried again in a moment.
+                _ = self.attach_anomalies().await;
+            }
+        }
+    }
+
+    async fn attach_anomalies(&self) -> Result<(), Refusal> {
+        let (view, now) = (self.view().await?, self.now());
+        for incident in self.own().await.all().iter().filter(|incident| incident.state == State::Open) {
+            let found = evidence(&self.plots.borrow(), &subjects(&view.snapshot, incident), incident.opened);
+            let attach = |incident: &mut Incident| {
+                for new in &found {
+                    // As the range moves on, one event may be found at another sample.
+                    let is_known =
+                        incident.anomalies.iter().any(|old| (&old.object, &old.field) == (&new.object, &new.field));
+                    if !is_known && incident.anomalies.len() < MAX_ANOMALIES {
+                        incident.record(now, Event::Anomaly, format!("{} of {}: {}", new.field, new.object, new.value));
+                        incident.anomalies.push(new.clone());
+                    }
+                }
+            };
+            let mut amended = Incident::clone(incident);
+            attach(&mut amended);
+            if amended != **incident {
+                self.amend(&incident.name, attach).await?;
+            }
+        }
+        Ok(())
+    }
+
+    /// Of a query, or of one object as `KIND/NAME` and namespace, or else of what the service watches.
+    pub async fn anomalies(
+        &self,
+        caller: &Caller,
+        query: Option<String>,
+        object: Option<(&str, &str)>,
+        range: Option<Duration>,
+    ) -> Result<Anomalies, Refusal> {
+        let (server, range) = (self.prometheus()?, range.unwrap_or(RANGE));
+        if query.is_some() {
+            self.may_query(caller).await?;
+            return Ok(crate::anomalies(&Measurements::Query { server: server.clone(), query, range }).await?);
+        }
+        let objects = match object {
+            Some((target, namespace)) => vec![self.owner(caller, target, namespace).await?.object],
+            None => self.watched().await?,
+        };
+        let visible = |sight: &Sight<'_>, _: &_| {
+            objects.iter().filter(|object| sight.sees_metrics(object)).cloned().collect::<Vec<_>>()
+        };
+        let objects = self.seen(caller, visible).await?;
+        if objects.is_empty() {
+            return Err(Refusal::Forbidden("there is no node or workload whose metrics you may read".into()));
+        }
+        let looked_at = model::text::enumerate(objects.iter().map(ToString::to_string));
+        let mut found = Anomalies { notes: vec![format!("this covers {looked_at}")], ..Anomalies::default() };
+        for object in &objects {
+            let (plots, notes) = measure(server, object, range).await.map_err(Refusal::Invalid)?;
+            found.anomalies.extend(plots.into_iter().flat_map(|plot| plot.anomalies));
+            found.notes.extend(notes);
+        }
+        found.anomalies.sort_by_key(|anomaly| std::cmp::Reverse(anomaly.point.time));
+        Ok(found)
+    }
+
+    /// Without a query: of disks, volumes and memory limits.
+    pub async fn forecast(
+        &self,
+        caller: &Caller,
+        query: Option<String>,
+        limit: f64,
+        range: Duration,
+    ) -> Result<Forecasts, Refusal> {
+        let server = self.prometheus()?.clone();
+        self.may_query(caller).await?;
+        Ok(crate::forecast(&Measurements::Query { server, query, range }, limit).await?)
+    }
+
+    /// The local user needs no cluster for it.
+    async fn may_query(&self, caller: &Caller) -> Result<(), Refusal> {
+        if caller.name().is_none() { Ok(()) } else { self.require(caller, &Sight::right_to_query()).await }
+    }
+}

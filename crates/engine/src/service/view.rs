@@ -1,0 +1,193 @@
+//! Diagnoses whenever the cluster changes, so that no answer has to.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
+use std::time::Duration;
+
+use cluster::live::{Cluster, EVERY_LAYER, Target};
+use diagnose::Scope;
+use model::change::{RECORD_LABEL, Stored};
+use model::incident::Proposal;
+use model::kinds::CONFIG_MAP;
+use model::report::{Cause, Report};
+use model::status::Status;
+use model::{Inventory, Object, Severity, Snapshot};
+use tokio::time::{Instant, sleep};
+
+use super::Service;
+use crate::base::Base;
+use crate::executor::records;
+use crate::source::Reading;
+use crate::{Error, Source, diagnosis};
+
+/// Changes come in bursts.
+const QUIET: Duration = Duration::from_millis(250);
+/// Grace periods run out without any event, and what is fetched on demand is not watched.
+const REFRESH: Duration = Duration::from_secs(10);
+const RETRY: Duration = Duration::from_secs(2);
+/// A list that failed is tried again this often, and one that was forbidden ten times as seldom.
+const MEND: Duration = Duration::from_secs(120);
+const MAX_PLANS: usize = 200;
+
+pub(super) struct View {
+    pub(super) cluster: Option<Cluster>,
+    pub(super) snapshot: Snapshot,
+    pub(super) stored: Arc<Stored>,
+    pub(super) report: Report,
+    pub(super) status: Status,
+    /// Of the errors, by cause.
+    pub(super) plans: BTreeMap<String, Proposal>,
+}
+
+/// What the last diagnosis fetched beyond the watched lists. A storm of updates must not fetch it each time.
+struct Extras {
+    fetched: Instant,
+    objects: Vec<Object>,
+    view: Arc<View>,
+}
+
+impl View {
+    pub(super) fn cause(&self, id: &str) -> Option<&Cause> {
+        self.report.causes.iter().find(|cause| cause.id == id)
+    }
+}
+
+impl Service {
+    pub(super) async fn observe(&self) {
+        let mut base = loop {
+            match self.first_reading().await {
+                Ok(Some(base)) => break base,
+                Ok(None) => return std::future::pending().await,
+                Err(error) => self.report_trouble(&error),
+            }
+            sleep(RETRY).await;
+        };
+        let (mut extras, mut read) = (None, Instant::now());
+        loop {
+            base.snapshot.facts.captured_at = Some(base.cluster.now());
+            let started = Instant::now();
+            self.publish(self.diagnose_live(&base, &mut extras).await);
+            let gaps = &base.snapshot.facts.gaps;
+            let is_settled = gaps.iter().all(|gap| gap.why.starts_with("forbidden") || gap.why.contains("the setting"));
+            let mends = !gaps.is_empty() && read.elapsed() > MEND * if is_settled { 10 } else { 1 };
+            // On a very large cluster, half of the time stays for everything else.
+            if base.follow(QUIET.max(started.elapsed().min(REFRESH)), REFRESH).await {
+                if !mends {
+                    continue;
+                }
+            } else {
+                self.current.send_modify(|current| current.outages += 1);
+                sleep(RETRY / 2).await;
+            }
+            while let Err(error) = self.read_again(&mut base).await {
+                self.report_trouble(&error);
+                sleep(RETRY).await;
+            }
+            (extras, read) = (None, Instant::now());
+        }
+    }
+
+    /// A dump is diagnosed here, once.
+    async fn first_reading(&self) -> Result<Option<Base>, Error> {
+        let Reading { snapshot, cluster } =
+            self.options.source.read(EVERY_LAYER, self.options.namespace.as_deref()).await?;
+        if let Some(cluster) = cluster {
+            return match snapshot.facts.gaps.iter().find(|gap| gap.critical) {
+                Some(gap) => Err(Error::Request(format!("{} could not be read: {}", gap.what, gap.why))),
+                None => Ok(Some(Base::new(cluster, snapshot))),
+            };
+        }
+        diagnosis::check_dump(&snapshot)?;
+        let report = diagnose::diagnose(&snapshot, &self.diagnosing(Scope::default())).report;
+        self.publish(self.complete(None, snapshot, report, Arc::default()));
+        Ok(None)
+    }
+
+    /// With the kubeconfig read again, since a person may have logged in anew.
+    async fn read_again(&self, base: &mut Base) -> Result<(), Error> {
+        if let Some(target) = self.target(&base.cluster).filter(|_| self.current.borrow().trouble.is_some()) {
+            base.cluster = Cluster::connect(&target).await?;
+        }
+        base.read(self.options.namespace.as_deref()).await
+    }
+
+    /// It stays the same cluster, whatever becomes the kubeconfig's current context.
+    pub(super) fn target(&self, cluster: &Cluster) -> Option<Target> {
+        let Source::Live(target) = &self.options.source else { return None };
+        Some(Target { context: cluster.context_in_use().map(String::from), ..target.clone() })
+    }
+
+    pub(super) fn diagnosing(&self, scope: Scope) -> diagnose::Options {
+        diagnose::Options { grace: self.options.settings.grace, scope }
+    }
+
+    async fn diagnose_live(&self, base: &Base, extras: &mut Option<Extras>) -> Arc<View> {
+        let options = self.diagnosing(Scope::default());
+        if let Some(Extras { objects, view, .. }) = extras.as_ref().filter(|extras| extras.fetched.elapsed() < REFRESH)
+        {
+            let mut snapshot = base.snapshot.clone();
+            objects.iter().cloned().for_each(|object| snapshot.insert(object));
+            snapshot.facts = model::Facts { captured_at: snapshot.facts.captured_at, ..view.snapshot.facts.clone() };
+            let diagnosis = diagnose::diagnose(&snapshot, &options);
+            // News is only ever told from fresh data.
+            let ids = |report: &Report| report.causes.iter().map(|cause| cause.id.clone()).collect::<BTreeSet<_>>();
+            let is_known = ids(&diagnosis.report) == ids(&view.report) && diagnosis.report.gaps == view.report.gaps;
+            if is_known && records(&snapshot).eq(records(&view.snapshot)) {
+                return self.complete(Some(&base.cluster), snapshot, diagnosis.report, view.stored.clone());
+            }
+        }
+        let mut snapshot = base.snapshot.clone();
+        let report = diagnosis::report(Some(&base.cluster), &mut snapshot, &options).await;
+        let is_extra =
+            |object: &&Object| base.snapshot.get(object.kind(), object.namespace(), object.name()) != Some(object);
+        let objects = snapshot.objects().filter(is_extra).cloned().collect();
+        let stored = match records(&snapshot).count() {
+            0 => Stored::default(),
+            _ => records::read_all(&base.cluster, &self.options.settings.state_namespace).await.unwrap_or_default(),
+        };
+        let view = self.complete(Some(&base.cluster), snapshot, report, stored.into());
+        extras.insert(Extras { fetched: Instant::now(), objects, view }).view.clone()
+    }
+
+    fn complete(
+        &self,
+        cluster: Option<&Cluster>,
+        snapshot: Snapshot,
+        report: Report,
+        stored: Arc<Stored>,
+    ) -> Arc<View> {
+        let mut errors =
+            report.causes.iter().filter(|cause| cause.severity == Severity::Error).take(MAX_PLANS).peekable();
+        let mut plans = BTreeMap::new();
+        if errors.peek().is_some() {
+            let inventory = Inventory::new(&snapshot);
+            plans.extend(errors.map(|cause| (cause.id.clone(), self.propose(&inventory, cause, &stored))));
+        }
+        let status = diagnose::status(&snapshot, &Scope::default(), &report);
+        Arc::new(View { cluster: cluster.cloned(), snapshot, stored, report, status, plans })
+    }
+
+    pub(super) fn propose(&self, inventory: &Inventory<'_>, cause: &Cause, stored: &Stored) -> Proposal {
+        let settings = &self.options.settings;
+        plan::proposal::of(inventory, cause, stored, &settings.policy, settings.approvable)
+    }
+
+    fn publish(&self, view: Arc<View>) {
+        if self.current.borrow().trouble.is_some() {
+            self.log("the cluster can be read again");
+        }
+        self.current.send_modify(|current| (current.view, current.trouble) = (Some(view), None));
+    }
+
+    fn report_trouble(&self, error: &Error) {
+        let why = Some(error.to_string());
+        if self.current.borrow().view.is_some() && self.current.borrow().trouble != why {
+            self.log(&format!("warning: {error}; trying again"));
+        }
+        self.current.send_modify(|current| current.trouble = why);
+    }
+}
+
+fn records(snapshot: &Snapshot) -> impl Iterator<Item = &Object> {
+    snapshot.all(CONFIG_MAP).filter(|config_map| config_map.label(RECORD_LABEL).is_some())
+}

@@ -1,0 +1,81 @@
+//! A cause, drawn as its chain, with its plan.
+
+use maud::{Markup, html};
+use model::Severity;
+use model::answers::Overview;
+use model::incident::Proposal;
+use model::report::{Cause, Evidence, Link};
+use model::text::enumerate_up_to;
+use model::time::{age, elapsed};
+
+use crate::clean;
+use crate::owner::describe;
+
+pub(super) fn card(cause: &Cause, overview: &Overview) -> Markup {
+    let plan = overview.plans.iter().find(|plan| plan.cause == cause.id && plan.id.is_some());
+    let mut incidents = overview.incidents.iter().flatten();
+    let is_under_way =
+        incidents.any(|incident| incident.cause.as_ref() == Some(&cause.id) && incident.unfinished().is_some());
+    let others = || cause.blocks.iter().filter(|object| cause.chain.iter().all(|link| link.object != **object));
+    let lasting = |link: &Link| link.since.zip(overview.report.now).map(|(since, now)| age(elapsed(since, now)));
+    html! {
+        details.card.cause.(cause.severity) id={ "cause-" (cause.id) } open[cause.severity > Severity::Info && !cause.background] {
+            summary { span.tag.(cause.severity) { (cause.severity) } " " b { (clean(&cause.summary)) } " " code.dim { (cause.rule) } }
+            ol.chain {
+                @for link in &cause.chain {
+                    li.root[link.object == cause.object] {
+                        small { (clean(&link.object.kind)) @if link.object == cause.object { " · the cause" } }
+                        b { (clean(&link.object.path())) }
+                        span { (clean(&link.state)) @if let Some(age) = lasting(link) { " (" (age) ")" } }
+                    }
+                }
+            }
+            dl {
+                @if others().next().is_some() { dt { "Also holds" } dd { (clean(&enumerate_up_to(8, others().map(ToString::to_string)))) } }
+                (evidence("Evidence", &cause.evidence))
+                dt { "Owner" } dd { (clean(&describe(&cause.owner))) }
+                @if let Some(location) = &cause.location { dt { "Source" } dd { (clean(&location.file)) ":" (location.line) } }
+                @if !cause.remedy.steps.is_empty() {
+                    dt { "Remedy" }
+                    dd { ol { @for step in &cause.remedy.steps {
+                        li { (clean(&step.text)) @if let Some(command) = &step.command { pre { (clean(command)) } } }
+                    } } }
+                }
+                @for patch in &cause.remedy.patches {
+                    dt { "Patch" }
+                    dd { pre { @for line in serde_saphyr::to_string(&patch.manifest).unwrap_or_default().lines() { (clean(line)) "\n" } } }
+                }
+                @match (plan, &cause.remedy.command, &cause.remedy.refusal) {
+                    (Some(plan), ..) => { dt { "Plan" } dd.plan { (steps(plan, is_under_way)) } }
+                    (_, Some(command), _) => { dt { "Fix" } dd { pre { (clean(command)) } } }
+                    (.., Some(why)) => { dt { "No plan" } dd { (clean(why)) } }
+                    _ => {}
+                }
+            }
+        }
+    }
+}
+
+pub(super) fn evidence(label: &str, all: &[Evidence]) -> Markup {
+    html! {
+        @if !all.is_empty() { dt { (label) } }
+        @for item in all { dd { span.dim { (clean(&format!("{}, {}: ", item.object, item.field))) } (clean(&item.value)) } }
+    }
+}
+
+fn steps(plan: &Proposal, is_under_way: bool) -> Markup {
+    html! {
+        ol { @for step in &plan.steps {
+            li {
+                (clean(&step.text)) " " span.tag.(step.risk) { (step.risk) } " " span.dim { (clean(&step.reason)) }
+                @if let Some(what) = &step.loses { " " b { "It gives up " (clean(what)) "." } }
+                @if let Some(condition) = &step.only_if { " " b { "Only if " (clean(condition)) "." } }
+            }
+        } }
+        @match &plan.refusal {
+            _ if is_under_way => p { b { "A workflow is under way." } },
+            Some(why) => p.dim { (clean(why)) },
+            None => button data-plan=[&plan.id] { "Approve this " (plan.risk) " plan" },
+        }
+    }
+}

@@ -1,0 +1,62 @@
+//! Incidents as text.
+
+use model::Severity;
+use model::answers::Incidents;
+use model::incident::{Incident, State, word};
+use model::text::counted;
+
+use crate::layout::*;
+
+const TIME: &str = "%Y-%m-%d %H:%M:%S";
+
+fn heading(page: &mut Page, incident: &Incident) {
+    let style = if incident.state == State::Open { severity(Severity::Error) } else { GOOD };
+    let time = incident.resolved.unwrap_or(incident.opened).strftime(TIME);
+    page.line(format!("{} {time} UTC  {}", paint(style, &pad(&word(incident.state), 8)), paint(BOLD, &incident.name)));
+    page.paragraph("  ", 2, PLAIN, &incident.summary);
+}
+
+pub fn list(all: &Incidents, layout: Layout) -> String {
+    let mut page = Page::new(layout);
+    for incident in &all.incidents {
+        if layout.verbose {
+            page.text += &one(incident, layout)
+        } else {
+            heading(&mut page, incident)
+        }
+        page.line("");
+    }
+    let open = all.incidents.iter().filter(|incident| incident.state == State::Open).count();
+    page.line(match open {
+        0 => "No incident is open.".into(),
+        _ => format!("{}. `refloat incidents NAME` shows one with its timeline.", counted(open, "open incident")),
+    });
+    page.text
+}
+
+pub fn one(incident: &Incident, layout: Layout) -> String {
+    let mut page = Page::new(layout);
+    heading(&mut page, incident);
+    page.line("");
+    for (line, link) in staircase(incident.chain.iter().map(|link| &link.object)).iter().zip(&incident.chain) {
+        page.line(format!("  {}  {}", clean(line), paint(DIM, &link.state)));
+    }
+    let mut labelled = |label: &str, lines: Vec<String>| {
+        lines.iter().enumerate().for_each(|(at, line)| page.labelled(if at == 0 { label } else { "" }, line));
+    };
+    for (label, all) in [("evidence", &incident.evidence), ("anomalies", &incident.anomalies)] {
+        labelled(label, all.iter().map(|item| format!("{}, {}: {}", item.object, item.field, item.value)).collect());
+    }
+    if let Some(plan) = &incident.plan {
+        labelled("remedy", plan.advice.clone());
+        labelled("plan", plan.steps.iter().map(|step| format!("{} ({})", step.text, step.risk)).collect());
+        labelled("plan id", plan.id.iter().cloned().collect());
+        labelled("note", plan.refusal.iter().cloned().collect());
+    }
+    page.line("");
+    for entry in &incident.timeline {
+        let lead = format!("  {}  {}", paint(DIM, &entry.time.strftime(TIME).to_string()), pad(&word(entry.event), 11));
+        page.paragraph(&lead, 34, PLAIN, &entry.text);
+    }
+    page.text
+}

@@ -1,0 +1,119 @@
+//! When the service repairs without being asked. Policy applies on top of this, as to any plan.
+
+use std::time::Duration;
+
+use jiff::Timestamp;
+use model::change::{Action, Step, Task, highest_risk};
+use model::incident::{Incident, Stage, Workflow};
+use model::kinds::{APPLICATION, CLUSTER_VERSION, NODE, POOL};
+use model::ownership::Method;
+use model::report::{Cause, Risk};
+use model::text::{counted, glob_matches};
+use model::time::{age, elapsed};
+use model::views::{App, Node, Pool};
+use model::{Inventory, Severity};
+
+use crate::policy::affected_namespace;
+
+const HOUR: Duration = Duration::from_secs(3600);
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Automatic {
+    pub risk: Risk,
+    /// Globs. With none, nothing is repaired.
+    pub namespaces: Vec<String>,
+    /// Between two workflows on one object.
+    pub cooldown: Duration,
+    pub budget_per_hour: usize,
+    pub max_failures: usize,
+}
+
+impl Automatic {
+    /// Why the cluster's state keeps these tasks from running by themselves.
+    pub fn objection(&self, inventory: &Inventory<'_>, cause: &Cause, tasks: &[Task]) -> Option<String> {
+        let writes = || tasks.iter().flat_map(Task::writes);
+        let risk = highest_risk(writes());
+        let is_outside = |step: &&Step| {
+            let namespace = affected_namespace(inventory, step);
+            namespace.is_empty() || !self.namespaces.iter().any(|pattern| glob_matches(pattern, &namespace))
+        };
+        if cause.severity != Severity::Error {
+            Some("its cause is no error".into())
+        } else if cause.owner.method == Method::Unknown {
+            Some("its owner is unknown".into())
+        } else if let Some(step) = writes().find(is_outside) {
+            Some(format!("{} acts outside the setting remediation.automatic.namespaces", step.object))
+        } else if let Some(condition) = writes().find_map(|step| step.only_if.as_ref()) {
+            Some(format!("only a person can tell whether {condition}"))
+        } else if let Some(why) = writes().find_map(|step| is_for_a_person(inventory, step)) {
+            Some(why)
+        } else if risk > self.risk {
+            Some(format!("the plan is {risk}, and only {} ones run by themselves", self.risk))
+        } else {
+            update_under_way(inventory)
+        }
+    }
+
+    /// Why earlier workflows keep the incident's plan from running by itself. `all` includes it.
+    pub fn restraint<'a>(
+        &self,
+        incident: &Incident,
+        tasks: &[Task],
+        all: impl Iterator<Item = &'a Incident> + Clone,
+        now: Timestamp,
+    ) -> Option<String> {
+        let workflows = || all.clone().flat_map(|incident| &incident.workflows);
+        // A repair after which the fault was soon back has failed too, and a person's approval starts the count anew.
+        let mut next = now;
+        let was_in_vain = |workflow: &&Workflow| {
+            let is_back = elapsed(workflow.ended.unwrap_or(next), next) < self.cooldown.saturating_add(HOUR);
+            next = workflow.started;
+            workflow.by.is_none() && (is_back || workflow.state == Stage::Failed)
+        };
+        let tries = incident.workflows.iter().rev().filter(|workflow| workflow.state != Stage::Stale);
+        let failures = tries.take_while(was_in_vain).count();
+        let touches = |workflow: &&Workflow| {
+            workflow.steps.iter().any(|step| tasks.iter().flat_map(Task::writes).any(|own| own.object == step.object))
+        };
+        let is_recent = |workflow: &Workflow| workflow.ended.is_none_or(|ended| elapsed(ended, now) < self.cooldown);
+        let spent = workflows().filter(|workflow| workflow.by.is_none() && elapsed(workflow.started, now) < HOUR);
+        if failures >= self.max_failures {
+            Some(format!("{} did not cure it, so it is left to a person", counted(failures, "automatic repair")))
+        } else if incident.workflows.iter().chain(workflows().filter(touches)).any(is_recent) {
+            Some(format!("it cools down for {} after a repair of the same object", age(self.cooldown)))
+        } else if spent.count() >= self.budget_per_hour {
+            Some(format!("the budget of {} an hour is spent", counted(self.budget_per_hour, "repair")))
+        } else {
+            None
+        }
+    }
+}
+
+fn is_for_a_person(inventory: &Inventory<'_>, step: &Step) -> Option<String> {
+    let app = inventory.get(APPLICATION, &step.object.namespace, &step.object.name).map(App);
+    let app = app.filter(|_| matches!(step.action, Action::Sync { .. } | Action::Terminate { .. }))?;
+    // A pause turns auto-sync off too.
+    match (app.auto_syncs(), app.was_stopped()) {
+        (false, _) => Some(format!("{} is paused or synced by hand", app.title())),
+        (_, true) => Some(format!("someone stopped the last sync of {}", app.title())),
+        _ => None,
+    }
+}
+
+/// Much looks broken while nodes reboot, and mends by itself.
+fn update_under_way(inventory: &Inventory<'_>) -> Option<String> {
+    let cluster = inventory.all(CLUSTER_VERSION).find(|version| version.when("Progressing").is_some());
+    let pool = || {
+        let mut pools = inventory.all(POOL).filter(|pool| !pool.flag("spec.paused"));
+        pools.find(|pool| Pool(pool).has_work() || pool.when("Updating").is_some())
+    };
+    // Nodes tell even when pools are not read.
+    let node = || inventory.all(NODE).find(|node| Node(node).is_updating());
+    match cluster.or_else(pool).or_else(node) {
+        Some(object) => Some(format!("{} is updating", object.title())),
+        None => [CLUSTER_VERSION, NODE]
+            .into_iter()
+            .find(|&kind| !inventory.is_complete(kind, ""))
+            .map(|kind| format!("the kind {} cannot be read, so an update may be under way", kind.name)),
+    }
+}

@@ -1,0 +1,105 @@
+//! The repair of one cause as a plan that can be approved later, by an id that proves what was shown.
+
+use model::Inventory;
+use model::change::{Action, Step, Stored, Task, highest_risk};
+use model::incident::{Proposal, Proposed};
+use model::kinds::APPLICATION;
+use model::report::{Cause, Report, Risk};
+use model::text::stable_hash;
+use model::views::App;
+
+use crate::fix::{self, Focus};
+use crate::{Policy, journal};
+
+/// What `fix ID` would do in its first round. `allow` is the highest risk that may be approved, if any.
+pub fn of(inventory: &Inventory<'_>, cause: &Cause, stored: &Stored, policy: &Policy, allow: Option<Risk>) -> Proposal {
+    let report = Report { causes: vec![cause.clone()], ..Report::default() };
+    let focus = Focus::new(std::slice::from_ref(&cause.id), &report, stored).unwrap_or_default();
+    // A plan is shown whatever its risk.
+    let lenient = Policy { allow: Risk::Destructive, ..policy.clone() };
+    let mut plan = fix::plan(inventory, &report, stored, &diagnose::Scope::default(), &focus, &lenient);
+    if !plan.changes_anything() {
+        plan.tasks.clear();
+    }
+    let steps = || plan.tasks.iter().flat_map(|task| &task.steps);
+    let risk = highest_risk(steps());
+    let refusal = match allow {
+        _ if plan.tasks.is_empty() => Some(
+            plan.left
+                .iter()
+                .find(|left| left.refused)
+                .map_or("refloat has no repair for it".into(), |left| left.why.clone()),
+        ),
+        None => {
+            Some(format!("this refloat only recommends; a person can run `refloat fix {}{}`", cause.id, flag(risk)))
+        }
+        Some(allow) if risk > allow => Some(format!(
+            "the plan is {risk}, and only {allow} plans may be approved here; a person can run `refloat fix {}{}`",
+            cause.id,
+            flag(risk)
+        )),
+        Some(_) => None,
+    };
+    let prints: Vec<_> = steps().map(|step| fingerprint(inventory, step)).collect();
+    let advice = |step: &model::report::Step| serde_json::json!(step).as_str().unwrap_or_default().to_owned();
+    Proposal {
+        id: (!plan.tasks.is_empty())
+            .then(|| format!("{}-{}", cause.id, stable_hash(prints.iter().map(String::as_str)))),
+        cause: cause.id.clone(),
+        risk,
+        steps: steps().map(shown).collect(),
+        advice: cause.remedy.steps.iter().map(advice).collect(),
+        refusal,
+        tasks: plan.tasks,
+    }
+}
+
+pub fn cause_of(plan_id: &str) -> &str {
+    plan_id.split('-').next().unwrap_or_default()
+}
+
+fn flag(risk: Risk) -> String {
+    if risk > Risk::Safe { format!(" --allow {risk}") } else { String::new() }
+}
+
+fn shown(step: &Step) -> Proposed {
+    let Step { object, reason, risk, loses, only_if, .. } = step.clone();
+    Proposed { text: step.text(), object, reason, risk, loses, only_if }
+}
+
+/// All that makes it another step: what it does, to which object in which state, and for a sync which commit.
+fn fingerprint(inventory: &Inventory<'_>, step: &Step) -> String {
+    let mut action = step.action.clone();
+    if let Action::Restart { at } | Action::Reconcile { at } = &mut action {
+        *at = None;
+    }
+    let live = inventory.get(step.object.as_kind(), &step.object.namespace, &step.object.name);
+    let state = live.filter(|_| action.writes()).map(|live| match live.kind() {
+        // Its generation moves with every write of its status.
+        APPLICATION => serde_json::json!([App(live).revisions(), live.get("spec")]),
+        _ => live.int("metadata.generation").into(),
+    });
+    serde_json::json!([step.object, step.uid, action, step.risk, step.only_if, state]).to_string()
+}
+
+/// What is left of tasks that another process began. Each step knows by itself whether it is done.
+///
+/// They come from a stored Incident, so they are input: a repair must still match its cause when it runs, and any
+/// other task may only sync.
+pub fn remainder(inventory: &Inventory<'_>, tasks: &[Task], stored: &Stored, allow: Risk) -> Result<Vec<Task>, String> {
+    let only_syncs = |task: &Task| {
+        task.writes().all(|step| matches!(step.action, Action::Refresh { .. } | Action::Sync { prune: false, .. }))
+    };
+    let go_on = |task: &Task| {
+        let task = match stored.journals.iter().find(|journal| journal.task.id == task.id) {
+            Some(journal) => {
+                Task { layer: task.layer, needs: task.needs.clone(), ..journal::remainder(inventory, journal) }
+            }
+            None if task.resumed || task.rule.is_some() || only_syncs(task) => task.clone(),
+            None => return Err(format!("the stored task {} is no repair", task.id)),
+        };
+        let risk = highest_risk(&task.steps);
+        if risk > allow { Err(format!("what is left of it is {risk}, which is not allowed here")) } else { Ok(task) }
+    };
+    tasks.iter().map(go_on).collect()
+}

@@ -1,0 +1,192 @@
+//! Incidents over time, and what holds automatic repairs back.
+#![cfg(test)]
+
+use std::collections::BTreeMap;
+use std::time::Duration;
+
+use jiff::Timestamp;
+use model::change::{Action, Step, Task};
+use model::incident::{Incident, Proposal, Stage, State, Workflow, WorkflowStep};
+use model::kinds::*;
+use model::ownership::{Method, Owner};
+use model::report::{Cause, Report, Risk};
+use model::{Facts, Inventory, ObjectRef, Severity, Snapshot};
+use refloat_plan::automatic::Automatic;
+use refloat_plan::incidents::{self, Due, Timing, Tracker};
+
+const MINUTE: Duration = Duration::from_secs(60);
+
+fn at(minute: i64) -> Timestamp {
+    Timestamp::from_second(minute * 60).unwrap()
+}
+
+fn shop() -> ObjectRef {
+    ObjectRef::new(APPLICATION, "argocd", "shop")
+}
+
+fn cause(id: &str) -> Cause {
+    let owner =
+        Owner { method: Method::Argocd, name: None, object: None, source: None, path: None, reason: String::new() };
+    Cause {
+        id: id.into(),
+        rule: "sync-failed",
+        severity: Severity::Error,
+        summary: "it failed".into(),
+        object: shop(),
+        location: None,
+        context: None,
+        since: None,
+        background: false,
+        within_grace: false,
+        transient: false,
+        evidence: Vec::new(),
+        blocks: Vec::new(),
+        chain: Vec::new(),
+        owner,
+        remedy: Default::default(),
+    }
+}
+
+/// One character is one minute: a letter is that cause, `.` none, and `?` none while Applications are unreadable.
+fn play(minutes: &str) -> Vec<Incident> {
+    let timing = Timing { open_after: MINUTE, resolve_after: 3 * MINUTE, keep_for: 20 * MINUTE, keep_at_most: 2 };
+    let (mut tracker, mut kept) = (Tracker::default(), BTreeMap::<String, Incident>::new());
+    for (now, seen) in (0..).map(at).zip(minutes.chars()) {
+        let report = Report {
+            causes: seen.is_alphabetic().then(|| cause(&seen.to_string())).into_iter().collect(),
+            ..Report::default()
+        };
+        let mut facts = Facts::default();
+        (seen == '?').then(|| facts.mark_refused(APPLICATION, ""));
+        let by_name = kept.iter().map(|(name, incident)| (name.as_str(), incident)).collect();
+        for due in tracker.due((&report, &BTreeMap::new(), &facts), &by_name, &timing, now) {
+            match due {
+                Due::Follow(cause) => {
+                    let incident = incidents::follow(kept.remove(&incidents::name_of(cause)), cause, None, now);
+                    kept.insert(incident.name.clone(), incident);
+                }
+                Due::Resolve(name) => incidents::resolve(kept.get_mut(&name).unwrap(), now),
+                Due::Prune(name) => _ = kept.remove(&name),
+            }
+        }
+    }
+    kept.into_values().collect()
+}
+
+#[test]
+fn an_incident_is_steady_under_flapping_and_pruned_by_age_and_count() {
+    let states = |minutes: &str| {
+        Vec::from_iter(play(minutes).iter().map(|one| (one.state, one.occurrences, one.timeline.len())))
+    };
+    assert_eq!(states("a.a.a."), []);
+    assert_eq!(states("aa.a..a...a.."), [(State::Open, 1, 1)]);
+    assert_eq!(states("aa...."), [(State::Resolved, 1, 2)]);
+    assert_eq!(states("aa????????"), [(State::Open, 1, 1)]);
+    assert_eq!(states("aa.....aa"), [(State::Open, 2, 3)]);
+    assert_eq!(states(&format!("aa{}", ".".repeat(25))), []);
+    assert_eq!(states(&"a".repeat(40)), [(State::Open, 1, 1)]);
+    assert_eq!(Vec::from_iter(play("aa....bb....ccc").iter().map(|one| one.cause.clone().unwrap())), ["b", "c"]);
+}
+
+fn automatic() -> Automatic {
+    Automatic {
+        risk: Risk::Safe,
+        namespaces: vec!["sh*".into()],
+        cooldown: 10 * MINUTE,
+        budget_per_hour: 3,
+        max_failures: 2,
+    }
+}
+
+fn sync(change: impl Fn(Step) -> Step) -> [Task; 1] {
+    let action = Action::Sync { after: None, revisions: Vec::new(), prune: false, extras: Vec::new(), always: true };
+    [Task::new("a", &shop(), "", vec![change(Step::on_name(shop(), action, ""))])]
+}
+
+#[test]
+fn the_state_of_the_cluster_holds_a_repair_back() {
+    let app = |rest: &str| {
+        format!(
+            "{{apiVersion: argoproj.io/v1alpha1, kind: Application, metadata: {{name: shop, namespace: argocd}}, {rest}}}"
+        )
+    };
+    let fine = app("spec: {destination: {namespace: shop}, syncPolicy: {automated: {}}}");
+    let objection = |objects: &[&str], tasks: &[Task]| {
+        let mut snapshot = Snapshot::default();
+        objects.iter().for_each(|text| {
+            snapshot.insert(model::reduce::reduce(serde_saphyr::from_str(text).unwrap()).unwrap().unwrap())
+        });
+        [NODE, CLUSTER_VERSION].into_iter().for_each(|kind| snapshot.facts.mark_listed(kind, ""));
+        automatic().objection(&Inventory::new(&snapshot), &cause("a"), tasks).unwrap_or("none".into())
+    };
+    let pool = |paused: bool| {
+        format!(
+            "{{apiVersion: machineconfiguration.openshift.io/v1, kind: MachineConfigPool, metadata: {{name: worker}}, spec: {{paused: {paused}}}, status: {{machineCount: 3, updatedMachineCount: 2}}}}"
+        )
+    };
+    let version = "{apiVersion: config.openshift.io/v1, kind: ClusterVersion, metadata: {name: version}, status: {conditions: [{type: Progressing, status: 'True'}]}}";
+    let stopped = app(
+        "spec: {destination: {namespace: shop}, syncPolicy: {automated: {}}}, status: {operationState: {phase: Failed, message: Operation terminated}}",
+    );
+    let plain = sync(|step| step);
+    for (found, expected) in [
+        (objection(&[&fine], &plain), "none"),
+        (objection(&[&fine, &pool(true)], &plain), "none"),
+        (objection(&[&fine, &pool(false)], &plain), "MachineConfigPool worker is updating"),
+        (objection(&[&fine, version], &plain), "ClusterVersion version is updating"),
+        (objection(&[&fine.replace("namespace: shop", "namespace: bank")], &plain), "outside the setting"),
+        (objection(&[&fine.replace("{}", "{enabled: false}")], &plain), "paused or synced by hand"),
+        (objection(&[&stopped], &plain), "someone stopped"),
+        (objection(&[&fine], &sync(|step| step.at_least(Risk::Disruptive))), "only safe ones"),
+        (objection(&[&fine], &sync(|step| step.only_if("it is Friday"))), "only a person"),
+    ] {
+        assert!(found.contains(expected), "{found}");
+    }
+}
+
+#[test]
+fn earlier_repairs_hold_a_repair_back() {
+    // Each is the minute, how it ended, and whether a person asked for it.
+    let incident = |object: &str, runs: &[(i64, Stage, bool)]| {
+        let steps = vec![WorkflowStep {
+            text: String::new(),
+            object: ObjectRef::new(APPLICATION, "argocd", object),
+            written: None,
+        }];
+        let workflow = |&(minute, state, is_asked): &(i64, Stage, bool)| Workflow {
+            state,
+            by: is_asked.then(|| "ann".into()),
+            started: at(minute),
+            ended: Some(at(minute)),
+            steps: steps.clone(),
+            ..Workflow::default()
+        };
+        Incident { workflows: runs.iter().map(workflow).collect(), ..Incident::default() }
+    };
+    let restraint = |own: &[_], other: Incident| {
+        let all = [incident("shop", own), other];
+        automatic().restraint(&all[0], &sync(|step| step), all.iter(), at(1000)).unwrap_or("none".into())
+    };
+    let (good, bad, none) =
+        (|minute| (minute, Stage::Succeeded, false), |minute| (minute, Stage::Failed, false), Incident::default);
+    for (found, expected) in [
+        (restraint(&[good(989)], none()), "none"),
+        (restraint(&[good(995)], none()), "cools down"),
+        (restraint(&[], incident("shop", &[good(995)])), "cools down"),
+        (restraint(&[], incident("bank", &[good(930), good(990), good(995)])), "none"),
+        (restraint(&[], incident("bank", &[good(950), good(990), good(995)])), "budget"),
+        (restraint(&[bad(100), bad(200)], none()), "left to a person"),
+        (restraint(&[good(960), good(980)], none()), "left to a person"),
+        (restraint(&[good(100), good(200)], none()), "none"),
+        (restraint(&[bad(100), bad(200), (300, Stage::Succeeded, true)], none()), "none"),
+    ] {
+        assert!(found.contains(expected), "{found}, not {expected}");
+    }
+}
+
+#[test]
+fn a_second_approval_joins_the_first() {
+    let (mut incident, plan) = (Incident::default(), Proposal { id: Some("a-1".into()), ..Proposal::default() });
+    (0..2).for_each(|_| incidents::queue(&mut incident, &plan, Some("ann"), at(0)));
+    assert_eq!((incident.workflows.len(), incident.timeline.len()), (1, 1));
+}

@@ -1,0 +1,74 @@
+//! The arguments of `mcp`, `serve` and `incidents`.
+
+use std::net::SocketAddr;
+use std::path::PathBuf;
+use std::time::Duration;
+
+use clap::Args;
+use model::time::parse_duration;
+
+use super::{Allow, Input, Routing, measuring};
+
+const LISTENING: &str = "Listening";
+
+#[derive(Debug, Args)]
+pub(crate) struct Serving {
+    #[command(flatten)]
+    pub(crate) input: Input,
+
+    /// Run plans up to this risk once they are approved [default: only recommend]
+    #[arg(long, value_enum, value_name = "RISK", conflicts_with_all = ["from", "demo"])]
+    pub(crate) allow: Option<Allow>,
+
+    /// How long something that may still be on its way counts as info [default: 5m]
+    #[arg(long, env = "REFLOAT_GRACE", value_name = "DURATION", value_parser = parse_duration)]
+    pub(crate) grace: Option<Duration>,
+
+    #[command(flatten)]
+    pub(crate) routing: Routing,
+
+    #[command(flatten)]
+    pub(crate) metrics: measuring::Server,
+}
+
+#[derive(Debug, Args)]
+#[command(after_help = "News of incidents goes to the URLs in REFLOAT_SLACK_WEBHOOK and REFLOAT_WEBHOOK.\n\
+                        Try it with no cluster: refloat serve --demo")]
+pub(crate) struct Serve {
+    #[command(flatten)]
+    pub(crate) serving: Serving,
+
+    /// The address and port; port 0 takes a free one
+    #[arg(long, default_value = "127.0.0.1:8080", value_name = "ADDRESS", help_heading = LISTENING)]
+    pub(crate) listen: SocketAddr,
+
+    /// A name under which it is called, besides localhost and addresses; may be repeated
+    #[arg(long = "host", value_name = "NAME", help_heading = LISTENING)]
+    pub(crate) hosts: Vec<String>,
+
+    /// The certificate, as PEM
+    #[arg(long, value_name = "FILE", requires = "tls_key", help_heading = LISTENING)]
+    pub(crate) tls_cert: Option<PathBuf>,
+
+    /// Its key
+    #[arg(long, value_name = "FILE", requires = "tls_cert", help_heading = LISTENING)]
+    pub(crate) tls_key: Option<PathBuf>,
+
+    /// Take tokens without TLS beyond loopback, because a mesh or a proxy encrypts the way here
+    #[arg(long, conflicts_with = "tls_cert", help_heading = LISTENING)]
+    pub(crate) plain_http: bool,
+}
+
+#[derive(Debug, Args)]
+pub(crate) struct Incidents {
+    /// One to show in full
+    pub(crate) name: Option<String>,
+
+    /// Also the resolved ones
+    #[arg(long)]
+    pub(crate) all: bool,
+
+    /// The service's namespace, which -n names too [default: refloat]
+    #[arg(long, env = "REFLOAT_STATE_NAMESPACE", value_name = "NAMESPACE")]
+    pub(crate) state_namespace: Option<String>,
+}

@@ -1,0 +1,119 @@
+//! `mcp`, `serve` and `incidents`.
+
+use std::sync::Arc;
+
+use engine::service::{Options, Service};
+use futures::future::join_all;
+use model::incident::State;
+use model::text::did_you_mean;
+use output::Exit;
+use serve::{Format, Listening, Webhook};
+use tokio::sync::watch;
+
+use super::{Outcome, Run, secret};
+use crate::args::serving::{Incidents, Serve, Serving};
+use crate::changing::signal;
+use crate::terminal;
+
+const WEBHOOKS: [(&str, Format); 2] = [("REFLOAT_SLACK_WEBHOOK", Format::Slack), ("REFLOAT_WEBHOOK", Format::Plain)];
+
+/// Runs the service beside a front, until that ends or a signal comes, and then lets the service end in good order.
+async fn beside(service: &Service, front: impl Future<Output = Result<(), String>>) -> Outcome {
+    let (stop, stopped) = watch::channel(false);
+    let mut background = std::pin::pin!(service.run(stopped));
+    let ending = tokio::select! {
+        ending = front => ending,
+        () = signal() => Ok(()),
+        () = &mut background => return Err("the service has stopped".into()),
+    };
+    stop.send_replace(true);
+    tokio::select! {
+        () = background => {}
+        () = signal() => return Err("quit at once; `refloat diagnose` shows what was left halfway".into()),
+    }
+    Ok(ending.map(|()| Exit::Fine)?)
+}
+
+impl Run<'_> {
+    fn service(&self, given: &Serving, keeps_incidents: bool) -> Result<Arc<Service>, String> {
+        let (mut settings, source) = (self.settings.clone(), self.source(&given.input)?);
+        // A file in the working folder must not let an assistant change a cluster.
+        if !keeps_incidents || !matches!(source, engine::Source::Live(_)) {
+            (settings.approvable, settings.automatic) = (None, None);
+        }
+        settings.approvable = given.allow.map(Into::into).or(settings.approvable);
+        settings.grace = given.grace.unwrap_or(settings.grace);
+        settings.timeout = super::bounded(settings.timeout);
+        settings.state_namespace = given.routing.state_namespace.clone().unwrap_or(settings.state_namespace);
+        Ok(Arc::new(Service::new(Options {
+            argocd: if settings.approvable.is_some() { self.argocd(&given.routing)? } else { None },
+            prometheus: self.prometheus(&given.metrics),
+            namespace: self.cli.namespace.clone(),
+            log: |line| terminal::note(&format!("{}\n", output::clean(line))),
+            source,
+            settings,
+            keeps_incidents,
+        })))
+    }
+
+    pub(super) async fn mcp(&self, given: &Serving) -> Outcome {
+        let service = self.service(given, false)?;
+        let front = async {
+            // A cluster may come back, and `check_repository` needs none. A dump that cannot be read stays so.
+            if !service.is_live() {
+                service.ready().await.map_err(|refusal| refusal.to_string())?;
+            }
+            serve::on_stdio(service.clone()).await
+        };
+        beside(&service, front).await
+    }
+
+    pub(super) async fn serve(&self, given: &Serve) -> Outcome {
+        let (service, tls) = (self.service(&given.serving, true)?, given.tls_cert.clone().zip(given.tls_key.clone()));
+        if !given.listen.ip().is_loopback() {
+            if !given.serving.input.from.is_empty() {
+                return Err("a dump has no API server to check tokens, so it is served only on loopback".into());
+            } else if service.is_live() && tls.is_none() && !given.plain_http {
+                return Err(
+                    "beyond loopback, callers' tokens need --tls-cert and --tls-key, or else --plain-http".into()
+                );
+            }
+        }
+        let webhook =
+            |(name, format)| Some(Webhook::new(format, &secret(name)?).map_err(|why| format!("{name}: {why}")));
+        let webhooks =
+            WEBHOOKS.into_iter().filter(|_| service.is_live()).filter_map(webhook).collect::<Result<Vec<_>, _>>()?;
+        let (url, serving) =
+            serve::listen(service.clone(), Listening { address: given.listen, tls, hosts: given.hosts.clone() })
+                .await?;
+        let news = async {
+            service.ready().await.map_err(|refusal| refusal.to_string())?;
+            service.log(&format!("Serving the page at {url}, MCP at /mcp and the API at /api/v1"));
+            join_all(webhooks.iter().map(|webhook| serve::notify(&service, webhook))).await;
+            std::future::pending().await
+        };
+        // On the runtime's own threads, since a diagnosis blocks this one.
+        let serving = tokio::spawn(serving);
+        beside(&service, async {
+            tokio::select! { why = serving => Err(why.unwrap_or_default()), ending = news => ending }
+        })
+        .await
+    }
+
+    pub(super) async fn incidents(&self, given: &Incidents) -> Outcome {
+        let [target] = self.targets().try_into().map_err(|_| "`incidents` takes one context")?;
+        let named = self.cli.namespace.as_ref().or(given.state_namespace.as_ref());
+        let (mut all, unreadable) =
+            engine::service::stored_incidents(&target, named.unwrap_or(&self.settings.state_namespace)).await?;
+        unreadable.iter().for_each(|why| terminal::note(&format!("warning: {}\n", output::clean(why))));
+        if let Some(name) = &given.name {
+            let hint = did_you_mean(name, all.incidents.iter().map(|incident| incident.name.as_str()));
+            let found = all.incidents.iter().find(|one| one.name == *name || one.cause.as_ref() == Some(name));
+            self.print(found.ok_or(format!("there is no incident {name}{hint}"))?, output::incidents::one)?;
+        } else {
+            all.incidents.retain(|incident| given.all || incident.state == State::Open);
+            self.print(&all, output::incidents::list)?;
+        }
+        Ok(Exit::Fine)
+    }
+}

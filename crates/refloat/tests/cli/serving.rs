@@ -1,0 +1,169 @@
+//! The service's guards, the settings of its layers, and its chart. None needs a cluster.
+
+use std::process::Command;
+
+use serde_json::{Value, json};
+use testbed::Served;
+
+use crate::run::{Outcome, PROGRAM, finish, refloat};
+
+pub(crate) const CHART: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../../deploy");
+
+#[test]
+fn foreign_hosts_origins_large_bodies_and_floods_are_turned_away() {
+    let served = Served::start(PROGRAM, &["--demo", "--host", "refloat.example"], &[]).unwrap();
+    let with = |name, value: &str| {
+        served.request("", "/api/v1/health", None).header(name, value).send().unwrap().status().as_u16()
+    };
+    assert_eq!([with("Host", "refloat.example"), with("Host", "other.example")], [200, 403]);
+    assert_eq!(
+        [with("Origin", &served.url), with("Origin", "https://other.example"), with("Origin", "null")],
+        [200, 403, 403]
+    );
+    let post = |path, body: Value| served.ask("", path, Some(&body)).unwrap().0;
+    assert_eq!(post("/api/v1/incidents", json!({"summary": "x".repeat(1 << 20)})), 413);
+    assert_eq!(
+        [
+            post("/api/v1/incidents", json!([])),
+            post("/api/v1/incidents", json!({})),
+            post("/api/v1/nothing", json!({}))
+        ],
+        [400, 400, 404]
+    );
+
+    let document = served.ask("", "/api/v1/openapi.json", None).unwrap().1;
+    for (path, methods) in document["paths"].as_object().unwrap() {
+        for method in methods.as_object().unwrap().keys() {
+            let (_, answer) =
+                served.ask("", &path.replace(['{', '}'], ""), Some(&json!({})).filter(|_| method == "post")).unwrap();
+            assert!(
+                answer["apiVersion"] == "refloat.dev/v1" && !answer.to_string().contains("no such route"),
+                "{method} {path}: {answer}"
+            );
+        }
+    }
+    assert!(
+        served
+            .ask("", "/metrics", None)
+            .unwrap()
+            .1
+            .as_str()
+            .unwrap()
+            .contains(r#"refloat_causes{rule="hook-forbidden",severity="error"} 1"#)
+    );
+    assert!((0..20_000).any(|_| served.ask("", "/api/v1/workflows", None).unwrap().0 == 429));
+    assert_eq!(served.ask("", "/readyz", None).unwrap().0, 200);
+}
+
+#[test]
+fn it_does_not_start_in_a_way_that_would_give_something_away() {
+    // Each is refused before anything is bound.
+    refloat(&["serve", "--listen", "0.0.0.0:0"]).assert_refused("need --tls-cert");
+    refloat(&["serve", "--listen", "0.0.0.0:0", "--from", "dump"]).assert_refused("only on loopback");
+    refloat(&["serve", "--listen", "127.0.0.1:0"]).assert_refused("no cluster is configured");
+}
+
+fn with_settings(remediation: &str, arguments: &[&str]) -> Outcome {
+    let file = tempfile::NamedTempFile::new().unwrap();
+    std::fs::write(&file, format!("remediation: {{{remediation}}}")).unwrap();
+    refloat(&[arguments, &["-o", "json", "--config", file.path().to_str().unwrap()]].concat())
+}
+
+#[test]
+fn each_layer_can_be_turned_off() {
+    let demo = |remediation| with_settings(remediation, &["diagnose", "--demo"]).json();
+    let hook = |report: Value| {
+        report["causes"].as_array().unwrap().iter().find(|cause| cause["rule"] == "hook-forbidden").unwrap().clone()
+    };
+    assert!(hook(demo(""))["remedy"]["plan"].is_array());
+    assert_eq!(demo("deployment_detection: {argocd_indicators: [argocd.argoproj.io/tracking-id]}"), demo(""));
+    for off in [
+        "argocd_integration: {prefer_sync: false}",
+        "argocd_integration: {enabled: false}",
+        "deployment_detection: {enabled: false}",
+    ] {
+        let cause = hook(demo(off));
+        assert!(cause["remedy"]["plan"].is_null() && cause["remedy"]["steps"][0].is_string(), "{off}: {cause}");
+        assert_eq!(cause["owner"]["method"] == "unknown", off.starts_with("deployment"));
+    }
+    for off in ["mco_integration: {watch_pools: false}", "mco_integration: {enabled: false}"] {
+        assert!(demo(off)["gaps"].to_string().contains("machineconfigpools"));
+        assert_eq!(with_settings(off, &["status", "--demo"]).json()["pools"], json!([]));
+    }
+}
+
+#[test]
+fn an_unknown_owner_gets_steps_or_only_evidence_or_a_plan_that_needs_approval() {
+    let dump = tempfile::NamedTempFile::new().unwrap();
+    let text = "{apiVersion: apps/v1, kind: Deployment, metadata: {name: web, namespace: shop, annotations: {example.com/by: argo}}, spec: {replicas: 1}, status: {replicas: 1}}
+---
+{apiVersion: v1, kind: Pod, metadata: {name: web-1, namespace: shop, ownerReferences: [{apiVersion: apps/v1, kind: Deployment, name: web, controller: true}]},
+ spec: {containers: [{name: main}]}, status: {phase: Running, containerStatuses: [{name: main, restartCount: 9, state: {waiting: {reason: CrashLoopBackOff}}}]}}";
+    std::fs::write(&dump, text).unwrap();
+    let cause = |detection: &str| {
+        let arguments = ["diagnose", "-n", "shop", "--from", dump.path().to_str().unwrap()];
+        let cause =
+            with_settings(&format!("deployment_detection: {{{detection}}}"), &arguments).json()["causes"][0].clone();
+        let remedy = &cause["remedy"];
+        json!([
+            cause["owner"]["method"],
+            cause["evidence"][0].is_object(),
+            remedy["steps"][0].is_string(),
+            remedy["plan"][0]["onlyIf"]
+        ])
+    };
+    assert_eq!(cause("fallback_strategy: recommend"), json!(["unknown", true, true, null]));
+    assert_eq!(cause("fallback_strategy: conservative"), json!(["unknown", true, false, null]));
+    assert_eq!(cause("fallback_strategy: manual"), json!(["unknown", true, true, "nothing else manages it"]));
+    assert_eq!(
+        cause("fallback_strategy: manual, argocd_indicators: example.com/by"),
+        json!(["argocd", true, true, null])
+    );
+}
+
+fn render(values: &str) -> Outcome {
+    finish(
+        Command::new("helm").args(["template", "refloat", CHART, "--namespace", "refloat", "--values", "-"]),
+        values.as_bytes(),
+    )
+}
+
+fn objects(values: &str) -> Vec<Value> {
+    let rendered = render(values);
+    assert_eq!(rendered.code, 0, "{rendered:#?}");
+    serde_saphyr::from_multiple(&rendered.stdout).unwrap()
+}
+
+#[test]
+fn the_chart_writes_nothing_by_default_and_refuses_what_the_settings_refuse() {
+    let verbs = |values| {
+        let roles = objects(values).into_iter().filter(|object| object["kind"] == "ClusterRole");
+        let rules: Vec<_> = roles.flat_map(|role| role["rules"].as_array().unwrap().clone()).collect();
+        assert!(!json!(rules).to_string().contains("secrets"));
+        let verbs = rules.iter().flat_map(|rule| rule["verbs"].as_array().unwrap()).map(|verb| verb.as_str().unwrap());
+        Vec::from_iter(verbs.collect::<std::collections::BTreeSet<_>>()).join(" ")
+    };
+    assert_eq!(verbs("remediation: {allow: destructive}"), "get list watch");
+    assert_eq!(verbs("remediation: {level: approval}"), "create delete get list patch watch");
+
+    let all = objects(
+        "{openshift: true, route: {enabled: true, host: a.example}, ingress: {enabled: true, host: b.example}, serviceMonitor: {enabled: true}}",
+    );
+    let of = |kind: &str| all.iter().find(|object| object["kind"] == kind).unwrap().to_string();
+    assert!(
+        ["--host=a.example", "--host=b.example", "thanos-querier"].iter().all(|part| of("Deployment").contains(part))
+    );
+    assert!(
+        of("Route").contains("reencrypt")
+            && of("Ingress").contains("b.example")
+            && of("ServiceMonitor").contains("service-ca.crt")
+    );
+    for (values, says) in [
+        ("remediation: {mco_integration: {create_configs: true}}", "never writes a MachineConfig"),
+        ("remediation: {level: sometimes}", "level"),
+        ("remediation: {argocd_integration: {prefer_snyc: false}}", "prefer_snyc"),
+        ("route: {enabled: true}", "route.host"),
+    ] {
+        assert!(render(values).stderr.contains(says), "{values}");
+    }
+}

@@ -1,0 +1,141 @@
+//! Makes an answer fit a number of bytes, whatever the cluster's size, and says what that left out.
+
+use std::collections::BTreeMap;
+
+use model::text::{brief, enumerate_up_to};
+use serde_json::{Value, json};
+
+/// The longest list and text within an answer, from whole to bare. Pages are cut at `PAGED_FROM` or later.
+const LEVELS: [(usize, usize); 6] = [(usize::MAX, usize::MAX), (50, 2000), (6, 500), (3, 260), (1, 130), (0, 64)];
+const PAGED_FROM: usize = 2;
+/// A remedy's steps for the executor, which `plan_remediation` shows better. They go first.
+const BULKY: [&str; 2] = ["plan", "afterwards"];
+/// Lists that matter most at their end.
+const HISTORIES: [&str; 3] = ["timeline", "workflows", "lines"];
+const MIN_ITEM_BYTES: usize = 3;
+
+/// Which part of an answer is asked for.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Window {
+    pub(crate) offset: usize,
+    pub(crate) max_bytes: usize,
+    /// MCP sends each answer as data, and once more as text.
+    pub(crate) is_sent_twice: bool,
+}
+
+impl Window {
+    fn holds(self, answer: &Value) -> bool {
+        const ENVELOPE: usize = 200;
+        let text = answer.to_string();
+        let again = if self.is_sent_twice { json!(text).to_string().len() } else { 0 };
+        text.len() + again + ENVELOPE <= self.max_bytes
+    }
+}
+
+/// By field: how many items or characters are missing.
+type Cuts = BTreeMap<(String, &'static str), usize>;
+
+/// `paged` names the list that goes on in further pages.
+pub(crate) fn fit(mut answer: Value, paged: Option<&str>, window: Window) -> Value {
+    let items = paged.and_then(|field| answer.get_mut(field)?.as_array_mut().map(std::mem::take));
+    let (field, mut items) = (paged.unwrap_or_default(), items.unwrap_or_default());
+    let from_the_end = HISTORIES.contains(&field) && field != "workflows";
+    if from_the_end {
+        items.reverse();
+    }
+    let rest = items.get(window.offset..).unwrap_or_default();
+    let build = |level: usize, count: usize| {
+        let mut cuts = Cuts::new();
+        let mut page = shrink(&answer, "", level, &mut cuts);
+        let mut omitted = Vec::new();
+        if paged.is_some() {
+            let mut shown: Vec<_> = rest.iter().take(count).map(|item| shrink(item, field, level, &mut cuts)).collect();
+            if from_the_end {
+                shown.reverse();
+            }
+            (page[field], page["total"]) = (shown.into(), items.len().into());
+            if count < rest.len() {
+                let (next, which) = (window.offset + count, if from_the_end { "older" } else { "more" });
+                page["next"] = next.into();
+                omitted.push(format!("{} {which} {field}: ask again with offset {next}", rest.len() - count));
+            }
+        }
+        if !cuts.is_empty() {
+            let cuts = cuts.iter().map(|((field, unit), count)| format!("{count} {unit} of {field}"));
+            omitted.push(format!("{}: ask for one item, or raise max_bytes", enumerate_up_to(6, cuts)));
+        }
+        if !omitted.is_empty() {
+            page["omitted"] = omitted.into();
+        }
+        page
+    };
+    let most = rest.len().min(window.max_bytes / MIN_ITEM_BYTES);
+    let whole = (0..PAGED_FROM).filter(|_| most == rest.len()).map(|level| build(level, most));
+    let pages = (PAGED_FROM..LEVELS.len()).map(|level| {
+        let counts: Vec<_> = (1..=most).collect();
+        build(level, counts.partition_point(|&count| window.holds(&build(level, count))).max(1))
+    });
+    whole.chain(pages).find(|page| window.holds(page)).unwrap_or_else(|| build(LEVELS.len() - 1, 1))
+}
+
+fn shrink(value: &Value, field: &str, level: usize, cuts: &mut Cuts) -> Value {
+    let (max_items, max_characters) = LEVELS[level];
+    match value {
+        Value::String(text) if text.len() > max_characters && text.chars().count() > max_characters => {
+            *cuts.entry((field.into(), "characters")).or_default() += text.chars().count() - max_characters;
+            brief(text, max_characters).into()
+        }
+        Value::Array(items) => {
+            let kept = if level > 0 && BULKY.contains(&field) { 0 } else { items.len().min(max_items) };
+            if kept < items.len() {
+                *cuts.entry((field.into(), "items")).or_default() += items.len() - kept;
+            }
+            let skipped = if HISTORIES.contains(&field) { items.len() - kept } else { 0 };
+            items.iter().skip(skipped).take(kept).map(|item| shrink(item, field, level, cuts)).collect()
+        }
+        Value::Object(fields) => {
+            Value::Object(fields.iter().map(|(key, value)| (key.clone(), shrink(value, key, level, cuts))).collect())
+        }
+        _ => value.clone(),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn at(offset: usize) -> Window {
+        Window { offset, max_bytes: 8000, is_sent_twice: true }
+    }
+
+    #[test]
+    fn what_fits_is_whole() {
+        let answer = json!({"causes": [{"remedy": {"plan": [1, 2]}}], "gaps": []});
+        assert_eq!(fit(answer.clone(), Some("causes"), at(0))["causes"], answer["causes"]);
+        assert_eq!(fit(answer.clone(), None, at(0)), answer);
+        assert_eq!(fit(answer, Some("causes"), at(9)), json!({"causes": [], "gaps": [], "total": 1}));
+    }
+
+    #[test]
+    fn pages_are_small_and_miss_nothing() {
+        let cause = |id: usize| json!({"id": id, "summary": "\"é\u{1}".repeat(id * 40), "blocks": vec!["x".repeat(id * 3); id * 5]});
+        let answer = json!({"causes": (0..60).map(cause).collect::<Vec<_>>(), "gaps": vec!["g".repeat(900); 300]});
+        let (mut ids, mut offset) = (Vec::new(), Some(0));
+        while let Some(from) = offset {
+            let page = fit(answer.clone(), Some("causes"), at(from));
+            assert!(json!({"text": page.to_string(), "data": page}).to_string().len() < 8000, "{page}");
+            assert!(page["omitted"].to_string().contains("items of gaps"));
+            ids.extend(page["causes"].as_array().unwrap().iter().map(|cause| cause["id"].as_u64().unwrap()));
+            offset = page["next"].as_u64().map(|next| next as usize);
+        }
+        assert_eq!(ids, (0..60).collect::<Vec<_>>());
+    }
+
+    #[test]
+    fn a_log_keeps_its_end() {
+        let page =
+            fit(json!({"lines": (0..2000).map(|n| format!("line {n}")).collect::<Vec<_>>()}), Some("lines"), at(0));
+        assert_eq!(page["lines"].as_array().unwrap().last().unwrap(), "line 1999");
+        assert!(page["omitted"][0].as_str().unwrap().contains("older lines"));
+    }
+}

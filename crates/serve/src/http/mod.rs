@@ -1,0 +1,110 @@
+//! The server: its routes, TLS, and an end in good order.
+
+mod api;
+mod gate;
+mod metrics;
+mod page;
+
+use std::net::{SocketAddr, TcpListener};
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::time::Duration;
+
+use axum::extract::{DefaultBodyLimit, State};
+use axum::http::StatusCode;
+use axum::routing::get;
+use axum::{Json, Router, middleware};
+use axum_server::tls_rustls::RustlsConfig;
+use engine::service::Service;
+use hyper_util::rt::TokioTimer;
+use rmcp::transport::streamable_http_server::session::local::LocalSessionManager;
+use rmcp::transport::{StreamableHttpServerConfig, StreamableHttpService};
+
+use gate::Gate;
+
+const MAX_BODY_BYTES: usize = 1 << 20;
+const HEADER_TIMEOUT: Duration = Duration::from_secs(40);
+/// OpenShift's service CA and cert-manager replace the files in place.
+const RELOAD_CERTIFICATE: Duration = Duration::from_secs(300);
+
+pub struct Listening {
+    pub address: SocketAddr,
+    /// The certificate and its key.
+    pub tls: Option<(PathBuf, PathBuf)>,
+    /// The names under which it is called, besides `localhost` and addresses.
+    pub hosts: Vec<String>,
+}
+
+/// Binds, and returns the URL and the work of serving.
+pub async fn listen(
+    service: Arc<Service>,
+    options: Listening,
+) -> Result<(String, impl Future<Output = String>), String> {
+    crate::choose_cryptography();
+    let mut tls = None;
+    if let Some((certificate, key)) = &options.tls {
+        let unusable = |error| format!("cannot use {} with {}: {error}", certificate.display(), key.display());
+        tls = Some(RustlsConfig::from_pem_file(certificate, key).await.map_err(unusable)?);
+    }
+    let unbound = |error: std::io::Error| format!("cannot listen on {}: {error}", options.address);
+    let listener = TcpListener::bind(options.address).map_err(unbound)?;
+    listener.set_nonblocking(true).map_err(unbound)?;
+    let url = format!("{}://{}", if tls.is_some() { "https" } else { "http" }, listener.local_addr().map_err(unbound)?);
+    let mut server =
+        axum_server::from_tcp(listener).map_err(unbound)?.acceptor(axum_server::accept::NoDelayAcceptor::new());
+    server.http_builder().http1().timer(TokioTimer::new()).header_read_timeout(HEADER_TIMEOUT);
+    let routes = routes(&service, options.hosts).into_make_service_with_connect_info::<SocketAddr>();
+    let serving = async move {
+        let ending = match tls.zip(options.tls) {
+            None => server.serve(routes).await,
+            Some((config, (certificate, key))) => {
+                let acceptor = |inner| axum_server::tls_rustls::RustlsAcceptor::new(config.clone()).acceptor(inner);
+                let reloading = async {
+                    loop {
+                        tokio::time::sleep(RELOAD_CERTIFICATE).await;
+                        if let Err(error) = config.reload_from_pem_file(&certificate, &key).await {
+                            service.log(&format!("warning: the certificate cannot be read again: {error}"));
+                        }
+                    }
+                };
+                tokio::select! { ending = server.map(acceptor).serve(routes) => ending, never = reloading => never }
+            }
+        };
+        ending.err().map_or("the server has stopped".into(), |error| error.to_string())
+    };
+    Ok((url, serving))
+}
+
+fn routes(service: &Arc<Service>, hosts: Vec<String>) -> Router {
+    let server = crate::mcp::Server { service: service.clone(), is_stdio: false };
+    // The gate checks hosts and origins for all routes alike.
+    let config =
+        StreamableHttpServerConfig::default().disable_allowed_hosts().with_max_request_body_bytes(MAX_BODY_BYTES);
+    let mcp = StreamableHttpService::new(move || Ok(server.clone()), Arc::new(LocalSessionManager::default()), config);
+    let gate = Arc::new(Gate::new(service.clone(), hosts));
+    let guarded = Router::new()
+        .nest("/api/v1", api::routes())
+        .route("/metrics", get(metrics::scrape))
+        .route("/page", get(page::fragment))
+        .route_service("/mcp", mcp)
+        .route_layer(middleware::from_fn_with_state(gate.clone(), gate::authenticate));
+    page::files()
+        .route("/healthz", get(async || "ok\n"))
+        .route("/readyz", get(readiness))
+        .route("/api/v1/openapi.json", get(async || Json(crate::openapi())))
+        .merge(guarded)
+        .fallback(async || {
+            api::problem(StatusCode::NOT_FOUND, "there is no such route; /api/v1/openapi.json lists them")
+        })
+        .layer(DefaultBodyLimit::max(MAX_BODY_BYTES))
+        .layer(middleware::from_fn_with_state(gate, gate::screen))
+        .with_state(service.clone())
+}
+
+/// Anyone may ask, so it does not say why.
+async fn readiness(State(service): State<Arc<Service>>) -> (StatusCode, &'static str) {
+    match service.ready().await.is_ok() && service.trouble().is_none() {
+        true => (StatusCode::OK, "ok\n"),
+        false => (StatusCode::SERVICE_UNAVAILABLE, "the cluster cannot be read\n"),
+    }
+}

@@ -1,0 +1,26 @@
+//! The fronts of [`engine::service::Service`].
+//!
+//! ```text
+//! MCP on stdio ─┐
+//! /mcp ─────────┼─► one table of operations ─► the service ─► an answer that fits
+//! /api/v1 ──────┘
+//! ```
+
+mod fit;
+mod http;
+mod mcp;
+mod notify;
+mod operations;
+mod reference;
+
+pub use http::{Listening, listen};
+pub use mcp::on_stdio;
+pub use notify::{Format, Webhook, notify};
+pub use reference::{openapi, reference};
+
+/// rustls can be built with two providers, and then chooses none.
+fn choose_cryptography() {
+    #[expect(deprecated, reason = "ring is the provider that kube brings")]
+    let provider = rustls::crypto::ring::default_provider();
+    _ = provider.install_default();
+}

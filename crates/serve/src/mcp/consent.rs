@@ -1,0 +1,70 @@
+//! Asks the person before a plan runs, where the client can.
+
+use std::time::Duration;
+
+use engine::service::{Caller, Refusal, Service};
+use model::incident::Proposal;
+use output::clean;
+use rmcp::ErrorData;
+use rmcp::model::{CallToolRequestParams, CallToolResponse, InputRequiredResult, ProtocolVersion};
+use serde_json::json;
+
+use super::{Context, failure, typed};
+
+const PATIENCE: Duration = Duration::from_secs(600);
+const MAX_STEPS_SHOWN: usize = 30;
+
+/// `None` if the plan may run, and otherwise the answer to give instead.
+pub(super) async fn obtain(
+    service: &Service,
+    caller: &Caller,
+    request: &CallToolRequestParams,
+    context: &Context,
+) -> Result<Option<CallToolResponse>, ErrorData> {
+    // An empty capability means forms.
+    let elicitation = context.client_capabilities().and_then(|capabilities| capabilities.elicitation);
+    let can_ask = elicitation.is_some_and(|modes| modes.form.is_some() || modes.url.is_none());
+    let id = request.arguments.as_ref().and_then(|arguments| arguments.get("plan")?.as_str());
+    let Some(id) = id.filter(|_| can_ask) else { return Ok(None) };
+    let plan = match service.approvable(caller, id).await {
+        Ok(plan) => plan,
+        Err(refusal) => return Ok(Some(failure(&refusal))),
+    };
+    let question = json!({"mode": "form", "message": message(&plan), "requestedSchema": {"type": "object", "required": ["approve"],
+        "properties": {"approve": {"type": "boolean", "title": "Run this plan", "default": false}}}});
+    // From this revision on a server sends no requests: the client calls again, with the answer.
+    let answer = if context
+        .protocol_version()
+        .is_some_and(|version| version.as_str() >= ProtocolVersion::V_2026_07_28.as_str())
+    {
+        let Some(answer) = request.input_responses.as_ref().and_then(|answers| answers.get(id)) else {
+            let requests = typed(json!({id: {"method": "elicitation/create", "params": question}}))?;
+            return Ok(Some(InputRequiredResult::from_input_requests(requests).into()));
+        };
+        answer.clone()
+    } else {
+        let asked = context.peer.create_elicitation_with_timeout(typed(question)?, Some(PATIENCE));
+        context.ct.run_until_cancelled(asked).await.and_then(Result::ok).map(|answer| json!(answer)).unwrap_or_default()
+    };
+    let is_approved = answer["action"] == "accept" && answer["content"]["approve"] == true;
+    Ok((!is_approved)
+        .then(|| failure(&Refusal::Forbidden("the person did not approve the plan; nothing was changed".into()))))
+}
+
+fn message(plan: &Proposal) -> String {
+    let mut lines = vec![format!("Run this {} plan on the cluster?", plan.risk)];
+    for (index, step) in plan.steps.iter().enumerate().take(MAX_STEPS_SHOWN) {
+        let loses = step.loses.iter().map(|what| format!(" It gives up {what}."));
+        let notes: String =
+            loses.chain(step.only_if.iter().map(|condition| format!(" Only if {condition}."))).collect();
+        lines.push(clean(&format!("{}. {} ({}).{notes}", index + 1, step.text, step.risk)));
+    }
+    lines.extend(
+        plan.steps
+            .len()
+            .checked_sub(MAX_STEPS_SHOWN)
+            .filter(|more| *more > 0)
+            .map(|more| format!("And {more} more steps.")),
+    );
+    lines.join("\n")
+}

@@ -1,0 +1,158 @@
+//! The arguments of the operations. Their comments are what a client is shown.
+
+use std::time::Duration;
+
+use engine::service::Refusal;
+use model::incident::State;
+use schemars::JsonSchema;
+use serde::Deserialize;
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub(super) struct Nothing {}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub(super) struct Diagnose {
+    /// Only what concerns this namespace. Its workloads' faults then count as errors.
+    pub(super) namespace: Option<String>,
+    /// Only what concerns this Application and its children, as NAME or NAMESPACE/NAME.
+    pub(super) app: Option<String>,
+    /// Only the cause with this id, which leaves room for more of it.
+    pub(super) cause: Option<String>,
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub(super) struct Owned {
+    /// KIND/NAME, such as deployment/web.
+    pub(super) object: String,
+    /// Its namespace, if it has one.
+    pub(super) namespace: Option<String>,
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub(super) struct Application {
+    /// The Application's name.
+    pub(super) name: String,
+    /// The namespace that it lives in, if several have that name.
+    pub(super) namespace: Option<String>,
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub(super) struct Pods {
+    /// Only in this namespace.
+    pub(super) namespace: Option<String>,
+    /// Only on this node.
+    pub(super) node: Option<String>,
+    /// Only those that are not ready.
+    pub(super) unready: Option<bool>,
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub(super) struct Logs {
+    /// The pod's namespace.
+    pub(super) namespace: String,
+    /// The pod's name.
+    pub(super) pod: String,
+    /// The default is the one that crashes, or the only one.
+    pub(super) container: Option<String>,
+    /// Of the run before the last restart.
+    pub(super) previous: Option<bool>,
+    /// How many from the end: 100 by default, and at most 2000.
+    pub(super) lines: Option<usize>,
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub(super) struct Repository {
+    /// The checkout's folder.
+    pub(super) path: String,
+    /// Where the app tree starts, relative to it. The default is all roots that are found.
+    pub(super) root: Option<String>,
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub(super) struct Anomalies {
+    /// A node, workload or pod, as KIND/NAME. The default is the nodes, and the objects of open incidents.
+    pub(super) object: Option<String>,
+    /// That object's namespace.
+    pub(super) namespace: Option<String>,
+    /// PromQL, instead of an object.
+    pub(super) query: Option<String>,
+    /// How far back. The default is 24h.
+    pub(super) range: Option<String>,
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub(super) struct Forecast {
+    /// PromQL. The default is all disks, volumes and memory limits.
+    pub(super) query: Option<String>,
+    /// The value at which the query runs out.
+    pub(super) limit: Option<f64>,
+    /// How far back. The default is 168h.
+    pub(super) range: Option<String>,
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub(super) struct Incidents {
+    /// Only the open or the resolved ones.
+    pub(super) state: Option<State>,
+    /// Only this one, in full: chain, evidence, alerts, anomalies, plan, workflows and timeline.
+    pub(super) name: Option<String>,
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub(super) struct Report {
+    /// What is wrong, in a sentence or two.
+    pub(super) summary: String,
+    /// What it is about, as KIND/NAME.
+    pub(super) object: Option<String>,
+    /// That object's namespace.
+    pub(super) namespace: Option<String>,
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub(super) struct Plan {
+    /// The id of a cause, from a diagnosis or an incident.
+    pub(super) cause: String,
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub(super) struct Apply {
+    /// The id of a plan that was shown.
+    pub(super) plan: String,
+    /// How many seconds to wait for its end: 20 by default, and at most 50.
+    pub(super) wait: Option<u64>,
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub(super) struct Workflow {
+    /// The workflow's id.
+    pub(super) id: String,
+    /// How many seconds to wait for its end: none by default, and at most 50.
+    pub(super) wait: Option<u64>,
+}
+
+/// Clients give up after a minute.
+pub(super) fn patience(seconds: u64) -> Duration {
+    Duration::from_secs(seconds.min(50))
+}
+
+pub(super) fn range(text: Option<&str>) -> Result<Option<Duration>, Refusal> {
+    text.map(model::time::parse_duration).transpose().map_err(|why| Refusal::Invalid(format!("range: {why}")))
+}
+
+pub(super) fn object<'a>(name: &'a Option<String>, namespace: &'a Option<String>) -> Option<(&'a str, &'a str)> {
+    name.as_deref().map(|name| (name, namespace.as_deref().unwrap_or_default()))
+}

@@ -1,0 +1,210 @@
+//! The operations. Their names, paths and arguments are a promise.
+
+use std::sync::LazyLock;
+use std::time::Duration;
+
+use engine::service::{Delivery, LogRequest, Refusal};
+use model::incident::Incident;
+
+use super::Fronts::{Both, Http, Stdio};
+use super::{Effect, Operation, arguments as takes};
+
+pub(crate) const APPLY: &str = "apply_remediation";
+const WEEK: Duration = Duration::from_secs(7 * 24 * 3600);
+
+pub(crate) static OPERATIONS: LazyLock<Vec<Operation>> =
+    LazyLock::new(|| [cluster(), measurements(), incidents(), remediation()].into_iter().flatten().collect());
+
+fn cluster() -> Vec<Operation> {
+    vec![
+        Operation::new(
+            "get_cluster_health",
+            Both("/health"),
+            "Start here. How many nodes, pools, operators and apps are ready, and one line for each root cause.",
+            |service, caller, _: takes::Nothing| async move { service.health(&caller).await },
+        )
+        .paging("causes"),
+        Operation::new(
+            "diagnose",
+            Both("/diagnosis"),
+            "The root causes across Argo CD, OLM, the Machine Config Operator and pods, the worst first: each with its \
+             chain of what waits on what, evidence, owner and remedy. What a cause `blocks` needs no repair of its own.",
+            |service, caller, given: takes::Diagnose| async move {
+                service.diagnose(&caller, given.namespace, given.app.as_deref(), given.cause.as_deref()).await
+            },
+        )
+        .paging("causes"),
+        Operation::new(
+            "get_owner",
+            Both("/owner"),
+            "Who owns an object, and by which route it may be changed. A change by another route is undone by its owner.",
+            |service, caller, given: takes::Owned| async move {
+                service.owner(&caller, &given.object, given.namespace.as_deref().unwrap_or_default()).await
+            },
+        ),
+        Operation::new(
+            "get_application",
+            Both("/applications/{name}"),
+            "An Argo CD Application: its source, sync, health and resources, and the causes that hold it.",
+            |service, caller, takes::Application { name, namespace }| async move {
+                service.application(&caller, &namespace.map_or(name.clone(), |namespace| format!("{namespace}/{name}"))).await
+            },
+        )
+        .paging("resources"),
+        Operation::new(
+            "list_pods",
+            Both("/pods"),
+            "Pods and their states, the unready first.",
+            |service, caller, given: takes::Pods| async move {
+                service.pods(&caller, given.namespace.as_deref(), given.node.as_deref(), given.unready == Some(true)).await
+            },
+        )
+        .paging("pods"),
+        Operation::new(
+            "get_logs",
+            Both("/logs"),
+            "The end of a container's log, with known forms of secrets masked.",
+            |service, caller, takes::Logs { namespace, pod, container, previous, lines }| async move {
+                let (previous, lines) = (previous == Some(true), lines.unwrap_or(100));
+                service.logs(&caller, &LogRequest { namespace, pod, container, previous, lines }).await
+            },
+        )
+        .paging("lines"),
+        Operation::new(
+            "list_nodes",
+            Http("/nodes"),
+            "Nodes and their states, the unready first.",
+            |service, caller, _: takes::Nothing| async move { service.nodes(&caller).await },
+        )
+        .paging("nodes"),
+        Operation::new(
+            "get_machine_config_pools",
+            Both("/pools"),
+            "MachineConfigPools: how far each has rolled out, and which nodes are updating.",
+            |service, caller, _: takes::Nothing| async move { service.pools(&caller).await },
+        )
+        .paging("pools"),
+        Operation::new(
+            "check_repository",
+            Stdio,
+            "What in a GitOps checkout would stall its rollout, by file and line. It needs no cluster, fetches nothing \
+             and changes no file of the checkout.",
+            |service, _, given: takes::Repository| async move { service.check(given.path.into(), given.root.map(Into::into)).await },
+        )
+        .paging("causes"),
+    ]
+}
+
+fn measurements() -> Vec<Operation> {
+    vec![
+        Operation::new(
+            "analyze_anomalies",
+            Both("/anomalies"),
+            "What is unusual, by its own past, in CPU, memory and restarts, or in any query. It is evidence, not a cause.",
+            |service, caller, given: takes::Anomalies| async move {
+                if given.query.is_some() && given.object.is_some() {
+                    return Err(Refusal::Invalid("give an object or a query, not both".into()));
+                }
+                let (object, range) = (takes::object(&given.object, &given.namespace), takes::range(given.range.as_deref())?);
+                service.anomalies(&caller, given.query, object, range).await
+            },
+        )
+        .paging("anomalies"),
+        Operation::new(
+            "forecast_resource",
+            Both("/forecasts"),
+            "When disks, volumes and memory limits run out, or any query reaches a limit, with an interval; the soonest first.",
+            |service, caller, takes::Forecast { query, limit, range }| async move {
+                if query.is_some() && limit.is_none() {
+                    return Err(Refusal::Invalid("limit must say at which value the query runs out".into()));
+                }
+                service.forecast(&caller, query, limit.unwrap_or(1.0), takes::range(range.as_deref())?.unwrap_or(WEEK)).await
+            },
+        )
+        .paging("forecasts"),
+    ]
+}
+
+fn in_brief(incident: Incident) -> Incident {
+    let Incident { name, state, summary, cause, rule, object, opened, resolved, occurrences, .. } = incident;
+    Incident { name, state, summary, cause, rule, object, opened, resolved, occurrences, ..Incident::default() }
+}
+
+fn incidents() -> Vec<Operation> {
+    vec![
+        Operation::new(
+            "list_incidents",
+            Both("/incidents"),
+            "Incidents in brief, the open ones first; or by its name one in full. Each root cause that is an error has one.",
+            |service, caller, takes::Incidents { state, name }| async move {
+                let mut all = service.incidents(&caller).await?;
+                all.incidents.retain(|one| state.is_none_or(|state| one.state == state) && name.as_ref().is_none_or(|name| one.name == *name));
+                match name {
+                    Some(name) if all.incidents.is_empty() => return Err(Refusal::NotFound(format!("there is no incident {name}"))),
+                    Some(_) => {}
+                    None => all.incidents = all.incidents.into_iter().map(in_brief).collect(),
+                }
+                Ok(all)
+            },
+        )
+        .paging("incidents"),
+        Operation::new(
+            "create_incident",
+            Both("/incidents"),
+            "Records something that no diagnosis shows. If an open incident holds its object, it becomes a note on that \
+             one. It starts no repair.",
+            |service, caller, given: takes::Report| async move {
+                service.report_incident(&caller, &given.summary, takes::object(&given.object, &given.namespace)).await
+            },
+        )
+        .with(Effect::Records),
+        Operation::new(
+            "receive_alerts",
+            Http("/alerts"),
+            "Alertmanager's webhook. Each alert joins the incident that holds its object.",
+            |service, caller, delivery: Delivery| async move { service.receive(&caller, &delivery).await },
+        )
+        .with(Effect::Records),
+    ]
+}
+
+fn remediation() -> Vec<Operation> {
+    vec![
+        Operation::new(
+            "plan_remediation",
+            Both("/plans/{cause}"),
+            "The steps that would repair one cause through its owner, each with its risk, and the plan's id. It changes \
+             nothing. Without an id, `advice` says what a person must do.",
+            |service, caller, given: takes::Plan| async move { service.plan(&caller, &given.cause).await },
+        )
+        .paging("steps"),
+        Operation::new(
+            APPLY,
+            Both("/workflows"),
+            "Runs a plan that plan_remediation showed, and returns its workflow. Show the steps to the person first. A \
+             plan is refused once the cluster has moved on.",
+            |service, caller, given: takes::Apply| async move {
+                let queued = service.approve(&caller, &given.plan).await?;
+                // It has been approved, even if the caller may not follow it.
+                Ok(service.workflow(&caller, &queued.id, takes::patience(given.wait.unwrap_or(20))).await.unwrap_or(queued))
+            },
+        )
+        .with(Effect::Changes),
+        Operation::new(
+            "get_workflow",
+            Both("/workflows/{id}"),
+            "How far an approved plan has got.",
+            |service, caller, given: takes::Workflow| async move {
+                service.workflow(&caller, &given.id, takes::patience(given.wait.unwrap_or(0))).await
+            },
+        )
+        .paging("steps"),
+        Operation::new(
+            "list_workflows",
+            Http("/workflows"),
+            "The repairs that have run, the newest first.",
+            |service, caller, _: takes::Nothing| async move { service.workflows(&caller).await },
+        )
+        .paging("workflows"),
+    ]
+}

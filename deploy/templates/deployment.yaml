@@ -1,0 +1,91 @@
+{{- $openshift := include "refloat.openshift" . }}
+apiVersion: v1
+kind: ConfigMap
+metadata:
+  {{- include "refloat.metadata" . | nindent 2 }}
+data:
+  refloat.yaml: |
+    {{- include "refloat.settings" . | nindent 4 }}
+---
+apiVersion: apps/v1
+kind: Deployment
+metadata:
+  {{- include "refloat.metadata" . | nindent 2 }}
+spec:
+  replicas: {{ .Values.replicas }}
+  selector:
+    matchLabels: { {{- include "refloat.labels" . -}} }
+  template:
+    metadata:
+      labels: { {{- include "refloat.labels" . -}} }
+      annotations:
+        refloat.dev/settings: {{ include "refloat.settings" . | sha256sum | quote }}
+    spec:
+      serviceAccountName: refloat
+      {{- with .Values.image.pullSecrets }}
+      imagePullSecrets:
+        {{- range . }}
+        - name: {{ quote . }}
+        {{- end }}
+      {{- end }}
+      nodeSelector: {{ toJson .Values.nodeSelector }}
+      tolerations: {{ toJson .Values.tolerations }}
+      topologySpreadConstraints:
+        - maxSkew: 1
+          topologyKey: kubernetes.io/hostname
+          whenUnsatisfiable: ScheduleAnyway
+          labelSelector:
+            matchLabels: { {{- include "refloat.labels" . -}} }
+      securityContext:
+        runAsNonRoot: true
+        seccompProfile: {type: RuntimeDefault}
+      containers:
+        - name: refloat
+          image: {{ printf "%s:%s" .Values.image.repository (.Values.image.tag | default .Chart.AppVersion) | quote }}
+          args:
+            - serve
+            - --config=/etc/refloat/settings/refloat.yaml
+            - --listen=0.0.0.0:8443
+            - --tls-cert=/etc/refloat/tls/tls.crt
+            - --tls-key=/etc/refloat/tls/tls.key
+            {{- $service := print "refloat." .Release.Namespace }}
+            {{- range list "refloat" $service (print $service ".svc") (print $service ".svc.cluster.local") .Values.route.host .Values.ingress.host | compact }}
+            - {{ print "--host=" . | quote }}
+            {{- end }}
+            {{- if .Values.prometheus.url }}
+            - {{ print "--prometheus=" .Values.prometheus.url | quote }}
+            {{- else if $openshift }}
+            - --prometheus=https://thanos-querier.openshift-monitoring.svc:9091
+            - --prometheus-token-file=/var/run/secrets/kubernetes.io/serviceaccount/token
+            {{- end }}
+            {{- if $openshift }}
+            - --prometheus-ca=/var/run/secrets/kubernetes.io/serviceaccount/service-ca.crt
+            {{- end }}
+          env:
+            - {name: XDG_STATE_HOME, value: /var/lib/refloat}
+          {{- with .Values.envSecret }}
+          envFrom:
+            - secretRef: {name: {{ quote . }}}
+          {{- end }}
+          ports:
+            - {name: https, containerPort: 8443}
+          readinessProbe:
+            httpGet: {path: /readyz, port: https, scheme: HTTPS}
+            timeoutSeconds: 5
+          livenessProbe:
+            httpGet: {path: /healthz, port: https, scheme: HTTPS}
+            timeoutSeconds: 5
+            failureThreshold: 6
+          resources: {{ toJson .Values.resources }}
+          securityContext:
+            allowPrivilegeEscalation: false
+            readOnlyRootFilesystem: true
+            capabilities: {drop: [ALL]}
+          volumeMounts:
+            - {name: settings, mountPath: /etc/refloat/settings, readOnly: true}
+            - {name: tls, mountPath: /etc/refloat/tls, readOnly: true}
+            - {name: state, mountPath: /var/lib/refloat}
+      volumes:
+        - {name: settings, configMap: {name: refloat}}
+        - {name: tls, secret: {secretName: {{ include "refloat.tlsSecret" . | quote }}}}
+        - {name: state, emptyDir: {sizeLimit: 256Mi}}
