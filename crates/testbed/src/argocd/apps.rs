@@ -10,6 +10,7 @@ use crate::rest::{items, now, text};
 use crate::{Repository, Rest};
 
 pub(super) const REFRESH: &str = "argocd.argoproj.io/refresh";
+const CASCADE: &str = "resources-finalizer.argocd.argoproj.io";
 
 pub(super) struct Controller {
     pub(super) rest: Rest,
@@ -195,6 +196,11 @@ impl Controller {
 
     /// All at once, since the tests give what they delete no waves.
     fn cascade(&self, app: &Value) -> Result<()> {
+        let (own, others): (Vec<_>, Vec<_>) =
+            items(&app["metadata"]["finalizers"]).iter().partition(|finalizer| text(finalizer).starts_with(CASCADE));
+        if own.is_empty() {
+            return Ok(());
+        }
         let mut is_empty = true;
         for row in items(&app["status"]["resources"]).iter().filter(|row| row["kind"] != "CustomResourceDefinition") {
             let is_due = |live: &Value| {
@@ -207,7 +213,7 @@ impl Controller {
                 is_empty = false;
             }
         }
-        if is_empty { self.rest.patch(app, json!({"metadata": {"finalizers": null}})) } else { Ok(()) }
+        if is_empty { self.rest.patch(app, json!({"metadata": {"finalizers": others}})) } else { Ok(()) }
     }
 
     fn compare(&self, app: &mut Value, objects: &[Value], commit: &str) -> Result<()> {
