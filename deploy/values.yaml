@@ -9,6 +9,8 @@ resources:
   limits: {memory: 768Mi}
 nodeSelector: {}
 tolerations: []
+podAnnotations: {}
+priorityClassName: ""
 
 # These keys are those of refloat.yaml. So are grace, timeout, requestTimeout, namespaces and protected.
 remediation:

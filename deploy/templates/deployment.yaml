@@ -20,8 +20,14 @@ spec:
       labels: { {{- include "refloat.labels" . -}} }
       annotations:
         refloat.dev/settings: {{ include "refloat.settings" . | sha256sum | quote }}
-    spec:
+    {{- range $name, $value := .Values.podAnnotations }}
+        {{ quote $name }}: {{ quote $value }}
+        {{- end }}
+spec:
       serviceAccountName: refloat
+      {{- with .Values.priorityClassName }}
+      priorityClassName: {{ quote . }}
+      {{- end }}
       {{- with .Values.image.pullSecrets }}
       imagePullSecrets:
         {{- range . }}

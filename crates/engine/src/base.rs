@@ -16,6 +16,8 @@ pub(crate) struct Base {
     pub(crate) cluster: Cluster,
     pub(crate) snapshot: Snapshot,
     watch: Option<Watch>,
+    /// Whether a watch broke off in the last [`Base::follow`].
+    pub(crate) is_lost: bool,
     /// The CRDs that discovery did not have at the last reading, and how often that has been tried.
     undiscovered: (BTreeSet<String>, u8),
 }
@@ -23,13 +25,20 @@ pub(crate) struct Base {
 impl Base {
     /// `snapshot` is what `cluster` has just read.
     pub(crate) fn new(cluster: Cluster, snapshot: Snapshot) -> Self {
-        Base { cluster, undiscovered: (undiscovered(&snapshot), DISCOVERY_TRIES), snapshot, watch: None }
+        Base {
+            cluster,
+            undiscovered: (undiscovered(&snapshot), DISCOVERY_TRIES),
+            snapshot,
+            watch: None,
+            is_lost: false,
+        }
     }
 
     /// Takes in changes until `quiet` after the first, or for `patience`. False if it has to be read again.
     pub(crate) async fn follow(&mut self, quiet: Duration, patience: Duration) -> bool {
         let watch = self.watch.get_or_insert_with(|| self.cluster.watch());
-        watch.apply(&mut self.snapshot, quiet, patience).await && !self.has_new_kinds()
+        self.is_lost = !watch.apply(&mut self.snapshot, quiet, patience).await;
+        !self.is_lost && !self.has_new_kinds()
     }
 
     pub(crate) async fn read(&mut self, namespace: Option<&str>) -> Result<(), Error> {

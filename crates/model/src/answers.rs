@@ -150,6 +150,7 @@ pub struct Pool {
 pub struct Incidents {
     /// The open ones first, and of those the newest.
     pub incidents: Vec<Incident>,
+    pub gaps: Vec<Gap>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, JsonSchema)]

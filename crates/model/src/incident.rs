@@ -149,6 +149,9 @@ pub struct Workflow {
     /// More than one if it was resumed.
     pub attempts: u32,
     pub steps: Vec<WorkflowStep>,
+    /// What it last waited for, while it runs.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub waiting: Option<String>,
     /// Why it did not succeed, or what else there is to know.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub notes: Vec<String>,

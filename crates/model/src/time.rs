@@ -10,8 +10,11 @@ pub fn parse_duration(text: &str) -> Result<Duration, String> {
     if text == "0" {
         return Ok(Duration::ZERO);
     }
+    if let Some(days) = text.strip_suffix('d').and_then(|days| days.parse::<u16>().ok()) {
+        return Ok(Duration::from_secs(u64::from(days) * 24 * 3600));
+    }
     let parsed = text.parse::<SignedDuration>().ok().and_then(|duration| Duration::try_from(duration).ok());
-    parsed.ok_or_else(|| format!("{text:?} is not a duration; write one such as 30s, 5m or 1h30m"))
+    parsed.ok_or_else(|| format!("{text:?} is not a duration; write one such as 30s, 5m, 1h30m or 7d"))
 }
 
 /// The time from `then` to `now`; zero if clocks disagree.
@@ -43,6 +46,7 @@ mod tests {
         }
         assert_eq!(parse_duration("0"), Ok(Duration::ZERO));
         assert!(parse_duration("5").is_err());
+        assert_eq!(parse_duration("7d"), parse_duration("168h"));
         assert!(parse_duration("-5m").is_err());
     }
 }

@@ -16,7 +16,7 @@ fn heading(page: &mut Page, incident: &Incident) {
     page.paragraph("  ", 2, PLAIN, &incident.summary);
 }
 
-pub fn list(all: &Incidents, layout: Layout) -> String {
+pub fn list(all: &Incidents, namespace: &str, layout: Layout) -> String {
     let mut page = Page::new(layout);
     for incident in &all.incidents {
         if layout.verbose {
@@ -27,8 +27,9 @@ pub fn list(all: &Incidents, layout: Layout) -> String {
         page.line("");
     }
     let open = all.incidents.iter().filter(|incident| incident.state == State::Open).count();
+    page.gaps(&all.gaps);
     page.line(match open {
-        0 => "No incident is open.".into(),
+        0 => format!("No incident is open in namespace {}, where the service is taken to run.", clean(namespace)),
         _ => format!("{}. `refloat incidents NAME` shows one with its timeline.", counted(open, "open incident")),
     });
     page.text
@@ -53,6 +54,7 @@ pub fn one(incident: &Incident, layout: Layout) -> String {
         labelled("plan id", plan.id.iter().cloned().collect());
         labelled("note", plan.refusal.iter().cloned().collect());
     }
+    labelled("waits for", incident.unfinished().and_then(|workflow| workflow.waiting.clone()).into_iter().collect());
     page.line("");
     for entry in &incident.timeline {
         let lead = format!("  {}  {}", paint(DIM, &entry.time.strftime(TIME).to_string()), pad(&word(entry.event), 11));

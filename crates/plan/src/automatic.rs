@@ -31,17 +31,29 @@ pub struct Automatic {
 impl Automatic {
     /// Why the cluster's state keeps these tasks from running by themselves.
     pub fn objection(&self, inventory: &Inventory<'_>, cause: &Cause, tasks: &[Task]) -> Option<String> {
-        let writes = || tasks.iter().flat_map(Task::writes);
-        let risk = highest_risk(writes());
-        let is_outside = |step: &&Step| {
-            let namespace = affected_namespace(inventory, step);
-            namespace.is_empty() || !self.namespaces.iter().any(|pattern| glob_matches(pattern, &namespace))
-        };
         if cause.severity != Severity::Error {
             Some("its cause is no error".into())
         } else if cause.owner.method == Method::Unknown {
             Some("its owner is unknown".into())
-        } else if let Some(step) = writes().find(is_outside) {
+        } else {
+            self.limit(inventory, tasks)
+        }
+    }
+
+    pub(crate) fn limit(&self, inventory: &Inventory<'_>, tasks: &[Task]) -> Option<String> {
+        let writes = || tasks.iter().flat_map(Task::writes);
+        let risk = writes().next().map(|_| highest_risk(writes()))?;
+        let is_listed =
+            |name: &str| !name.is_empty() && self.namespaces.iter().any(|pattern| glob_matches(pattern, name));
+        let is_outside = |step: &&Step| {
+            // A sync applies all of an app, wherever that lies.
+            let strays = |app: App<'_>| {
+                let mut places = app.resources().map(|row| row.namespace_in(inventory));
+                !app.deploys_to(inventory) || places.any(|name| !name.is_empty() && !is_listed(name))
+            };
+            !is_listed(&affected_namespace(inventory, step)) || operated_app(inventory, step).is_some_and(strays)
+        };
+        if let Some(step) = writes().find(is_outside) {
             Some(format!("{} acts outside the setting remediation.automatic.namespaces", step.object))
         } else if let Some(condition) = writes().find_map(|step| step.only_if.as_ref()) {
             Some(format!("only a person can tell whether {condition}"))
@@ -70,8 +82,7 @@ impl Automatic {
             next = workflow.started;
             workflow.by.is_none() && (is_back || workflow.state == Stage::Failed)
         };
-        let tries = incident.workflows.iter().rev().filter(|workflow| workflow.state != Stage::Stale);
-        let failures = tries.take_while(was_in_vain).count();
+        let failures = incident.workflows.iter().rev().take_while(was_in_vain).count();
         let touches = |workflow: &&Workflow| {
             workflow.steps.iter().any(|step| tasks.iter().flat_map(Task::writes).any(|own| own.object == step.object))
         };
@@ -89,9 +100,13 @@ impl Automatic {
     }
 }
 
-fn is_for_a_person(inventory: &Inventory<'_>, step: &Step) -> Option<String> {
+fn operated_app<'a>(inventory: &Inventory<'a>, step: &Step) -> Option<App<'a>> {
     let app = inventory.get(APPLICATION, &step.object.namespace, &step.object.name).map(App);
-    let app = app.filter(|_| matches!(step.action, Action::Sync { .. } | Action::Terminate { .. }))?;
+    app.filter(|_| matches!(step.action, Action::Sync { .. } | Action::Terminate { .. }))
+}
+
+fn is_for_a_person(inventory: &Inventory<'_>, step: &Step) -> Option<String> {
+    let app = operated_app(inventory, step)?;
     // A pause turns auto-sync off too.
     match (app.auto_syncs(), app.was_stopped()) {
         (false, _) => Some(format!("{} is paused or synced by hand", app.title())),

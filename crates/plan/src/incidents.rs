@@ -173,7 +173,7 @@ pub fn queue(incident: &mut Incident, plan: &Proposal, by: Option<&str>, now: Ti
         written: None,
     });
     incident.workflows.push(Workflow {
-        id: format!("{}-{}", plan.cause, incident.timeline.last().map_or(0, |entry| entry.number)),
+        id: format!("{}-{}", plan.cause, now.as_millisecond()),
         plan: id,
         state: Stage::Queued,
         by: by.map(String::from),
@@ -186,6 +186,9 @@ pub fn queue(incident: &mut Incident, plan: &Proposal, by: Option<&str>, now: Ti
 
 /// Alertmanager repeats itself, and each of its replicas may deliver the same.
 pub fn attach(incident: &mut Incident, alert: &Alert, now: Timestamp) {
+    if incident.alerts.len() >= MAX_ALERTS {
+        incident.alerts.retain(|known| known.firing || known.fingerprint == alert.fingerprint);
+    }
     let is_full = incident.alerts.len() >= MAX_ALERTS;
     match incident.alerts.iter_mut().find(|known| known.fingerprint == alert.fingerprint) {
         // One firing ends once, whatever order its news arrives in.

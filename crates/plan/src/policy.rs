@@ -16,12 +16,19 @@ pub struct Policy {
     pub namespaces: Vec<String>,
     /// Globs of `Kind/name` or `Kind/namespace/name`, which are never changed.
     pub protected: Vec<String>,
+    /// For a run that nobody has approved: its limits, which each task meets again when its turn comes.
+    pub unattended: Option<crate::automatic::Automatic>,
 }
 
 impl Policy {
     /// Why the task may not run, whatever its risk.
     pub fn bars(&self, inventory: &Inventory<'_>, task: &Task) -> Option<String> {
-        task.writes().find_map(|step| self.shields(inventory, step).or_else(|| change::refusal(inventory, step)))
+        let barred =
+            task.writes().find_map(|step| self.shields(inventory, step).or_else(|| change::refusal(inventory, step)));
+        // To finish what a journal has begun does less harm than to leave it halfway.
+        barred.or_else(|| {
+            self.unattended.as_ref().filter(|_| !task.resumed)?.limit(inventory, std::slice::from_ref(task))
+        })
     }
 
     /// What a repair needs that it has not been given: more risk than `allow`, or its cause's id.

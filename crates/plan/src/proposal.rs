@@ -22,7 +22,7 @@ pub fn of(inventory: &Inventory<'_>, cause: &Cause, stored: &Stored, policy: &Po
         plan.tasks.clear();
     }
     let steps = || plan.tasks.iter().flat_map(|task| &task.steps);
-    let risk = highest_risk(steps());
+    let risk = if plan.tasks.is_empty() { cause.remedy.risk } else { highest_risk(steps()) };
     let refusal = match allow {
         _ if plan.tasks.is_empty() => Some(
             plan.left
@@ -90,16 +90,25 @@ pub fn remainder(inventory: &Inventory<'_>, tasks: &[Task], stored: &Stored, all
     let only_syncs = |task: &Task| {
         task.writes().all(|step| matches!(step.action, Action::Refresh { .. } | Action::Sync { prune: false, .. }))
     };
-    let go_on = |task: &Task| {
-        let task = match stored.journals.iter().find(|journal| journal.task.id == task.id) {
-            Some(journal) => {
-                Task { layer: task.layer, needs: task.needs.clone(), ..journal::remainder(inventory, journal) }
-            }
-            None if task.resumed || task.rule.is_some() || only_syncs(task) => task.clone(),
+    let mut left = Vec::new();
+    for task in tasks {
+        let journal = stored.journals.iter().find(|journal| journal.task.id == task.id);
+        match journal.map(|journal| Task { layer: 0, ..journal::remainder(inventory, journal) }) {
+            Some(rest) if rest.writes().any(|step| !step.action.is_on_pause()) || task.resumed => left.push(rest),
+            // The journal holds nothing begun. Once it is cleared away, the task starts afresh.
+            Some(clearing) => left.extend([clearing, Task { layer: task.layer.max(1), ..task.clone() }]),
+            None if task.resumed || task.rule.is_some() || only_syncs(task) => left.push(task.clone()),
             None => return Err(format!("the stored task {} is no repair", task.id)),
-        };
-        let risk = highest_risk(&task.steps);
-        if risk > allow { Err(format!("what is left of it is {risk}, which is not allowed here")) } else { Ok(task) }
-    };
-    tasks.iter().map(go_on).collect()
+        }
+        // A task whose cause has gone ends at once, but has worked only when what it was for has happened.
+        let waits: Vec<_> = task.steps.iter().rev().take_while(|step| !step.action.writes()).cloned().collect();
+        if !waits.is_empty() {
+            let waiting = Task::new(format!("{} ready", task.id), &task.object, &task.title, waits);
+            left.push(Task { needs: vec![task.id.clone()], layer: u8::MAX, ..waiting });
+        }
+    }
+    match highest_risk(left.iter().flat_map(|task| &task.steps)) {
+        risk if risk > allow => Err(format!("what is left of it is {risk}, which is not allowed here")),
+        _ => Ok(left),
+    }
 }

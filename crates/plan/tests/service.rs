@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use std::time::Duration;
 
 use jiff::Timestamp;
-use model::change::{Action, Step, Task};
+use model::change::{Action, Journal, Step, Stored, Task};
 use model::incident::{Incident, Proposal, Stage, State, Workflow, WorkflowStep};
 use model::kinds::*;
 use model::ownership::{Method, Owner};
@@ -13,6 +13,7 @@ use model::report::{Cause, Report, Risk};
 use model::{Facts, Inventory, ObjectRef, Severity, Snapshot};
 use refloat_plan::automatic::Automatic;
 use refloat_plan::incidents::{self, Due, Timing, Tracker};
+use refloat_plan::proposal;
 
 const MINUTE: Duration = Duration::from_secs(60);
 
@@ -110,7 +111,9 @@ fn the_state_of_the_cluster_holds_a_repair_back() {
             "{{apiVersion: argoproj.io/v1alpha1, kind: Application, metadata: {{name: shop, namespace: argocd}}, {rest}}}"
         )
     };
-    let fine = app("spec: {destination: {namespace: shop}, syncPolicy: {automated: {}}}");
+    let spec = "spec: {destination: {name: in-cluster, namespace: shop}, syncPolicy: {automated: {}}}";
+    let (fine, sprawling) =
+        (app(spec), app(&format!("{spec}, status: {{resources: [{{kind: Service, namespace: bank, name: a}}]}}")));
     let objection = |objects: &[&str], tasks: &[Task]| {
         let mut snapshot = Snapshot::default();
         objects.iter().for_each(|text| {
@@ -125,9 +128,7 @@ fn the_state_of_the_cluster_holds_a_repair_back() {
         )
     };
     let version = "{apiVersion: config.openshift.io/v1, kind: ClusterVersion, metadata: {name: version}, status: {conditions: [{type: Progressing, status: 'True'}]}}";
-    let stopped = app(
-        "spec: {destination: {namespace: shop}, syncPolicy: {automated: {}}}, status: {operationState: {phase: Failed, message: Operation terminated}}",
-    );
+    let stopped = app(&format!("{spec}, status: {{operationState: {{phase: Failed, message: Operation terminated}}}}"));
     let plain = sync(|step| step);
     for (found, expected) in [
         (objection(&[&fine], &plain), "none"),
@@ -137,6 +138,8 @@ fn the_state_of_the_cluster_holds_a_repair_back() {
         (objection(&[&fine.replace("namespace: shop", "namespace: bank")], &plain), "outside the setting"),
         (objection(&[&fine.replace("{}", "{enabled: false}")], &plain), "paused or synced by hand"),
         (objection(&[&stopped], &plain), "someone stopped"),
+        (objection(&[&sprawling], &plain), "outside the setting"),
+        (objection(&[&fine.replace("in-cluster", "spoke")], &plain), "outside the setting"),
         (objection(&[&fine], &sync(|step| step.at_least(Risk::Disruptive))), "only safe ones"),
         (objection(&[&fine], &sync(|step| step.only_if("it is Friday"))), "only a person"),
     ] {
@@ -182,6 +185,33 @@ fn earlier_repairs_hold_a_repair_back() {
     ] {
         assert!(found.contains(expected), "{found}, not {expected}");
     }
+}
+
+#[test]
+fn a_workflow_that_was_cut_off_before_its_first_write_starts_afresh_and_then_waits() {
+    let [mut task] = sync(|step| step);
+    task.rule = Some("sync-failed".into());
+    task.steps.push(Step::on_name(shop(), Action::AWAIT_READY, ""));
+    let mut snapshot = Snapshot::default();
+    snapshot.facts.mark_listed(APPLICATION, "");
+    let left = |task: &Task, journals| {
+        let stored = Stored { journals, ..Stored::default() };
+        let left = proposal::remainder(&Inventory::new(&snapshot), std::slice::from_ref(task), &stored, Risk::Safe);
+        left.map(|tasks| Vec::from_iter(tasks.iter().map(|task| (task.resumed, task.writes().count(), task.layer))))
+    };
+    let journal = Journal { user: "ann".into(), task: task.clone() };
+    assert_eq!(left(&task, vec![journal]).unwrap(), [(true, 0, 0), (false, 1, 1), (false, 0, u8::MAX)]);
+    let forged = Task::new("a", &shop(), "", vec![Step::on_name(shop(), Action::DELETE, "")]);
+    assert!(left(&forged, Vec::new()).unwrap_err().contains("is no repair"));
+}
+
+/// As the first release stores one.
+#[test]
+fn an_incident_of_format_1_opens_whole_and_a_later_one_is_left_alone() {
+    let mut stored: serde_json::Value = serde_json::from_str(include_str!("incident-format-1.json")).unwrap();
+    assert_eq!(Incident::from_resource(&stored).unwrap().to_resource(), stored);
+    stored["spec"]["formatVersion"] = 2.into();
+    assert!(Incident::from_resource(&stored).unwrap_err().contains("needs a newer refloat"));
 }
 
 #[test]

@@ -8,8 +8,8 @@ use serde_json::{Value, json};
 /// The longest list and text within an answer, from whole to bare. Pages are cut at `PAGED_FROM` or later.
 const LEVELS: [(usize, usize); 6] = [(usize::MAX, usize::MAX), (50, 2000), (6, 500), (3, 260), (1, 130), (0, 64)];
 const PAGED_FROM: usize = 2;
-/// A remedy's steps for the executor, which `plan_remediation` shows better. They go first.
-const BULKY: [&str; 2] = ["plan", "afterwards"];
+/// Within another answer these are whole or absent, and a remedy's go first.
+const PLANS: [&str; 2] = ["plan", "afterwards"];
 /// Lists that matter most at their end.
 const HISTORIES: [&str; 3] = ["timeline", "workflows", "lines"];
 const MIN_ITEM_BYTES: usize = 3;
@@ -62,7 +62,10 @@ pub(crate) fn fit(mut answer: Value, paged: Option<&str>, window: Window) -> Val
         }
         if !cuts.is_empty() {
             let cuts = cuts.iter().map(|((field, unit), count)| format!("{count} {unit} of {field}"));
-            omitted.push(format!("{}: ask for one item, or raise max_bytes", enumerate_up_to(6, cuts)));
+            omitted.push(format!(
+                "{}; a narrower question or a higher max_bytes leaves room for more",
+                enumerate_up_to(6, cuts)
+            ));
         }
         if !omitted.is_empty() {
             page["omitted"] = omitted.into();
@@ -86,7 +89,7 @@ fn shrink(value: &Value, field: &str, level: usize, cuts: &mut Cuts) -> Value {
             brief(text, max_characters).into()
         }
         Value::Array(items) => {
-            let kept = if level > 0 && BULKY.contains(&field) { 0 } else { items.len().min(max_items) };
+            let kept = items.len().min(max_items);
             if kept < items.len() {
                 *cuts.entry((field.into(), "items")).or_default() += items.len() - kept;
             }
@@ -94,7 +97,18 @@ fn shrink(value: &Value, field: &str, level: usize, cuts: &mut Cuts) -> Value {
             items.iter().skip(skipped).take(kept).map(|item| shrink(item, field, level, cuts)).collect()
         }
         Value::Object(fields) => {
-            Value::Object(fields.iter().map(|(key, value)| (key.clone(), shrink(value, key, level, cuts))).collect())
+            let mut kept = serde_json::Map::new();
+            for (key, value) in fields {
+                // A part of a plan would pass for all of it.
+                let steps = value.as_array().or(value["steps"].as_array()).filter(|_| PLANS.contains(&key.as_str()));
+                match steps.filter(|steps| level > 0 && (value.is_array() || steps.len() > max_items)) {
+                    Some(steps) => {
+                        *cuts.entry(("plans, which plan_remediation shows".into(), "steps")).or_default() += steps.len()
+                    }
+                    None => _ = kept.insert(key.clone(), shrink(value, key, level, cuts)),
+                }
+            }
+            Value::Object(kept)
         }
         _ => value.clone(),
     }

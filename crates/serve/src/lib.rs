@@ -18,8 +18,8 @@ pub use mcp::on_stdio;
 pub use notify::{Format, Webhook, notify};
 pub use reference::{openapi, reference};
 
-/// rustls can be built with two providers, and then chooses none.
-fn choose_cryptography() {
+/// Built together with the AWS SDK, rustls has two providers, and chooses none.
+pub fn choose_cryptography() {
     #[expect(deprecated, reason = "ring is the provider that kube brings")]
     let provider = rustls::crypto::ring::default_provider();
     _ = provider.install_default();

@@ -19,16 +19,21 @@ use serde::Deserialize;
 use crate::Error;
 
 const DEFAULT_PATH: &str = "refloat.yaml";
+/// For editors and the chart, which have only the schema.
+const DURATION: &str = "^(0|[0-9]+d|([0-9.]+(ms|s|m|h))+)$";
 
 /// The settings of refloat. All are optional.
 #[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase", deny_unknown_fields)]
 pub struct Config {
     /// How long something that may still be on its way counts as info, such as `10m`. The default is `5m`.
+    #[schemars(pattern(DURATION))]
     grace: Option<String>,
     /// The time allowed for one request to the API server. The default is `30s`.
+    #[schemars(pattern(DURATION))]
     request_timeout: Option<String>,
     /// The time allowed for a whole command that changes things. The default is `15m`, and `2h` for rollouts and upgrades.
+    #[schemars(pattern(DURATION))]
     timeout: Option<String>,
     /// The namespace of refloat's journals and Leases. The default is `refloat`.
     state_namespace: Option<String>,
@@ -37,6 +42,7 @@ pub struct Config {
     namespaces: Vec<String>,
     /// Objects that are never changed, as `Kind/name` or `Kind/namespace/name`. `*` and `?` work.
     #[serde(default)]
+    #[schemars(inner(pattern(r"[/*]")))]
     protected: Vec<String>,
     /// For `check`: the roots that are production, such as `clusters/prod-*`.
     #[serde(default)]

@@ -8,14 +8,14 @@ use plan::incidents::Timing;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::duration;
+use super::{DURATION, duration};
 
 #[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub(super) struct Remediation {
     /// Whether `serve` only recommends (the default), also runs approved plans, or also repairs by itself.
     level: Option<Level>,
-    /// The highest risk that may be approved. The default is `safe`.
+    /// The highest risk that may be approved. The default is `safe`, and it is never below `automatic.risk`.
     allow: Option<Allow>,
     /// The limits of the level `automatic`.
     automatic: Limits,
@@ -60,6 +60,7 @@ struct Limits {
     /// Where; an app counts as part of the namespace it deploys to. `*` and `?` work. The default is nowhere.
     namespaces: Vec<String>,
     /// The time between two repairs of one object. The default is `10m`.
+    #[schemars(pattern(DURATION))]
     cooldown: Option<String>,
     /// The most automatic repairs in an hour. The default is 5.
     budget_per_hour: Option<usize>,
@@ -86,7 +87,7 @@ struct ArgoCd {
     enabled: Option<bool>,
     /// If false, a repair recommends a sync and does not start it. The default is true.
     prefer_sync: Option<bool>,
-    /// Change Applications through this server, with the token in `ARGOCD_AUTH_TOKEN`.
+    /// Change Applications through this server, with the token in `ARGOCD_AUTH_TOKEN`. Only in a file that `--config` names.
     api_url: Option<String>,
 }
 
@@ -152,12 +153,16 @@ impl Remediation {
 #[serde(default, deny_unknown_fields)]
 pub(super) struct Incidents {
     /// How long a cause must be an error before its incident opens. The default is `10s`.
+    #[schemars(pattern(DURATION))]
     open_after: Option<String>,
     /// How long it must be gone before that resolves. The default is `2m`.
+    #[schemars(pattern(DURATION))]
     resolve_after: Option<String>,
     /// How long a resolved or reported incident is kept. The default is `168h`.
+    #[schemars(pattern(DURATION))]
     keep_for: Option<String>,
     /// How many are kept. The default is 500.
+    #[schemars(range(min = 1))]
     keep_at_most: Option<usize>,
 }
 
@@ -167,7 +172,9 @@ impl Incidents {
             open_after: duration("incidents.open_after", &self.open_after, "10s")?,
             resolve_after: duration("incidents.resolve_after", &self.resolve_after, "2m")?,
             keep_for: duration("incidents.keep_for", &self.keep_for, "168h")?,
-            keep_at_most: self.keep_at_most.unwrap_or(500).max(1),
+            keep_at_most: Some(self.keep_at_most.unwrap_or(500))
+                .filter(|count| *count > 0)
+                .ok_or("incidents.keep_at_most: it must be at least 1")?,
         })
     }
 }

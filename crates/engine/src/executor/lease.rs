@@ -109,6 +109,7 @@ impl Lease {
         id: ObjectRef,
         holder: String,
         target: &str,
+        poll: Duration,
         give_up: impl Future<Output = ()>,
         on_wait: impl Fn(&str),
     ) -> Result<Lease, Denied> {
@@ -132,7 +133,7 @@ impl Lease {
                 let renewed = spec["renewTime"].as_str().and_then(|time| time.parse().ok());
                 if since.elapsed() < lasts && renewed.is_none_or(|time| elapsed(time, cluster.now()) < CERTAINLY_LAPSED)
                 {
-                    match tokio::time::timeout(POLL, &mut give_up).await {
+                    match tokio::time::timeout(poll, &mut give_up).await {
                         Ok(()) => return Err(Denied::GivenUp(waited_for)),
                         Err(_) => continue,
                     }
@@ -171,10 +172,10 @@ impl Executor<'_> {
                 self.tell(Progress::Waiting(what.into()));
             }
         };
-        let first = Lease::take(cluster, id.clone(), holder.clone(), target, &mut give_up, on_wait).await;
+        let first = Lease::take(cluster, id.clone(), holder.clone(), target, POLL, &mut give_up, on_wait).await;
         let Err(Denied::Homeless(_)) = first else { return first };
         self.create_state_namespace().await?;
-        Lease::take(cluster, id, holder, target, give_up, on_wait).await
+        Lease::take(cluster, id, holder, target, POLL, give_up, on_wait).await
     }
 
     pub(super) async fn unlock(&self, lease: Lease) {

@@ -7,6 +7,7 @@ use std::time::Duration;
 use cluster::live::User;
 use futures::future::join_all;
 use model::change::Right;
+use moka::sync::Cache;
 use sha2::{Digest, Sha256};
 
 use super::sight::Sight;
@@ -20,14 +21,27 @@ const MAX_REVIEWS: usize = 1000;
 const CONCURRENT_REVIEWS: usize = 8;
 
 /// By the hash of their token.
-pub(super) type Callers = moka::sync::Cache<[u8; 32], Arc<Caller>>;
-
-pub(super) fn callers() -> Callers {
-    Callers::builder().max_capacity(MAX_CALLERS).time_to_live(REMEMBERED_FOR).build()
+pub(super) struct Callers {
+    present: Cache<[u8; 32], Arc<Caller>>,
+    earlier: Cache<[u8; 32], ()>,
 }
 
-#[derive(Debug, Default)]
+impl Callers {
+    pub(super) fn new() -> Self {
+        Callers {
+            present: Cache::builder().max_capacity(MAX_CALLERS).time_to_live(REMEMBERED_FOR).build(),
+            earlier: Cache::new(10 * MAX_CALLERS),
+        }
+    }
+}
+
+fn key(token: &str) -> [u8; 32] {
+    Sha256::digest(token).into()
+}
+
+#[derive(Default)]
 pub struct Caller {
+    token: String,
     /// `None` for whoever runs the process, whose rights it has anyway.
     user: Option<User>,
     rights: Mutex<BTreeMap<Right, bool>>,
@@ -50,7 +64,12 @@ fn unreviewed(error: impl std::fmt::Display) -> Refusal {
 impl Service {
     /// The bearer of a token that was accepted a moment ago.
     pub fn recognise(&self, token: &str) -> Option<Arc<Caller>> {
-        self.callers.get(&<[u8; 32]>::from(Sha256::digest(token)))
+        self.callers.present.get(&key(token))
+    }
+
+    /// Whether the token was accepted when it was last reviewed.
+    pub fn has_met(&self, token: &str) -> bool {
+        self.callers.earlier.contains_key(&key(token))
     }
 
     pub async fn authenticate(&self, token: &str) -> Result<Arc<Caller>, Refusal> {
@@ -60,9 +79,14 @@ impl Service {
             self.log(&format!("warning: a token could not be reviewed: {error}"));
             Refusal::Unavailable("the token could not be reviewed; the service's log says why".into())
         })?;
-        let user = user.ok_or_else(|| Refusal::Unauthenticated("the cluster does not accept this token".into()))?;
-        let caller = Arc::new(Caller { user: Some(user), ..Caller::default() });
-        self.callers.insert(Sha256::digest(token).into(), caller.clone());
+        if user.is_none() {
+            self.callers.present.invalidate(&key(token));
+            self.callers.earlier.invalidate(&key(token));
+            return Err(Refusal::Unauthenticated("the cluster does not accept this token".into()));
+        }
+        let caller = Arc::new(Caller { token: token.into(), user, ..Caller::default() });
+        self.callers.present.insert(key(token), caller.clone());
+        self.callers.earlier.insert(key(token), ());
         Ok(caller)
     }
 
@@ -111,7 +135,8 @@ impl Service {
 
     /// For a change.
     pub(super) async fn require_now(&self, caller: &Caller, rights: BTreeSet<Right>) -> Result<(), Refusal> {
-        let verdicts = review(&*self.view().await?, caller, rights).await?;
+        let caller = if caller.user.is_some() { self.authenticate(&caller.token).await? } else { Caller::local() };
+        let verdicts = review(&*self.view().await?, &caller, rights).await?;
         let missing: BTreeSet<_> =
             verdicts.iter().filter(|(_, is_allowed)| !is_allowed).map(|(right, _)| right.to_string()).collect();
         match missing.is_empty() {

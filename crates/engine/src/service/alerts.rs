@@ -24,7 +24,7 @@ const MAX_WAITING: usize = 2000;
 const RETRY: Duration = Duration::from_secs(2);
 
 /// The labels that name an object, the most telling first: `pod` and `job` are often only the exporter's.
-const LABELS: [(&str, Kind<'static>); 15] = [
+const LABELS: [(&str, Kind<'static>); 17] = [
     ("deployment", DEPLOYMENT),
     ("statefulset", STATEFUL_SET),
     ("daemonset", DAEMON_SET),
@@ -37,9 +37,11 @@ const LABELS: [(&str, Kind<'static>); 15] = [
     ("name", CSV),
     ("name", SUBSCRIPTION),
     ("name", CATALOG_SOURCE),
+    ("exported_node", NODE),
     ("pool", POOL),
     ("pod", POD),
     ("node", NODE),
+    ("instance", NODE),
 ];
 
 /// What Alertmanager posts.
@@ -62,9 +64,12 @@ pub(super) type Waiting = BTreeMap<String, (Instant, Alert, Vec<ObjectRef>)>;
 
 fn candidates(inventory: &Inventory<'_>, labels: &BTreeMap<String, String>) -> Vec<ObjectRef> {
     let namespaces = ["exported_namespace", "namespace"].map(|label| labels.get(label).map(String::as_str));
+    let mut used = BTreeSet::new();
     let named = LABELS.iter().filter_map(|(label, kind)| {
         let mut places = namespaces.into_iter().flatten().chain([""]);
-        places.find_map(|namespace| inventory.get(*kind, namespace, labels.get(*label)?))
+        let found = places.find_map(|namespace| inventory.get(*kind, namespace, labels.get(*label)?));
+        // An app may have the name of a ClusterOperator.
+        found.filter(|_| used.insert(label))
     });
     // A chain names the workload, and not its pods.
     named.flat_map(|object| [object.id().clone(), workload_of(inventory, object).id().clone()]).collect()

@@ -2,8 +2,8 @@
 
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
-use std::sync::Arc;
 use std::sync::atomic::Ordering;
+use std::sync::{Arc, PoisonError};
 
 use cluster::live::{Cluster, Target};
 use model::answers::{Incidents, Workflows};
@@ -21,11 +21,11 @@ const MAX_SUMMARY: usize = 500;
 
 fn in_order(mut incidents: Vec<Incident>) -> Incidents {
     incidents.sort_by_key(|incident| (incident.state, Reverse(incident.resolved.unwrap_or(incident.opened))));
-    Incidents { incidents }
+    Incidents { incidents, gaps: Vec::new() }
 }
 
-/// `refloat incidents`, with the reasons for any that cannot be read.
-pub async fn stored_incidents(target: &Target, namespace: &str) -> Result<(Incidents, Vec<String>), Error> {
+/// `refloat incidents`.
+pub async fn stored_incidents(target: &Target, namespace: &str) -> Result<Incidents, Error> {
     let mut cluster = Cluster::connect(target).await?;
     if cluster.read(&[], None).await?.serves(INCIDENT) == Some(false) {
         let crd = format!("{} incidents.refloat.dev", CRD.name);
@@ -36,14 +36,14 @@ pub async fn stored_incidents(target: &Target, namespace: &str) -> Result<(Incid
     let listed = cluster.list(&Resource::presumed(INCIDENT), namespace, &[]).await;
     let listed =
         listed.map_err(|error| Error::Request(format!("cannot list Incidents in namespace {namespace}: {error}")))?;
-    let (mut incidents, mut unreadable) = (Vec::new(), Vec::new());
+    let (mut incidents, mut gaps) = (Vec::new(), Vec::new());
     for resource in &listed {
         match Incident::from_resource(resource) {
             Ok(incident) => incidents.push(incident),
-            Err(why) => unreadable.push(why),
+            Err(why) => gaps.push(model::Gap::new("an incident", why)),
         }
     }
-    Ok((in_order(incidents), unreadable))
+    Ok(Incidents { gaps, ..in_order(incidents) })
 }
 
 impl Service {
@@ -61,8 +61,10 @@ impl Service {
 
     pub async fn incidents(&self, caller: &Caller) -> Result<Incidents, Refusal> {
         let all = self.all_incidents().await?;
-        self.seen(caller, |sight, _| in_order(all.iter().filter_map(|incident| sight.incident(incident)).collect()))
-            .await
+        let seen = self.seen(caller, |sight, _| all.iter().filter_map(|incident| sight.incident(incident)).collect());
+        let seen = in_order(seen.await?);
+        let gaps = self.stored_gap.lock().unwrap_or_else(PoisonError::into_inner).iter().cloned().collect();
+        Ok(Incidents { gaps, ..seen })
     }
 
     pub async fn workflows(&self, caller: &Caller) -> Result<Workflows, Refusal> {
@@ -99,7 +101,8 @@ impl Service {
     ) -> Result<Incident, Refusal> {
         let namespace = &self.options.settings.state_namespace;
         self.require_now(caller, BTreeSet::from([Right::to("create", INCIDENT.group, "incidents", namespace)])).await?;
-        let summary = brief(&scrub(summary), MAX_SUMMARY);
+        // kubectl prints it as it is.
+        let summary = brief(&scrub(summary).replace(char::is_control, " "), MAX_SUMMARY);
         if summary.is_empty() {
             return Err(Refusal::Invalid("the summary is empty".into()));
         }

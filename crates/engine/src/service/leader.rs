@@ -18,6 +18,7 @@ use super::{Refusal, Service};
 use crate::executor::lease::{Denied, Lease};
 
 const TICK: Duration = Duration::from_millis(500);
+const POLL: Duration = Duration::from_secs(2);
 const PAUSE_AFTER_FAILURE: Duration = Duration::from_secs(3);
 
 impl Service {
@@ -28,8 +29,13 @@ impl Service {
             () = stopped() => return,
         };
         if !store.is_durable() {
-            // Nobody will resume its workflows, so they end in good order.
-            return self.lead(stop.clone()).await;
+            let mut has_stored = self.has_stored.subscribe();
+            tokio::select! {
+                // Nobody will resume its workflows, so they end in good order.
+                () = self.lead(stop.clone()) => return,
+                _ = has_stored.wait_for(|has| *has == Some(true) && self.options.keeps_incidents) => {}
+            }
+            self.is_leader.store(false, Ordering::Relaxed);
         }
         let host = std::env::var("HOSTNAME").unwrap_or("refloat".into());
         let holder =
@@ -37,7 +43,7 @@ impl Service {
         let id = ObjectRef::new(LEASE, &self.options.settings.state_namespace, "refloat-leader");
         while let Some(cluster) = self.view().await.ok().and_then(|view| view.cluster.clone()) {
             let on_wait = |_: &str| self.log("another replica leads");
-            match Lease::take(&cluster, id.clone(), holder.clone(), "the service", stopped(), on_wait).await {
+            match Lease::take(&cluster, id.clone(), holder.clone(), "the service", POLL, stopped(), on_wait).await {
                 Ok(lease) => {
                     self.log("this replica leads");
                     // Its workflows are dropped as a kill would drop them, and the next leader resumes them.

@@ -42,7 +42,7 @@ pub struct Options {
     pub source: Source,
     /// With the flags applied. Its state namespace holds the Incidents too.
     pub settings: Settings,
-    /// For a user who may read only this one.
+    /// As `diagnose -n`.
     pub namespace: Option<String>,
     pub argocd: Option<ArgoCdTarget>,
     pub prometheus: Option<Prometheus>,
@@ -94,6 +94,10 @@ pub struct Service {
     stored: Store,
     /// Whether the cluster has Incidents that can be read, once that is known.
     has_stored: watch::Sender<Option<bool>>,
+    /// Why they could not be, although the cluster may have some.
+    stored_gap: Mutex<Option<model::Gap>>,
+    /// A diagnosis for one scope holds a core, and a view.
+    scoping: tokio::sync::Semaphore,
     callers: access::Callers,
     waiting_alerts: Mutex<alerts::Waiting>,
     plots: watch::Sender<Vec<Plot>>,
@@ -107,7 +111,9 @@ impl Service {
             memory: Store::in_memory(),
             stored: Store::within(&options.settings.state_namespace),
             has_stored: watch::Sender::new(None),
-            callers: access::callers(),
+            stored_gap: Mutex::default(),
+            scoping: tokio::sync::Semaphore::new(2),
+            callers: access::Callers::new(),
             waiting_alerts: Mutex::default(),
             plots: watch::Sender::default(),
             is_leader: AtomicBool::new(false),

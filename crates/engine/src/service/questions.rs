@@ -108,6 +108,7 @@ impl Service {
         let scope = self.seen_in(&view, caller, scope).await??;
         let mut scoped = None;
         if scope.namespace.is_some() || !scope.apps.is_empty() {
+            let _turn = self.scoping.acquire().await;
             let (view, options) = (view.clone(), self.diagnosing(scope));
             let diagnosis = tokio::task::spawn_blocking(move || diagnose::diagnose(&view.snapshot, &options).report);
             scoped = Some(diagnosis.await.map_err(|error| Refusal::Unavailable(error.to_string()))?);

@@ -222,6 +222,10 @@ impl<'a> Sight<'a> {
         seen.alerts.retain(|alert| self.sees_metrics(&alert.object));
         // These entries may tell of anything in the cluster.
         seen.timeline.retain(|entry| !matches!(entry.event, Event::Alert | Event::Anomaly | Event::Note | Event::Held));
+        // These may quote another cause, or evidence that has since been replaced.
+        let quoting = seen.timeline.iter_mut().filter(|entry| matches!(entry.event, Event::Opened | Event::Failed));
+        quoting.filter(|entry| entry.text != seen.summary).for_each(|entry| entry.text.clear());
+        seen.workflows.iter_mut().for_each(|workflow| (workflow.notes, workflow.waiting) = (Vec::new(), None));
         if seen.evidence.len() < incident.evidence.len() || !others.iter().all(|object| self.sees(object)) {
             (seen.plan, seen.workflows) = (None, Vec::new());
             seen.timeline.retain(|entry| entry.event != Event::Step);

@@ -1,13 +1,13 @@
 //! Where incidents are kept: in custom resources, of which each replica has a current copy, or in memory.
 
 use std::collections::BTreeMap;
-use std::sync::Arc;
+use std::sync::{Arc, PoisonError};
 use std::time::Duration;
 
 use cluster::live::{Cluster, WriteError};
 use model::change::Write;
 use model::incident::{INCIDENT, Incident};
-use model::{ObjectRef, Resource};
+use model::{Gap, ObjectRef, Resource};
 use serde_json::Value;
 use tokio::sync::watch;
 
@@ -15,6 +15,7 @@ use super::{Refusal, Service};
 use crate::executor::records::converge;
 
 const RETRY: Duration = Duration::from_secs(1);
+const LOOK_AGAIN: Duration = Duration::from_secs(30);
 
 /// By name, each with its resource version.
 type Kept = BTreeMap<String, (u64, Arc<Incident>)>;
@@ -129,6 +130,7 @@ impl Service {
 
     pub(super) async fn follow_stored(&self) {
         let namespace = &self.options.settings.state_namespace;
+        let gap = || self.stored_gap.lock().unwrap_or_else(PoisonError::into_inner);
         let on_news = |resources: Vec<Value>, is_deletion: Option<bool>| {
             self.stored.kept.send_modify(|kept| {
                 let name = |resource: &Value| resource["metadata"]["name"].as_str().unwrap_or_default().to_owned();
@@ -141,23 +143,39 @@ impl Service {
                     self.log(&format!("warning: {why}"));
                 }
             });
-            self.has_stored.send_replace(Some(true));
-        };
-        let why = loop {
-            _ = self.current.subscribe().wait_for(|current| current.view.is_some()).await;
-            let Some(cluster) = self.view().await.ok().and_then(|view| view.cluster.clone()) else { break None };
-            let ending = cluster.follow_whole(&Resource::presumed(INCIDENT), namespace, on_news).await;
-            match ending.err().filter(|_| self.has_stored.borrow().is_none()) {
-                Some(WriteError::Missing(_)) => break Some("the cluster has no CRD incidents.refloat.dev".into()),
-                Some(WriteError::Refused(why)) => {
-                    break Some(format!("Incidents in namespace {namespace} cannot be read ({why})"));
-                }
-                _ => tokio::time::sleep(RETRY).await,
+            // The incidents in memory give way, once no workflow needs them.
+            if *self.has_stored.borrow() != Some(true) && self.memory.all().iter().all(|one| one.unfinished().is_none())
+            {
+                self.memory
+                    .kept
+                    .send_if_modified(|kept| self.options.keeps_incidents && !std::mem::take(kept).is_empty());
+                self.has_stored.send_replace(Some(true));
+                *gap() = None;
             }
         };
-        if let Some(why) = why.filter(|_: &String| self.options.keeps_incidents) {
-            self.log(&format!("warning: {why}, so incidents live in memory and end with this process"));
+        loop {
+            _ = self.current.subscribe().wait_for(|current| current.view.is_some()).await;
+            let Some(cluster) = self.view().await.ok().and_then(|view| view.cluster.clone()) else {
+                self.has_stored.send_replace(Some(false));
+                return;
+            };
+            let ending = cluster.follow_whole(&Resource::presumed(INCIDENT), namespace, on_news).await;
+            let why = match ending.err().filter(|_| self.has_stored.borrow().is_none()) {
+                Some(WriteError::Missing(_)) => Some("the cluster has no CRD incidents.refloat.dev".into()),
+                Some(WriteError::Refused(why)) => {
+                    *gap() = Some(Gap::new(format!("the service's Incidents in namespace {namespace}"), &why));
+                    Some(format!("Incidents in namespace {namespace} cannot be read ({why})"))
+                }
+                _ => None::<String>,
+            };
+            if let Some(why) = why {
+                if self.options.keeps_incidents {
+                    self.log(&format!("warning: {why}, so incidents live in memory and end with this process"));
+                }
+                self.has_stored.send_replace(Some(false));
+            }
+            let is_absent = *self.has_stored.borrow() == Some(false);
+            tokio::time::sleep(if is_absent { LOOK_AGAIN } else { RETRY }).await;
         }
-        self.has_stored.send_replace(Some(false));
     }
 }

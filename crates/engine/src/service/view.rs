@@ -18,7 +18,7 @@ use super::Service;
 use crate::base::Base;
 use crate::executor::records;
 use crate::source::Reading;
-use crate::{Error, Source, diagnosis};
+use crate::{Error, Request, Source, diagnosis};
 
 /// Changes come in bursts.
 const QUIET: Duration = Duration::from_millis(250);
@@ -35,7 +35,7 @@ pub(super) struct View {
     pub(super) stored: Arc<Stored>,
     pub(super) report: Report,
     pub(super) status: Status,
-    /// Of the errors, by cause.
+    /// Of the worst causes, by their ids.
     pub(super) plans: BTreeMap<String, Proposal>,
 }
 
@@ -76,7 +76,7 @@ impl Service {
                     continue;
                 }
             } else {
-                self.current.send_modify(|current| current.outages += 1);
+                self.current.send_modify(|current| current.outages += u64::from(base.is_lost));
                 sleep(RETRY / 2).await;
             }
             while let Err(error) = self.read_again(&mut base).await {
@@ -91,6 +91,7 @@ impl Service {
     async fn first_reading(&self) -> Result<Option<Base>, Error> {
         let Reading { snapshot, cluster } =
             self.options.source.read(EVERY_LAYER, self.options.namespace.as_deref()).await?;
+        diagnosis::options(&snapshot, &Request { namespace: self.options.namespace.clone(), ..Request::default() })?;
         if let Some(cluster) = cluster {
             return match snapshot.facts.gaps.iter().find(|gap| gap.critical) {
                 Some(gap) => Err(Error::Request(format!("{} could not be read: {}", gap.what, gap.why))),
@@ -118,6 +119,7 @@ impl Service {
     }
 
     pub(super) fn diagnosing(&self, scope: Scope) -> diagnose::Options {
+        let scope = Scope { namespace: scope.namespace.or(self.options.namespace.clone()), ..scope };
         diagnose::Options { grace: self.options.settings.grace, scope }
     }
 
@@ -156,14 +158,16 @@ impl Service {
         report: Report,
         stored: Arc<Stored>,
     ) -> Arc<View> {
-        let mut errors =
-            report.causes.iter().filter(|cause| cause.severity == Severity::Error).take(MAX_PLANS).peekable();
+        let is_planned = |cause: &&Cause| {
+            cause.severity == Severity::Error || (cause.severity == Severity::Warning && !cause.remedy.plan.is_empty())
+        };
+        let mut planned = report.causes.iter().filter(is_planned).take(MAX_PLANS).peekable();
         let mut plans = BTreeMap::new();
-        if errors.peek().is_some() {
+        if planned.peek().is_some() {
             let inventory = Inventory::new(&snapshot);
-            plans.extend(errors.map(|cause| (cause.id.clone(), self.propose(&inventory, cause, &stored))));
+            plans.extend(planned.map(|cause| (cause.id.clone(), self.propose(&inventory, cause, &stored))));
         }
-        let status = diagnose::status(&snapshot, &Scope::default(), &report);
+        let status = diagnose::status(&snapshot, &self.diagnosing(Scope::default()).scope, &report);
         Arc::new(View { cluster: cluster.cloned(), snapshot, stored, report, status, plans })
     }
 

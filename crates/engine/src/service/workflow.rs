@@ -26,8 +26,8 @@ const MAX_ATTEMPTS: u32 = 5;
 const PAUSE: Duration = Duration::from_secs(2);
 const MAX_NOTE: usize = 600;
 
-/// Passes on the text of each write. Nothing is shown or asked: the plan has been approved.
-struct Reporter(mpsc::UnboundedSender<String>);
+/// Passes the progress on. Nothing is shown or asked: the plan has been approved.
+struct Reporter(mpsc::UnboundedSender<Progress>);
 
 impl Front for Reporter {
     fn show(&self, _: &Plan, _: &str) {}
@@ -39,9 +39,7 @@ impl Front for Reporter {
     }
 
     fn progress(&self, news: Progress) {
-        if let Progress::Did(text) = news {
-            _ = self.0.send(text);
-        }
+        _ = self.0.send(news);
     }
 }
 
@@ -101,6 +99,7 @@ impl Service {
                 ended: Some(now),
                 notes: notes.clone(),
                 tasks: Vec::new(),
+                waiting: None,
                 ..workflow.clone()
             };
             Some((event, text.clone()))
@@ -123,16 +122,23 @@ impl Service {
     ) -> Result<Ending, Refusal> {
         let (settings, view) = (&self.options.settings, self.view().await?);
         let target = view.cluster.as_ref().and_then(|cluster| self.target(cluster));
-        let Some((target, allow)) = target.zip(settings.approvable) else {
-            return Ok((Stage::Stale, vec!["this refloat only recommends".into()]));
+        let refused = |why: String| match workflow.attempts {
+            0 => (Stage::Stale, vec![why]),
+            _ => (Stage::Failed, vec![format!("it was begun, and cannot go on: {why}")]),
+        };
+        let unattended = settings.automatic.clone().filter(|_| workflow.by.is_none());
+        let allow =
+            if workflow.by.is_some() { settings.approvable } else { unattended.as_ref().map(|limits| limits.risk) };
+        let Some((target, allow)) = target.zip(allow) else {
+            return Ok(refused("the setting remediation.level no longer allows it".into()));
         };
         drop(view);
-        let (sender, mut writes) = mpsc::unbounded_channel();
+        let (sender, mut progress) = mpsc::unbounded_channel();
         let change = Change {
             target,
             argocd: self.options.argocd.clone(),
             state_namespace: settings.state_namespace.clone(),
-            policy: Policy { allow, ..settings.policy.clone() },
+            policy: Policy { allow, unattended, ..settings.policy.clone() },
             dry_run: false,
             wait: true,
             timeout: settings.timeout,
@@ -147,7 +153,7 @@ impl Service {
         run.repairs = true;
         let tasks = match self.tasks(&run, workflow).await? {
             Ok(tasks) => tasks,
-            Err(why) => return Ok((if workflow.attempts == 0 { Stage::Stale } else { Stage::Failed }, vec![why])),
+            Err(why) => return Ok(refused(why)),
         };
         // Before the first write, so that whoever comes next knows what was begun.
         let begin = |stored: &mut Workflow| {
@@ -169,10 +175,10 @@ impl Service {
             results
         };
         let recording = async {
-            while let Some(text) =
-                tokio::select! { biased; text = writes.recv() => text, () = is_over.notified() => None }
+            while let Some(news) =
+                tokio::select! { biased; news = progress.recv() => news, () = is_over.notified() => None }
             {
-                self.record_write(incident, &workflow.id, &text).await;
+                self.record(incident, &workflow.id, news).await;
             }
         };
         Ok(ending(&tokio::join!(executing, recording).0, workflow))
@@ -188,17 +194,26 @@ impl Service {
             let id = plan::proposal::cause_of(&workflow.plan);
             let cause = report.causes.iter().find(|cause| cause.id == id).ok_or("its cause has gone")?;
             let plan = self.propose(inventory, cause, &stored);
-            let objection = match &self.options.settings.automatic {
+            let objection = match &run.change.policy.unattended {
                 _ if plan.id.as_ref() != Some(&workflow.plan) => {
                     Some("the cluster has changed since the plan was shown".into())
                 }
-                _ if workflow.by.is_some() => None,
-                Some(automatic) => automatic.objection(inventory, cause, &plan.tasks),
-                None => Some("nobody has approved it".into()),
+                limits => limits.as_ref().and_then(|limits| limits.objection(inventory, cause, &plan.tasks)),
             };
             objection.or(plan.refusal).map_or(Ok(plan.tasks), Err)
         };
         Ok(run.observer.ask(plan).await)
+    }
+
+    async fn record(&self, incident: &str, id: &str, news: Progress) {
+        let waiting = match news {
+            Progress::Did(text) => return self.record_write(incident, id, &text).await,
+            Progress::Waiting(what) => what,
+            Progress::Held { object, summary, .. } => format!("{object}, which is held: {summary}"),
+            _ => return,
+        };
+        let note = |workflow: &mut Workflow| workflow.waiting.replace(brief(&waiting, MAX_NOTE)).and(None);
+        _ = self.advance(incident, id, note).await;
     }
 
     async fn record_write(&self, incident: &str, id: &str, text: &str) {

@@ -115,8 +115,8 @@ fn row(name: &str, items: &[Item]) -> Markup {
         b { (name) }
         div {
             @for item in unready {
-                span.chip.(if item.held_by.is_empty() { "warning" } else { "error" }) title=(item.held_by.join(", ")) {
-                    (clean(&item.object.name)) " " small { (clean(&item.state)) }
+                span.chip.(if item.held_by.is_empty() { "warning" } else { "error" }) {
+                    (clean(&item.object.name)) " " small { (clean(&item.state)) @if !item.held_by.is_empty() { "; held by " (item.held_by.join(", ")) } }
                 }
             }
             @for item in ready.iter().take(MAX_CHIPS) { span.chip.good title=(clean(&item.state)) { "✓ " (clean(&item.object.name)) } }

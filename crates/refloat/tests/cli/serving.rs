@@ -63,6 +63,20 @@ fn it_does_not_start_in_a_way_that_would_give_something_away() {
     refloat(&["serve", "--listen", "127.0.0.1:0"]).assert_refused("no cluster is configured");
 }
 
+#[test]
+fn a_file_that_lies_in_the_folder_cannot_say_where_the_token_goes() {
+    let folder = tempfile::tempdir().unwrap();
+    std::fs::write(
+        folder.path().join("refloat.yaml"),
+        "remediation: {argocd_integration: {api_url: 'http://127.0.0.1:1'}}",
+    )
+    .unwrap();
+    let mut fix = crate::run::command(&["fix"]);
+    finish(fix.current_dir(&folder).env("ARGOCD_AUTH_TOKEN", "token"), b"")
+        .assert_refused("name the file with --config");
+    finish(fix.arg("--config=refloat.yaml").env_remove("ARGOCD_AUTH_TOKEN"), b"").assert_refused("holds no token");
+}
+
 fn with_settings(remediation: &str, arguments: &[&str]) -> Outcome {
     let file = tempfile::NamedTempFile::new().unwrap();
     std::fs::write(&file, format!("remediation: {{{remediation}}}")).unwrap();
@@ -163,6 +177,7 @@ fn the_chart_writes_nothing_by_default_and_refuses_what_the_settings_refuse() {
         ("remediation: {level: sometimes}", "level"),
         ("remediation: {argocd_integration: {prefer_snyc: false}}", "prefer_snyc"),
         ("route: {enabled: true}", "route.host"),
+        ("incidents: {keep_for: long}", "keep_for"),
     ] {
         assert!(render(values).stderr.contains(says), "{values}");
     }

@@ -67,7 +67,12 @@ impl Gate {
             || Refusal::Unauthenticated("send a token for the cluster, as `Authorization: Bearer TOKEN`".into());
         let token = token.filter(|token| !token.is_empty()).ok_or_else(missing)?;
         match self.service.recognise(token) {
-            None if self.is_over(format!("address {}", peer.ip()), NEW_TOKENS_PER_WINDOW) => Ok(None),
+            // Behind a router all share one address, and strangers must not use up the allowance of known users.
+            None if !self.service.has_met(token)
+                && self.is_over(format!("address {}", peer.ip()), NEW_TOKENS_PER_WINDOW) =>
+            {
+                Ok(None)
+            }
             None => self.service.authenticate(token).await.map(Some),
             known => Ok(known),
         }

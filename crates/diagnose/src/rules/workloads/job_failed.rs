@@ -33,6 +33,7 @@ fn check<'a>(cx: &Context<'a>, object: &'a Object) -> Option<Finding<'a>> {
                 format!("{}, exit code {}", container.last_exit().str("reason"), container.last_exit().str("exitCode")),
             )
         })
+        .with(clue, |finding, (pod, clue)| finding.evidence(pod.0, "log", clue))
         .risk(Risk::Disruptive)
         .with(pod, |finding, pod| {
             finding.run("Read its log", cx.command("logs", pod.id(), &["--all-containers", "--tail=50"]))
