@@ -1,4 +1,4 @@
-//! Routine commands: `cargo xtask test`, `lint`, `docs` and `bench`.
+//! Routine commands: `cargo xtask test`, `test-sweep`, `lint`, `docs` and `bench`.
 #![expect(clippy::print_stderr, reason = "it talks to the developer who runs it")]
 
 mod tools;
@@ -9,14 +9,15 @@ use std::process::{Command, ExitCode};
 
 use anyhow::{Result, bail, ensure};
 
-const USAGE: &str = "usage: cargo xtask test [CARGO TEST ARGUMENTS] | lint | docs | bench [scale] [check] [service]";
+const USAGE: &str = "usage: cargo xtask test [CARGO TEST ARGUMENTS] | test-sweep [PYTEST ARGUMENTS] | lint | docs | bench [scale] [check] [service]";
 const BENCHMARKS: [&str; 3] = ["scale", "check", "service"];
 /// For all that is not Rust.
 const LINTERS: &str = r#"set -ex
     clients=crates/testbed/clients
-    ruff check --no-cache --line-length 120 $clients
-    ruff format --no-cache --line-length 120 --check $clients
+    ruff check --no-cache --line-length 120 crates
+    ruff format --no-cache --line-length 120 --check crates
     mypy --strict --cache-dir target/mypy $clients
+    mypy --ignore-missing-imports --cache-dir target/mypy crates/sweep/tests
     biome lint --error-on-warnings crates/serve/src crates/output/src $clients
     check_types() { tsc --noEmit --allowJs --checkJs --target es2022 --moduleDetection force "$@"; }
     check_types --strict --module es2022 crates/serve/src/http/page.js
@@ -59,6 +60,7 @@ fn run() -> Result<()> {
                 cargo.env("RUST_TEST_THREADS", threads.to_string());
             }
         }
+        Some(("test-sweep", rest)) => return test_sweep(rest),
         Some(("lint", [])) => {
             let status =
                 Command::new("sh").args(["-c", LINTERS]).current_dir(root()).env("PATH", tools::path()?).status()?;
@@ -75,7 +77,33 @@ fn run() -> Result<()> {
         }
         _ => bail!(USAGE),
     }
-    ensure!(cargo.status()?.success(), "cargo failed");
+    let has_passed = cargo.status()?.success();
+    if arguments == ["test"] {
+        test_sweep(&[])?;
+    }
+    ensure!(has_passed, "cargo failed");
+    Ok(())
+}
+
+/// These are in Python, as moto is. They find `refloat` and `refloat-sweep` beside this program.
+fn test_sweep(arguments: &[String]) -> Result<()> {
+    // The first builds `refloat` with the features that the other tests have already built it with.
+    for build in ["test --locked --no-run --test cli", "build --locked --package refloat-sweep"] {
+        let mut cargo = Command::new(std::env::var_os("CARGO").unwrap_or("cargo".into()));
+        ensure!(cargo.args(build.split(' ')).current_dir(root()).status()?.success(), "cargo failed");
+    }
+    let mut pytest = Command::new("python");
+    pytest.args([
+        "-m",
+        "pytest",
+        "-p",
+        "no:cacheprovider",
+        "--numprocesses=2",
+        "--dist=worksteal",
+        "crates/sweep/tests",
+    ]);
+    pytest.env("PATH", tools::path()?).env("REFLOAT", std::env::current_exe()?.with_file_name("refloat"));
+    ensure!(pytest.args(arguments).current_dir(root()).status()?.success(), "pytest failed");
     Ok(())
 }
 

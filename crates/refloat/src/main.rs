@@ -2,8 +2,9 @@
 
 mod args;
 mod board;
-mod changing;
 mod commands;
+mod console;
+mod manual;
 mod terminal;
 
 use std::process::ExitCode;
@@ -13,6 +14,7 @@ use output::Exit;
 
 // More threads would only add heaps: the API server is the limit.
 fn main() -> ExitCode {
+    serve::choose_cryptography();
     let runtime = tokio::runtime::Builder::new_multi_thread().worker_threads(2).enable_all().build();
     let ending = runtime.map_err(|error| error.to_string()).and_then(|runtime| {
         let ending = runtime.block_on(commands::run(&args::Cli::parse()));

@@ -6,8 +6,11 @@ use std::io::{self, Write};
 /// Wider lines are hard to read, however wide the window.
 const MAX_WIDTH: usize = 140;
 
+/// The terminal's, else what `COLUMNS` asks for. With neither, lines are not wrapped.
 pub(crate) fn width() -> Option<usize> {
-    terminal_size::terminal_size_of(io::stdout()).map(|(width, _)| usize::from(width.0).min(MAX_WIDTH))
+    let asked = || std::env::var("COLUMNS").ok()?.parse().ok().filter(|&columns| columns > 0);
+    let found = terminal_size::terminal_size_of(io::stdout()).map(|(width, _)| usize::from(width.0));
+    found.or_else(asked).map(|width| width.min(MAX_WIDTH))
 }
 
 /// False if the reader has gone, as `head` does.

@@ -1,21 +1,29 @@
 //! The command line.
 
+mod changing;
 pub(crate) mod measuring;
+mod reading;
+mod repository;
 pub(crate) mod serving;
+mod stacks;
 pub(crate) mod versions;
 
 use std::path::PathBuf;
 use std::time::Duration;
 
-use clap::{Args, Parser, Subcommand, ValueEnum};
+use clap::{Parser, Subcommand, ValueEnum};
 use model::time::parse_duration;
+
+pub(crate) use changing::{Allow, AppNames, Changing, Clearing, Routing};
+pub(crate) use reading::{Input, Judging};
+pub(crate) use repository::{Check, Sources, Tree};
+pub(crate) use stacks::{Down, Until, Up};
 
 const EXIT_STATUS: &str = "Exit status: 0 fine, 1 errors found (with --strict, warnings too), 2 could not run.\n\
                            Try it with no cluster: refloat diagnose --demo";
 const CHANGE_STATUS: &str = "The plan is shown first, and runs once it is confirmed.\n\
                              Exit status: 0 done (or a dry run), 1 goal not reached, 2 could not run.";
 const CLUSTER: &str = "Cluster";
-const CHANGING: &str = "Changing things";
 
 /// Gets stuck OpenShift GitOps rollouts moving again.
 #[derive(Debug, Parser)]
@@ -218,274 +226,33 @@ pub(crate) enum Command {
         #[arg(long, value_name = "NUMBER")]
         limit: Option<f64>,
     },
-    /// Serve an assistant over MCP, on standard input and output; read-only without --allow
+    /// Serve an assistant over MCP, on standard input and output; it repairs only with --allow
     Mcp(serving::Serving),
     /// Run the service: a live diagnosis, incidents and guarded repairs, as a page, an HTTP API and MCP
     Serve(serving::Serve),
     /// List the service's incidents, or show one
     Incidents(serving::Incidents),
+    /// Clear what failed installs left in AWS, or say whether the next one fits
+    #[command(disable_help_flag = true)]
+    Sweep {
+        /// Those of the program refloat-sweep; `refloat sweep --help` lists them
+        #[arg(trailing_var_arg = true, allow_hyphen_values = true)]
+        arguments: Vec<std::ffi::OsString>,
+    },
     /// Print a rule's page, or list the rules
     Explain {
         /// The rule's id, as in error[hook-forbidden]
         rule: Option<String>,
     },
-}
-
-#[derive(Debug, Args)]
-pub(crate) struct Input {
-    /// Read a dump instead of a cluster: a must-gather, a snapshot, or `get -o yaml|json` output, as a file, a
-    /// folder, an archive, or - for standard input; may be repeated
-    #[arg(long, value_name = "PATH", num_args = 1, conflicts_with = "demo")]
-    pub(crate) from: Vec<PathBuf>,
-
-    /// Read the built-in dump of a stalled GPU rollout
-    #[arg(long)]
-    pub(crate) demo: bool,
-}
-
-#[derive(Debug, Args)]
-pub(crate) struct Judging {
-    /// Only what concerns this Application and its children, as NAME or NAMESPACE/NAME; may be repeated
-    #[arg(long = "app", value_name = "APP")]
-    pub(crate) apps: Vec<String>,
-
-    /// How long something that may still be on its way counts as info [default: 5m]
-    #[arg(long, env = "REFLOAT_GRACE", value_name = "DURATION", value_parser = parse_duration)]
-    pub(crate) grace: Option<Duration>,
-
-    /// Exit with 1 for warnings too
-    #[arg(long)]
-    pub(crate) strict: bool,
-}
-
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, ValueEnum)]
-pub(crate) enum Allow {
-    /// Refresh, sync an automatic app, release a finished hook, approve a first install
-    #[default]
-    Safe,
-    /// Also restart, reinstall, uncordon, or end a running hook
-    Disruptive,
-    /// Also lose data, or skip a clean-up or a control
-    Destructive,
-}
-
-#[derive(Debug, Args)]
-#[group(required = true, multiple = false)]
-pub(crate) struct AppNames {
-    /// An Application, as NAME or NAMESPACE/NAME
-    #[arg(value_name = "APP")]
-    pub(crate) names: Vec<String>,
-
-    /// All Applications, or with -n all that are in that namespace
-    #[arg(long)]
-    all: bool,
-}
-
-#[derive(Debug, Args)]
-#[command(next_help_heading = CHANGING)]
-pub(crate) struct Changing {
-    /// Run the plan without asking
-    #[arg(short, long)]
-    pub(crate) yes: bool,
-
-    /// Print the plan, and write nothing
-    #[arg(long)]
-    pub(crate) dry_run: bool,
-
-    /// Return once the requests are made, where their order allows
-    #[arg(long)]
-    pub(crate) no_wait: bool,
-
-    /// The time allowed for the whole run; 0 means a day [default: 15m; 2h for `up`, `down`, `upgrade` and `rollback`]
-    #[arg(long, env = "REFLOAT_TIMEOUT", value_name = "DURATION", value_parser = parse_duration)]
-    pub(crate) timeout: Option<Duration>,
-
-    #[command(flatten)]
-    pub(crate) routing: Routing,
-}
-
-/// The ways by which a change goes.
-#[derive(Debug, Args)]
-pub(crate) struct Routing {
-    /// Where journals, Leases and Incidents are kept; all who work on one cluster must use the same [default: refloat]
-    #[arg(long, env = "REFLOAT_STATE_NAMESPACE", value_name = "NAMESPACE")]
-    pub(crate) state_namespace: Option<String>,
-
-    /// Change Applications through this Argo CD server and its RBAC, with the token in ARGOCD_AUTH_TOKEN
-    #[arg(long, env = "REFLOAT_ARGOCD_SERVER", value_name = "URL", hide_env_values = true)]
-    pub(crate) argocd_server: Option<String>,
-
-    /// The certificates to trust for that server [default: the system's]
-    #[arg(long, env = "REFLOAT_ARGOCD_CA", value_name = "FILE")]
-    pub(crate) argocd_ca: Option<PathBuf>,
-}
-
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, ValueEnum)]
-pub(crate) enum Until {
-    #[default]
-    Ready,
-    #[value(alias = "delete")]
-    Gone,
-}
-
-#[derive(Debug, Args)]
-pub(crate) struct Up {
-    /// The repository
-    #[arg(value_name = "DIR", default_value = ".")]
-    pub(crate) folder: PathBuf,
-
-    #[command(flatten)]
-    pub(crate) tree: Tree,
-
-    /// The file or folder that installs OpenShift GitOps [default: what the repository has for that]
-    #[arg(long, value_name = "PATH")]
-    pub(crate) prerequisites: Option<PathBuf>,
-
-    /// An app to leave out, with all below it; may be repeated
-    #[arg(long, value_name = "APP")]
-    pub(crate) skip: Vec<String>,
-
-    /// First remove what an earlier attempt left
-    #[arg(long, conflicts_with = "skip")]
-    pub(crate) clean: bool,
-
-    /// Go on although `check` finds errors
-    #[arg(long)]
-    pub(crate) no_check: bool,
-
-    /// Go on although the remote differs from the checkout
-    #[arg(long)]
-    pub(crate) deploy_remote: bool,
-
-    /// Do not suspend the repository's own clean-up CronJobs
-    #[arg(long)]
-    pub(crate) keep_cronjobs: bool,
-
-    #[command(flatten)]
-    pub(crate) clearing: Clearing,
-
-    #[command(flatten)]
-    pub(crate) changing: Changing,
-}
-
-#[derive(Debug, Args)]
-pub(crate) struct Down {
-    /// app/NAME, namespace/NAME or operator/PACKAGE
-    #[arg(value_name = "TARGET", required_unless_present = "all")]
-    pub(crate) target: Option<String>,
-
-    /// One root app's whole tree, and what `up` installed for it; of several roots, TARGET names one
-    #[arg(long)]
-    pub(crate) all: bool,
-
-    /// Only what Git has dropped from the app, which goes on running
-    #[arg(long, conflicts_with = "all")]
-    pub(crate) pruned: bool,
-
-    /// Also delete CRDs
-    #[arg(long)]
-    pub(crate) crds: bool,
-
-    /// Also delete claims, and the data of their volumes
-    #[arg(long)]
-    pub(crate) volumes: bool,
-
-    #[command(flatten)]
-    pub(crate) clearing: Clearing,
-
-    #[command(flatten)]
-    pub(crate) changing: Changing,
-}
-
-/// How a long command treats what gets in its way.
-#[derive(Debug, Args)]
-pub(crate) struct Clearing {
-    /// The highest risk to take beyond what the command is for
-    #[arg(long, value_enum, default_value_t, value_name = "RISK")]
-    pub(crate) allow: Allow,
-
-    /// How long something that may still be on its way is not taken for a fault [default: 5m]
-    #[arg(long, env = "REFLOAT_GRACE", value_name = "DURATION", value_parser = parse_duration)]
-    pub(crate) grace: Option<Duration>,
-}
-
-#[derive(Debug, Args)]
-pub(crate) struct Check {
-    /// The repository
-    #[arg(value_name = "DIR", default_value = ".")]
-    pub(crate) folder: PathBuf,
-
-    #[command(flatten)]
-    pub(crate) tree: Tree,
-
-    /// A file or folder of CRDs to hold custom resources against; may be repeated
-    #[arg(long, value_name = "PATH")]
-    pub(crate) crds: Vec<PathBuf>,
-
-    /// Leave out the findings that this file lists
-    #[arg(long, value_name = "FILE")]
-    pub(crate) baseline: Option<PathBuf>,
-
-    /// Write all present findings to the baseline
-    #[arg(long, requires = "baseline")]
-    pub(crate) update_baseline: bool,
-
-    /// Make the mechanical repairs in the working tree
-    #[arg(long)]
-    pub(crate) fix: bool,
-
-    /// With --fix, only print the diff
-    #[arg(long, requires = "fix", conflicts_with = "update_baseline")]
-    pub(crate) dry_run: bool,
-
-    /// Exit with 1 for warnings too
-    #[arg(long)]
-    pub(crate) strict: bool,
-}
-
-#[derive(Debug, Args)]
-pub(crate) struct Sources {
-    /// The checkout that the cluster is deployed from: name source lines, and for `fix` make the edits
-    #[arg(long, value_name = "DIR")]
-    pub(crate) repo: Option<PathBuf>,
-
-    #[command(flatten)]
-    pub(crate) tree: Tree,
-}
-
-#[derive(Debug, Args)]
-pub(crate) struct Tree {
-    /// Where the app tree starts, relative to the repository; may be repeated [default: all that are found]
-    #[arg(long = "root", value_name = "PATH")]
-    pub(crate) roots: Vec<PathBuf>,
-
-    /// The folder that stands for a repository's URL; may be repeated
-    #[arg(long = "map", value_name = "URL=DIR", value_parser = parse_map)]
-    pub(crate) maps: Vec<(String, PathBuf)>,
-
-    /// Let kustomize and helm fetch remote bases and charts
-    #[arg(long)]
-    pub(crate) fetch: bool,
-}
-
-fn parse_map(text: &str) -> Result<(String, PathBuf), String> {
-    let pair = text.split_once('=').filter(|(url, folder)| !url.is_empty() && !folder.is_empty());
-    pair.map(|(url, folder)| (url.into(), folder.into())).ok_or("write it as URL=DIR".into())
-}
-
-impl Tree {
-    pub(crate) fn repository(&self, folder: &std::path::Path) -> engine::Repository {
-        engine::Repository {
-            folder: folder.into(),
-            roots: self.roots.clone(),
-            maps: self.maps.clone(),
-            fetch: self.fetch,
-        }
-    }
-}
-
-impl Sources {
-    pub(crate) fn map(&self) -> Result<Option<engine::SourceMap>, engine::Error> {
-        self.repo.as_ref().map(|folder| engine::SourceMap::of(&self.tree.repository(folder))).transpose()
-    }
+    /// Print the completion script for a shell
+    Completion {
+        /// The shell; in bash, `eval "$(refloat completion bash)"` loads it
+        shell: clap_complete::Shell,
+    },
+    /// Print the reference of all commands as Markdown, or write it as manual pages
+    #[command(hide = true)]
+    Manual {
+        /// The folder for the manual pages
+        folder: Option<PathBuf>,
+    },
 }

@@ -12,7 +12,7 @@ use tokio::sync::watch;
 
 use super::{Outcome, Run, secret};
 use crate::args::serving::{Incidents, Serve, Serving};
-use crate::changing::signal;
+use crate::console::signal;
 use crate::terminal;
 
 const WEBHOOKS: [(&str, Format); 2] = [("REFLOAT_SLACK_WEBHOOK", Format::Slack), ("REFLOAT_WEBHOOK", Format::Plain)];
@@ -42,6 +42,10 @@ impl Run<'_> {
             (settings.approvable, settings.automatic) = (None, None);
         }
         settings.approvable = given.allow.map(Into::into).or(settings.approvable);
+        if !matches!(source, engine::Source::Live(_)) {
+            // In a dump nothing flaps.
+            settings.incidents.open_after = std::time::Duration::ZERO;
+        }
         settings.grace = given.grace.unwrap_or(settings.grace);
         settings.timeout = super::bounded(settings.timeout);
         settings.state_namespace = given.routing.state_namespace.clone().unwrap_or(settings.state_namespace);
@@ -70,6 +74,11 @@ impl Run<'_> {
 
     pub(super) async fn serve(&self, given: &Serve) -> Outcome {
         let (service, tls) = (self.service(&given.serving, true)?, given.tls_cert.clone().zip(given.tls_key.clone()));
+        if self.cli.namespace.is_some() {
+            return Err(
+                "the service covers the whole cluster; --state-namespace names the namespace of its Incidents".into()
+            );
+        }
         if !given.listen.ip().is_loopback() {
             if !given.serving.input.from.is_empty() {
                 return Err("a dump has no API server to check tokens, so it is served only on loopback".into());
@@ -103,16 +112,15 @@ impl Run<'_> {
     pub(super) async fn incidents(&self, given: &Incidents) -> Outcome {
         let [target] = self.targets().try_into().map_err(|_| "`incidents` takes one context")?;
         let named = self.cli.namespace.as_ref().or(given.state_namespace.as_ref());
-        let (mut all, unreadable) =
-            engine::service::stored_incidents(&target, named.unwrap_or(&self.settings.state_namespace)).await?;
-        unreadable.iter().for_each(|why| terminal::note(&format!("warning: {}\n", output::clean(why))));
+        let namespace = named.unwrap_or(&self.settings.state_namespace);
+        let mut all = engine::service::stored_incidents(&target, namespace).await?;
         if let Some(name) = &given.name {
             let hint = did_you_mean(name, all.incidents.iter().map(|incident| incident.name.as_str()));
             let found = all.incidents.iter().find(|one| one.name == *name || one.cause.as_ref() == Some(name));
             self.print(found.ok_or(format!("there is no incident {name}{hint}"))?, output::incidents::one)?;
         } else {
             all.incidents.retain(|incident| given.all || incident.state == State::Open);
-            self.print(&all, output::incidents::list)?;
+            self.print(&all, |all, layout| output::incidents::list(all, namespace, layout))?;
         }
         Ok(Exit::Fine)
     }

@@ -2,7 +2,9 @@
 
 use std::path::{Path, PathBuf};
 
-use crate::run::refloat;
+use serde_json::Value;
+
+use crate::run::{command, finish, refloat};
 
 fn path(relative: &str) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join("../..").join(relative)
@@ -27,6 +29,33 @@ fn configuration_schema() {
 }
 
 #[test]
+fn commands() {
+    assert_current("docs/commands.md", &refloat(&["manual"]).stdout);
+}
+
+#[test]
+fn settings() {
+    fn rows(prefix: &str, schema: &Value) -> String {
+        let row = |(key, field): (&String, &Value)| {
+            let kind = match (field["enum"].as_array(), field["type"].as_str().or(field["type"][0].as_str()).unwrap()) {
+                (Some(all), _) => all.iter().filter_map(Value::as_str).collect::<Vec<_>>().join(", "),
+                (_, "object") => return rows(&format!("{prefix}{key}."), field),
+                (_, "array") => "list".into(),
+                (_, "string") if field["pattern"].is_string() => "duration".into(),
+                (_, kind) => kind.into(),
+            };
+            format!("| `{prefix}{key}` | {kind} | {} |\n", field["description"].as_str().unwrap().replace('\n', " "))
+        };
+        schema["properties"].as_object().unwrap().iter().map(row).collect()
+    }
+    let head = "# Settings\n\nMade by `cargo xtask docs`, as is the [JSON schema](refloat.schema.json).\n\n\
+        The file is `--config FILE` or `REFLOAT_CONFIG`, else `refloat.yaml` in the repository that `check`, `up` or `overlay new` is\n\
+        given, else in the current folder. Every key is optional, and an unknown one is an error. A [flag or its variable](commands.md)\n\
+        beats the file. A duration is written as `90s`, `1h30m` or `7d`.\n\n| Key | Value | Meaning |\n|---|---|---|\n";
+    assert_current("docs/settings.md", &format!("{head}{}", rows("", &engine::Config::schema())));
+}
+
+#[test]
 fn tools_and_routes() {
     assert_current("docs/api.md", &serve::reference());
 }
@@ -35,7 +64,7 @@ fn tools_and_routes() {
 #[test]
 fn schema_of_the_chart() {
     let file = "deploy/values.schema.json";
-    let mut schema: serde_json::Value = serde_json::from_slice(&std::fs::read(path(file)).unwrap()).unwrap();
+    let mut schema: Value = serde_json::from_slice(&std::fs::read(path(file)).unwrap()).unwrap();
     for key in ["remediation", "incidents", "grace", "timeout", "requestTimeout", "namespaces", "protected"] {
         schema["properties"][key] = engine::Config::schema()["properties"][key].clone();
     }
@@ -51,11 +80,9 @@ fn what_the_demo_prints() {
 }
 
 #[test]
-fn the_readme_quotes_the_demo_truly() {
-    let readme = std::fs::read_to_string(path("README.md")).unwrap();
-    let quoted = readme.split("```text\n").nth(1).unwrap().split("```").next().unwrap();
-    assert!(
-        refloat(&["diagnose", "--demo"]).stdout.contains(quoted),
-        "the README's sample is not what the demo prints"
-    );
+fn the_picture_in_the_readme() {
+    let arguments = ["diagnose", "--demo", "--app", "gpu-operator"];
+    let printed = finish(command(&arguments).env("CLICOLOR_FORCE", "1").env("COLUMNS", "110"), b"").stdout;
+    let screen = format!("$ refloat {}\n{printed}", arguments.join(" "));
+    assert_current("docs/demo.svg", &anstyle_svg::Term::new().palette(anstyle_svg::WIN10_CONSOLE).render_svg(&screen));
 }

@@ -1,0 +1,71 @@
+//! The id and the region, from whatever an install directory still holds.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::LazyLock;
+
+use model::text::enumerate;
+use regex::Regex;
+use serde_json::Value;
+
+use crate::identity::pattern;
+
+/// The surest first. Nothing is taken from them but the id and the region: some hold secrets.
+pub const FILES: [&str; 6] = [
+    "metadata.json",
+    ".openshift_install_state.json",
+    "terraform.tfvars.json",
+    "terraform.cluster.tfstate",
+    "terraform.tfstate",
+    ".openshift_install.log",
+];
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Traces {
+    pub id: String,
+    /// Only from a file that states it. A log also mentions others.
+    pub stated_region: Option<String>,
+    pub likely_region: Option<String>,
+}
+
+/// `texts` are the contents of those of [`FILES`] that exist, and last the names in `.clusterapi_output`.
+pub fn read(texts: &[String]) -> Result<Traces, String> {
+    static IDS: LazyLock<Regex> = LazyLock::new(|| {
+        let before = r#"(?:cluster/|bootstrap-data-|guests[/-]|guests name=|(?i:infra_?id|cluster_id)\\?"?[:=] ?\\?"?)(ID)(?:[^a-z0-9-]|$)"#;
+        let after = r"(?:^|[^a-z0-9-]|guests-)(ID)-(?:bootstrap|master|worker|vpc|int|ext|ami)\b";
+        pattern(&format!("(?m){before}|{after}"))
+    });
+    static REGIONS: LazyLock<Regex> = LazyLock::new(|| {
+        pattern(r"\b((?:us|eu|ap|sa|ca|me|af|il|mx|cn)(?:-gov)?-(?:north|south|east|west|central){1,2}-\d)[a-z]?\b")
+    });
+    let json: Vec<Value> = texts.iter().filter_map(|text| serde_json::from_str(text).ok()).collect();
+    let stated = |pointers: &[&str]| {
+        json.iter().find_map(|file| pointers.iter().find_map(|at| file.pointer(at)?.as_str())).map(String::from)
+    };
+    if json.first().is_some_and(|file| file["infraID"].is_string() && file["aws"].is_null()) {
+        return Err("its metadata.json is not of an install on AWS".into());
+    }
+    let mentioned = |text: &String| -> BTreeSet<String> {
+        // The names of the files that Cluster API writes hold the id after a namespace that could pass for its start.
+        let text = text.replace("openshift-cluster-api-guests-", "guests/");
+        IDS.captures_iter(&text).filter_map(|found| Some(found.get(1).or(found.get(2))?.as_str().into())).collect()
+    };
+    let ids = match stated(&["/infraID", "/*installconfig.ClusterID/InfraID", "/cluster_id"]) {
+        Some(id) => BTreeSet::from([id]),
+        None => texts.iter().map(mentioned).find(|ids| !ids.is_empty()).unwrap_or_default(),
+    };
+    if ids.len() > 1 {
+        return Err(format!("it tells of several installs, {}; name those that are to go instead", enumerate(&ids)));
+    }
+    let mut counts: BTreeMap<&str, usize> = BTreeMap::new();
+    for region in texts.iter().flat_map(|text| REGIONS.captures_iter(text)).filter_map(|found| found.get(1)) {
+        *counts.entry(region.as_str()).or_default() += 1;
+    }
+    Ok(Traces {
+        id: ids
+            .into_iter()
+            .next()
+            .ok_or("no file in it names an install; without --dir, all installs of a region are listed")?,
+        stated_region: stated(&["/aws/region", "/*installconfig.InstallConfig/config/platform/aws/region"]),
+        likely_region: counts.into_iter().max_by_key(|(_, count)| *count).map(|(region, _)| region.into()),
+    })
+}

@@ -1,0 +1,159 @@
+//! Each install with its verdict, and whether it goes.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::time::Duration;
+
+use jiff::Timestamp;
+use model::text::shell_quote;
+use serde::Serialize;
+
+use crate::members::{self, Members};
+use crate::{Account, Gap, Kind, Resource, Step, Verdict, obstacles, order, verdict};
+
+#[derive(Clone, Debug, Default)]
+pub struct Request {
+    /// If there are any, only these.
+    pub named: BTreeSet<String>,
+    /// The one of them that an install directory names.
+    pub from_directory: Option<String>,
+    pub min_age: Duration,
+    pub destructive: bool,
+    /// For suggested commands.
+    pub profile: Option<String>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Install {
+    pub id: String,
+    pub verdict: Verdict,
+    pub evidence: Vec<String>,
+    /// None if only what the whole account shares is left.
+    pub region: Option<String>,
+    /// Of its oldest part.
+    pub created: Option<Timestamp>,
+    pub contents: BTreeMap<Kind, usize>,
+    /// Why all of it is kept. Empty if it goes.
+    pub kept: Vec<String>,
+    /// Whether that is so although it was named or is dead.
+    pub refused: bool,
+    /// What stays although the rest goes, each with the reason.
+    pub left: Vec<String>,
+    /// What would remove that which is kept or left.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub command: Option<String>,
+    pub steps: Vec<Step>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize)]
+pub struct Survey {
+    /// The dead first.
+    pub installs: Vec<Install>,
+    /// Named ids of which there is nothing.
+    pub absent: Vec<String>,
+    pub gaps: Vec<Gap>,
+}
+
+/// Whether some id has nothing that shows its region, so that all regions must be asked about it.
+pub fn homeless(account: &Account, request: &Request) -> bool {
+    let mut ids =
+        members::ids(account).into_iter().filter(|id| request.named.is_empty() || request.named.contains(*id));
+    ids.any(|id| verdict::home(&Members::of(account, id)).is_none())
+}
+
+pub fn survey(account: &Account, request: &Request) -> Survey {
+    let ids = members::ids(account);
+    let is_in_scope = |members: &Members<'_>| {
+        let mut parts = members.present().chain(members.shared.iter().copied());
+        match request.named.is_empty() {
+            true => parts.any(|part| part.region.is_empty() || account.regions.contains(&part.region)),
+            false => request.named.contains(members.id),
+        }
+    };
+    let all = ids.iter().map(|id| Members::of(account, id)).filter(is_in_scope);
+    let mut installs: Vec<_> = all.map(|members| decide(account, &members, request, false)).collect();
+    installs.sort_by_key(|install| (install.verdict, install.created));
+    let absent = request.named.iter().filter(|id| !ids.contains(id.as_str())).cloned().collect();
+    Survey { installs, absent, gaps: account.gaps.clone() }
+}
+
+/// What is left of an install whose sweep has begun. Its verdict no longer counts, since the sweep itself removes
+/// the evidence; obstacles and instances still do.
+pub fn go_on(account: &Account, request: &Request, id: &str) -> Install {
+    decide(account, &Members::of(account, id), request, true)
+}
+
+fn decide(account: &Account, members: &Members<'_>, request: &Request, has_begun: bool) -> Install {
+    let id = members.id;
+    let (verdict, evidence) =
+        verdict::of(account, members, request.min_age, request.from_directory.as_deref() == Some(id));
+    let (is_named, has_instances) = (request.named.contains(id), members.of_kind(Kind::Instance).next().is_some());
+    let is_doubtful =
+        has_instances || (!has_begun && !matches!(verdict, Verdict::Dead | Verdict::MayStillBeInstalling));
+    let obstacles = if verdict == Verdict::NotOurs { Vec::new() } else { obstacles::of(account, members) };
+    let mut kept = match verdict {
+        Verdict::NotOurs => vec!["it is not openshift-install's to remove, even by name".into()],
+        _ if !is_named && (is_doubtful || (verdict != Verdict::Dead && !has_begun)) => {
+            vec!["only dead installs go without being named".into()]
+        }
+        _ if is_doubtful && !request.destructive => {
+            vec![format!(
+                "{}, so it needs --allow destructive",
+                if has_instances { "it has instances".into() } else { format!("it is {}", verdict.words()) }
+            )]
+        }
+        _ => Vec::new(),
+    };
+    if !obstacles.is_empty() {
+        kept = obstacles;
+    }
+
+    let parts: Vec<&Resource> =
+        members.present().filter(|member| !member.is_managed || member.kind == Kind::Interface).collect();
+    let (mut doomed, mut left, mut has_data) = (Vec::new(), Vec::new(), false);
+    for &part in &parts {
+        has_data |= obstacles::holds_data(members, part);
+        match obstacles::keeps_zone(account, members, part) {
+            Some(why) => left.push(format!("{part}: {why}")),
+            None if obstacles::holds_data(members, part) && !request.destructive => {
+                left.push(format!("{part} may hold data"))
+            }
+            None => doomed.push(part),
+        }
+    }
+    let region = verdict::home(members).map(String::from);
+    let command =
+        (verdict != Verdict::NotOurs && (!kept.is_empty() || (has_data && !request.destructive))).then(|| {
+            let of_a_part = parts.iter().map(|part| &part.region).find(|region| account.regions.contains(*region));
+            let flags = [
+                ("--region", region.as_ref().or(of_a_part).or(account.regions.first())),
+                ("--profile", request.profile.as_ref()),
+            ];
+            let flags: String = flags
+                .iter()
+                .filter_map(|(flag, value)| Some(format!(" {flag} {}", shell_quote(value.as_ref()?))))
+                .collect();
+            format!(
+                "refloat sweep {}{flags}{}",
+                shell_quote(id),
+                if is_doubtful || has_data { " --allow destructive" } else { "" }
+            )
+        });
+    let mut contents = BTreeMap::new();
+    parts.iter().for_each(|part| *contents.entry(part.kind).or_default() += 1);
+    Install {
+        id: id.into(),
+        verdict,
+        evidence,
+        created: members.all.values().filter_map(|member| member.created).min(),
+        contents,
+        refused: !kept.is_empty()
+            && (is_named || verdict == Verdict::Dead)
+            && (is_named || region.as_ref().is_none_or(|own| account.regions.contains(own))),
+        region,
+        left: if kept.is_empty() { left } else { Vec::new() },
+        command,
+        steps: if kept.is_empty() { order::steps(account, members, &doomed) } else { Vec::new() },
+        kept,
+    }
+}

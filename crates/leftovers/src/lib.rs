@@ -1,0 +1,21 @@
+//! Every decision of `refloat sweep`. It knows no SDK, network or clock.
+//!
+//! ```text
+//! Account ─► members of each id ─► verdict ─► obstacles ─► steps in order
+//!        └─► quota
+//! ```
+
+pub mod directory;
+pub mod identity;
+mod install;
+mod members;
+mod obstacles;
+mod order;
+pub mod quota;
+mod resource;
+mod verdict;
+
+pub use install::{Install, Request, Survey, go_on, homeless, survey};
+pub use order::{Action, Step};
+pub use resource::{Account, Gap, Kind, Resource, Tags};
+pub use verdict::Verdict;

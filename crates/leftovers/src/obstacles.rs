@@ -1,0 +1,67 @@
+//! What stops a sweep before its first delete, and what it leaves although it goes on.
+
+use crate::identity::claims;
+use crate::members::Members;
+use crate::verdict::home;
+use crate::{Account, Kind, Resource};
+
+/// No flag overrides these.
+pub(crate) fn of(account: &Account, members: &Members<'_>) -> Vec<String> {
+    let place = home(members);
+    if let Some(region) = place.filter(|region| !account.regions.contains(*region)) {
+        return vec![format!("its cluster is in {region}")];
+    }
+    let is_needed =
+        |region: &String| region.is_empty() || place.map_or(account.regions.contains(region), |own| own == region);
+    let gaps = account.gaps.iter().filter(|gap| gap.critical && is_needed(&gap.region));
+    let mut found: Vec<_> = gaps.map(|gap| format!("{} could not be listed: {}", gap.what, gap.why)).collect();
+    for member in members.present() {
+        found.extend(member.protection.map(|setting| format!("{member} is protected by {setting}")));
+        let guest = claims(member).find(|(_, id, _)| *id != members.id);
+        found.extend(guest.map(|(_, id, _)| format!("cluster {id} uses {member}")));
+    }
+    for other in account.resources.iter().filter(|other| !other.is_gone() && !members.has(&other.id)) {
+        let used = other.uses.iter().find_map(|id| members.all.get(id.as_str()).filter(|used| !used.is_gone()));
+        match (other.kind, used) {
+            // A rule is revoked, and a record only keeps its zone.
+            (Kind::Rule | Kind::Record, _) => {}
+            (Kind::Instance, _) if members.shared.contains(&other) => {
+                found.push(format!("{other} runs for it, but it does not own that"))
+            }
+            _ if members.owns_vpc_of(other) => found.push(format!("{other} is in its VPC, and is not its own")),
+            (_, Some(used)) => found.push(format!("{other} is not its own, and uses {used}")),
+            _ => {}
+        }
+    }
+    found
+}
+
+/// Whether deleting it may lose what someone wants.
+pub(crate) fn holds_data(members: &Members<'_>, member: &Resource) -> bool {
+    let is_of_the_image = || {
+        member.name.starts_with(&format!("{}-ami-", members.id))
+            || members.of_kind(Kind::Image).any(|image| !holds_data(members, image) && image.uses.contains(&member.id))
+    };
+    match member.kind {
+        // One that goes with its instance needs the same flag anyway.
+        Kind::Volume => member.parent.is_none(),
+        Kind::Image => {
+            !member.name.starts_with(&format!("{}-ami-", members.id)) && member.name != format!("{}-master", members.id)
+        }
+        Kind::Snapshot => !is_of_the_image(),
+        Kind::FileSystem => true,
+        Kind::Bucket => member.state != "empty" && !crate::identity::is_the_installers(member, members.id),
+        _ => false,
+    }
+}
+
+/// Why a zone of its own stays, whatever the flags.
+pub(crate) fn keeps_zone(account: &Account, members: &Members<'_>, zone: &Resource) -> Option<String> {
+    let mut records = account.of(Kind::Record).filter(|record| record.parent.as_ref() == Some(&zone.id));
+    match records.find(|record| !members.has(&record.id)) {
+        _ if zone.kind != Kind::Zone => None,
+        Some(record) => Some(format!("{record} does not point at one of its load balancers")),
+        None if zone.state != "private" => Some("the installer makes no public zone".into()),
+        None => (zone.addresses.len() > 1).then(|| "it serves several VPCs".into()),
+    }
+}

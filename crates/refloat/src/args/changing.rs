@@ -1,0 +1,83 @@
+//! The arguments that the commands which change things share.
+
+use std::path::PathBuf;
+use std::time::Duration;
+
+use clap::{Args, ValueEnum};
+use model::time::parse_duration;
+
+const CHANGING: &str = "Changing things";
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, ValueEnum)]
+pub(crate) enum Allow {
+    /// Refresh, sync an automatic app, release a finished hook, approve a first install
+    #[default]
+    Safe,
+    /// Also restart, reinstall, uncordon, or end a running hook
+    Disruptive,
+    /// Also lose data, or skip a clean-up or a control
+    Destructive,
+}
+
+#[derive(Debug, Args)]
+#[group(required = true, multiple = false)]
+pub(crate) struct AppNames {
+    /// An Application, as NAME or NAMESPACE/NAME
+    #[arg(value_name = "APP")]
+    pub(crate) names: Vec<String>,
+
+    /// All Applications, or with -n all that are in that namespace
+    #[arg(long)]
+    all: bool,
+}
+
+#[derive(Debug, Args)]
+#[command(next_help_heading = CHANGING)]
+pub(crate) struct Changing {
+    /// Run the plan without asking
+    #[arg(short, long)]
+    pub(crate) yes: bool,
+
+    /// Print the plan, and write nothing
+    #[arg(long)]
+    pub(crate) dry_run: bool,
+
+    /// Return once the requests are made, where their order allows
+    #[arg(long)]
+    pub(crate) no_wait: bool,
+
+    /// The time allowed for the whole run; 0 means a day [default: 15m; 2h for `up`, `down`, `upgrade` and `rollback`]
+    #[arg(long, env = "REFLOAT_TIMEOUT", value_name = "DURATION", value_parser = parse_duration)]
+    pub(crate) timeout: Option<Duration>,
+
+    #[command(flatten)]
+    pub(crate) routing: Routing,
+}
+
+/// The ways by which a change goes.
+#[derive(Debug, Args)]
+pub(crate) struct Routing {
+    /// Where journals, Leases and Incidents are kept; all who work on one cluster must use the same [default: refloat]
+    #[arg(long, env = "REFLOAT_STATE_NAMESPACE", value_name = "NAMESPACE")]
+    pub(crate) state_namespace: Option<String>,
+
+    /// Change Applications through this Argo CD server and its RBAC, with the token in ARGOCD_AUTH_TOKEN
+    #[arg(long, env = "REFLOAT_ARGOCD_SERVER", value_name = "URL", hide_env_values = true)]
+    pub(crate) argocd_server: Option<String>,
+
+    /// The certificates to trust for that server [default: the system's]
+    #[arg(long, env = "REFLOAT_ARGOCD_CA", value_name = "FILE")]
+    pub(crate) argocd_ca: Option<PathBuf>,
+}
+
+/// How a long command treats what gets in its way.
+#[derive(Debug, Args)]
+pub(crate) struct Clearing {
+    /// The highest risk to take beyond what the command is for
+    #[arg(long, value_enum, default_value_t, value_name = "RISK")]
+    pub(crate) allow: Allow,
+
+    /// How long something that may still be on its way is not taken for a fault [default: 5m]
+    #[arg(long, env = "REFLOAT_GRACE", value_name = "DURATION", value_parser = parse_duration)]
+    pub(crate) grace: Option<Duration>,
+}

@@ -1,0 +1,34 @@
+//! The arguments of the commands that only read a cluster or a dump.
+
+use std::path::PathBuf;
+use std::time::Duration;
+
+use clap::Args;
+use model::time::parse_duration;
+
+#[derive(Debug, Args)]
+pub(crate) struct Input {
+    /// Read a dump instead of a cluster: a must-gather, a snapshot, or `get -o yaml|json` output, as a file, a
+    /// folder, an archive, or - for standard input; may be repeated
+    #[arg(long, value_name = "PATH", num_args = 1, conflicts_with = "demo")]
+    pub(crate) from: Vec<PathBuf>,
+
+    /// Read the built-in dump of a stalled GPU rollout
+    #[arg(long)]
+    pub(crate) demo: bool,
+}
+
+#[derive(Debug, Args)]
+pub(crate) struct Judging {
+    /// Only what concerns this Application and its children, as NAME or NAMESPACE/NAME; may be repeated
+    #[arg(long = "app", value_name = "APP")]
+    pub(crate) apps: Vec<String>,
+
+    /// How long something that may still be on its way counts as info [default: 5m]
+    #[arg(long, env = "REFLOAT_GRACE", value_name = "DURATION", value_parser = parse_duration)]
+    pub(crate) grace: Option<Duration>,
+
+    /// Exit with 1 for warnings too
+    #[arg(long)]
+    pub(crate) strict: bool,
+}

@@ -1,0 +1,90 @@
+//! What every command that changes things goes through.
+
+use engine::{Apps, ArgoCdTarget, Change, Policy};
+use model::Severity;
+use model::report::Risk;
+use output::Exit;
+
+use super::{Outcome, Run, bounded, secret};
+use crate::args::{Allow, AppNames, Changing, Command, Format, Routing};
+use crate::console::{Console, interruptible};
+
+type Changed = Result<model::change::Outcome, engine::Error>;
+
+impl From<Allow> for Risk {
+    fn from(allow: Allow) -> Self {
+        match allow {
+            Allow::Safe => Risk::Safe,
+            Allow::Disruptive => Risk::Disruptive,
+            Allow::Destructive => Risk::Destructive,
+        }
+    }
+}
+
+impl Run<'_> {
+    pub(super) async fn change_apps(
+        &self,
+        changing: &Changing,
+        command: impl AsyncFnOnce(&Change<'_>) -> Changed,
+    ) -> Outcome {
+        self.change(changing, Allow::Safe, Severity::Error, command).await
+    }
+
+    pub(super) async fn change(
+        &self,
+        changing: &Changing,
+        allow: Allow,
+        failing_from: Severity,
+        command: impl AsyncFnOnce(&Change<'_>) -> Changed,
+    ) -> Outcome {
+        let [target] = self.targets().try_into().map_err(|_| "a command that changes things takes one context")?;
+        let (argocd, allow) = (self.argocd(&changing.routing)?, allow.into());
+        let (yes, dry_run, is_text) = (changing.yes, changing.dry_run, self.cli.output == Format::Text);
+        let console = Console { layout: self.layout, is_text, yes, dry_run, board: Default::default() };
+        let is_rollout =
+            matches!(self.cli.command, Command::Up(_) | Command::Down(_) | Command::Upgrade(_) | Command::Rollback(_));
+        let timeout = if is_rollout { self.settings.rollout_timeout } else { self.settings.timeout };
+        let work = async |interrupt| {
+            let change = Change {
+                target,
+                argocd,
+                state_namespace: changing
+                    .routing
+                    .state_namespace
+                    .clone()
+                    .unwrap_or(self.settings.state_namespace.clone()),
+                policy: Policy { allow, ..self.settings.policy.clone() },
+                dry_run,
+                wait: !changing.no_wait,
+                timeout: bounded(changing.timeout.unwrap_or(timeout)),
+                interrupt,
+                front: &console,
+                asked_by: None,
+            };
+            command(&change).await
+        };
+        let outcome =
+            interruptible(work).await.ok_or("quit at once; `refloat diagnose` shows what was left halfway")??;
+        console.end_progress();
+        self.print(&outcome, output::change::outcome)?;
+        Ok(Exit::of_outcome(&outcome, failing_from))
+    }
+
+    pub(super) fn argocd(&self, routing: &Routing) -> Result<Option<ArgoCdTarget>, &'static str> {
+        // A file that merely lies in a checkout must not say where a token goes.
+        if routing.argocd_server.is_none() && self.settings.argocd_server.is_some() && self.cli.config.is_none() {
+            return Err(
+                "refloat.yaml sets api_url, where your Argo CD token would go; if you trust it, name the file with --config",
+            );
+        }
+        let named = routing.argocd_server.as_ref().or(self.settings.argocd_server.as_ref());
+        let Some(server) = named.filter(|server| !server.is_empty()).cloned() else { return Ok(None) };
+        let token = secret("ARGOCD_AUTH_TOKEN")
+            .ok_or("an Argo CD server is named, but ARGOCD_AUTH_TOKEN holds no token for it")?;
+        Ok(Some(ArgoCdTarget { server, token, certificate_authority: routing.argocd_ca.clone() }))
+    }
+
+    pub(super) fn apps(&self, apps: &AppNames) -> Apps {
+        Apps { names: apps.names.clone(), namespace: self.cli.namespace.clone(), grace: self.settings.grace }
+    }
+}

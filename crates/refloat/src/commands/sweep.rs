@@ -1,0 +1,43 @@
+//! `sweep` is a program of its own, since the AWS SDK is too heavy for the usual build.
+
+use std::ffi::OsString;
+use std::io::ErrorKind;
+use std::process::Command;
+
+use clap::ValueEnum;
+use output::Exit;
+
+use crate::args::{Cli, Format};
+
+const MISSING: &str = "`sweep` needs the program refloat-sweep, beside refloat or on PATH; in refloat's source, \
+                       `cargo install --locked --path crates/sweep` builds it";
+
+pub(super) fn run(cli: &Cli, arguments: &[OsString]) -> Result<Exit, String> {
+    let name = format!("refloat-sweep{}", std::env::consts::EXE_SUFFIX);
+    let beside = std::env::current_exe().ok().map(|own| own.with_file_name(&name)).filter(|path| path.is_file());
+    let mut command = Command::new(beside.unwrap_or(name.into()));
+    // These two may have been taken for refloat's own.
+    let format = cli.output.to_possible_value().filter(|_| cli.output != Format::Text);
+    command
+        .args(format.map(|format| format!("--output={}", format.get_name())))
+        .args(cli.verbose.then_some("--verbose"));
+    hand_over(command.args(arguments)).map_err(|error| match error.kind() {
+        ErrorKind::NotFound => MISSING.into(),
+        _ => format!("cannot run refloat-sweep: {error}"),
+    })
+}
+
+/// So that a signal reaches the program that deletes.
+#[cfg(unix)]
+fn hand_over(command: &mut Command) -> std::io::Result<Exit> {
+    Err(std::os::unix::process::CommandExt::exec(command))
+}
+
+#[cfg(not(unix))]
+fn hand_over(command: &mut Command) -> std::io::Result<Exit> {
+    Ok(match command.status()?.code() {
+        Some(0) => Exit::Fine,
+        Some(1) => Exit::Found,
+        _ => Exit::CouldNotRun,
+    })
+}

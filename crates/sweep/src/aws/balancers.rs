@@ -1,0 +1,104 @@
+//! Load balancers of both generations, and target groups.
+
+use aws_config::SdkConfig;
+use aws_sdk_elasticloadbalancing::Client as Classic;
+use aws_sdk_elasticloadbalancingv2::Client;
+use aws_sdk_elasticloadbalancingv2::types::{LoadBalancer, TargetGroup, TargetHealthStateEnum};
+use futures::FutureExt;
+use leftovers::identity::claims;
+use leftovers::{Kind, Resource, Tags};
+
+use super::{Attempt, Failure, Listed, Listing, all, each, ids, tags, text, time};
+
+const API_PORT: i32 = 6443;
+const PROTECTION: &str = "deletion_protection.enabled";
+
+pub(super) fn listings(config: &SdkConfig) -> Vec<Listing<'_>> {
+    vec![("load balancers", current(config).boxed_local()), ("classic load balancers", classic(config).boxed_local())]
+}
+
+/// One at a time: in a batch, one that has just gone would fail all.
+async fn tags_of(client: &Client, arn: &str) -> Result<Tags, Failure> {
+    let answer = client.describe_tags().resource_arns(arn).send().await?;
+    Ok(answer.tag_descriptions().iter().flat_map(|one| tags!(one.tags())).collect())
+}
+
+async fn current(config: &SdkConfig) -> Listed {
+    let client = Client::new(config);
+    let groups = all!(client.describe_target_groups())?;
+    let target_group = async |one: &TargetGroup| {
+        let arn = text(one.target_group_arn());
+        let mut group = Resource::new(Kind::TargetGroup, &arn, tags_of(&client, &arn).await?);
+        (group.name, group.vpc) = (text(one.target_group_name()), one.vpc_id.clone());
+        if one.port() == Some(API_PORT) && claims(&group).next().is_some() {
+            let health = client.describe_target_health().target_group_arn(arn).send().await?;
+            let targets = health.target_health_descriptions().iter();
+            let healthy = targets.filter(|target| {
+                target.target_health().is_some_and(|health| health.state() == Some(&TargetHealthStateEnum::Healthy))
+            });
+            group.addresses = ids(healthy.map(|target| target.target()?.id()));
+        }
+        Ok(group)
+    };
+    let balancer = async |one: LoadBalancer| {
+        let arn = text(one.load_balancer_arn());
+        let served = groups
+            .iter()
+            .filter(|group| group.load_balancer_arns().contains(&arn))
+            .map(|group| group.target_group_arn());
+        let subnets = one.availability_zones().iter().map(|zone| zone.subnet_id());
+        let mut balancer = Resource {
+            name: text(one.load_balancer_name()),
+            vpc: one.vpc_id.clone(),
+            uses: ids(served.chain(subnets).chain(one.security_groups().iter().map(|id| Some(id.as_str())))),
+            created: time(one.created_time()),
+            state: text(one.r#type().map(|kind| kind.as_str())),
+            detail: text(one.dns_name()),
+            ..Resource::new(Kind::LoadBalancer, &arn, tags_of(&client, &arn).await?)
+        };
+        if claims(&balancer).next().is_some() {
+            let settings = client.describe_load_balancer_attributes().load_balancer_arn(arn).send().await?;
+            let is_protected = settings
+                .attributes()
+                .iter()
+                .any(|setting| (setting.key(), setting.value()) == (Some(PROTECTION), Some("true")));
+            balancer.protection = is_protected.then_some(PROTECTION);
+        }
+        Ok(balancer)
+    };
+    Ok([each(&groups, target_group).await?, each(all!(client.describe_load_balancers())?, balancer).await?].concat())
+}
+
+async fn classic(config: &SdkConfig) -> Listed {
+    let client = Classic::new(config);
+    let balancer = async |one: aws_sdk_elasticloadbalancing::types::LoadBalancerDescription| {
+        let name = text(one.load_balancer_name());
+        let answer = client.describe_tags().load_balancer_names(&name).send().await?;
+        let tags = answer.tag_descriptions().iter().flat_map(|one| tags!(one.tags())).collect();
+        // Its name is unique only in its region.
+        let id = format!("elb:{}:{name}", config.region().map(ToString::to_string).unwrap_or_default());
+        Ok(Resource {
+            name,
+            vpc: one.vpc_id.clone(),
+            uses: [one.subnets(), one.security_groups()].concat(),
+            created: time(one.created_time()),
+            detail: text(one.dns_name()),
+            ..Resource::new(Kind::ClassicLoadBalancer, id, tags)
+        })
+    };
+    each(all!(client.describe_load_balancers())?, balancer).await
+}
+
+/// The call returns early. Their interfaces are steps of their own.
+pub(super) async fn remove(config: &SdkConfig, resource: &Resource) -> Attempt {
+    match resource.kind {
+        Kind::LoadBalancer => {
+            _ = Client::new(config).delete_load_balancer().load_balancer_arn(&resource.id).send().await?
+        }
+        Kind::TargetGroup => {
+            _ = Client::new(config).delete_target_group().target_group_arn(&resource.id).send().await?
+        }
+        _ => _ = Classic::new(config).delete_load_balancer().load_balancer_name(&resource.name).send().await?,
+    }
+    Ok(())
+}

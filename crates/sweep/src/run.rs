@@ -1,0 +1,137 @@
+//! Read, show, ask, read again, remove, and list once more.
+
+use std::collections::BTreeSet;
+
+use leftovers::quota::{self, Line};
+use leftovers::{Gap, Request, Survey};
+use model::change::Ending;
+use output::Exit;
+use serde::Serialize;
+use sweep_args::{Allow, Cli, Format};
+
+use crate::aws::Aws;
+use crate::removal::{self, Removed};
+use crate::{files, terminal, text};
+
+#[derive(Serialize)]
+pub(crate) struct Outcome {
+    pub(crate) account: String,
+    pub(crate) regions: BTreeSet<String>,
+    #[serde(flatten)]
+    pub(crate) survey: Survey,
+    pub(crate) ending: Ending,
+    /// Whether all that was named or is dead is gone.
+    pub(crate) reached: bool,
+    pub(crate) removed: Vec<Removed>,
+}
+
+#[derive(Serialize)]
+pub(crate) struct Fit {
+    pub(crate) account: String,
+    pub(crate) region: String,
+    pub(crate) fits: bool,
+    pub(crate) quotas: Vec<Line>,
+    /// The installs whose sweep frees what the quotas say.
+    pub(crate) dead: Vec<String>,
+    pub(crate) gaps: Vec<Gap>,
+}
+
+fn print(cli: &Cli, result: &impl Serialize, as_text: String) -> Result<(), String> {
+    terminal::print(&match cli.output {
+        Format::Text => as_text,
+        Format::Json => output::json(result)?,
+        Format::Yaml => output::yaml(result)?,
+    });
+    Ok(())
+}
+
+/// The flag's, which must not contradict a file that states one.
+fn region(cli: &Cli, stated: Option<String>) -> Result<Option<String>, String> {
+    match (&cli.region, stated) {
+        (Some(given), Some(stated)) if *given != stated => Err(format!("that install is in {stated}, not in {given}")),
+        (given, stated) => Ok(given.clone().or(stated)),
+    }
+}
+
+pub(crate) async fn run(cli: &Cli) -> Result<Exit, String> {
+    let mut request = Request {
+        named: cli.ids.iter().cloned().collect(),
+        from_directory: None,
+        min_age: cli.min_age,
+        destructive: cli.allow == Allow::Destructive,
+        profile: cli.profile.clone(),
+    };
+    if cli.quota {
+        return check_quota(cli, &request).await;
+    }
+    let mut home = cli.region.clone();
+    if let Some(traces) = cli.dir.as_deref().map(files::traces).transpose()? {
+        home = region(cli, traces.stated_region)?.or(traces.likely_region);
+        request.named.insert(traces.id.clone());
+        request.from_directory = Some(traces.id);
+    }
+    let aws = Aws::connect(home, cli.profile.as_deref(), cli.all_regions).await?;
+    terminal::progress(&format!("Reading account {} in {}", aws.account, text::regions(&aws.regions)));
+    let account = aws.read(&request).await?;
+    let survey = leftovers::survey(&account, &request);
+    let is_whole = !survey.installs.iter().any(|install| install.refused)
+        && !survey.gaps.iter().any(|gap| gap.critical && (gap.region.is_empty() || aws.regions.contains(&gap.region)));
+    let mut outcome = Outcome {
+        account: aws.account.clone(),
+        regions: aws.regions.clone(),
+        survey,
+        ending: Ending::Finished,
+        reached: is_whole,
+        removed: Vec::new(),
+    };
+
+    let plan = text::plan(&outcome, account.now, cli.verbose);
+    if cli.output == Format::Text {
+        terminal::print(&plan);
+    }
+    if outcome.survey.installs.iter().any(|install| !install.steps.is_empty()) {
+        let answer = || if cli.yes { Some(true) } else { terminal::confirm(&plan, cli.output == Format::Text) };
+        (outcome.ending, outcome.removed) = match (!cli.dry_run).then(answer) {
+            None => (Ending::DryRun, Vec::new()),
+            Some(None) => (Ending::Unconfirmed, Vec::new()),
+            Some(Some(false)) => (Ending::Declined, Vec::new()),
+            Some(Some(true)) => removal::remove(&aws, &request, &outcome.survey, cli.timeout).await,
+        };
+        outcome.reached &=
+            outcome.ending == Ending::Finished && outcome.removed.iter().all(|one| one.problems.is_empty());
+    }
+    outcome.reached &=
+        !outcome.survey.installs.iter().any(|install| request.named.contains(&install.id) && !install.left.is_empty());
+    print(cli, &outcome, text::outcome(&outcome))?;
+    Ok(match outcome.ending {
+        Ending::Unconfirmed => Exit::CouldNotRun,
+        _ if cli.dry_run || outcome.reached => Exit::Fine,
+        _ => Exit::Found,
+    })
+}
+
+async fn check_quota(cli: &Cli, request: &Request) -> Result<Exit, String> {
+    let file = cli.install_config.clone().or(cli.dir.as_ref().map(|folder| folder.join("install-config.yaml")));
+    let wanted = file.as_deref().map(files::install_config).transpose()?.unwrap_or_default();
+    let aws = Aws::connect(region(cli, wanted.region.clone())?, cli.profile.as_deref(), false).await?;
+    terminal::progress(&format!("Reading account {} in {}", aws.account, aws.home));
+    let account = aws.read(request).await?;
+    let survey = leftovers::survey(&account, request);
+    let (zones, vcpus) = (aws.zones().await?, aws.vcpus(wanted.instance_types(&account)).await?);
+    let mut quotas = quota::lines(&account, &survey, &aws.home, &wanted, &zones, &vcpus);
+    let mut gaps: Vec<_> = account.gaps.into_iter().filter(|gap| gap.region == aws.home).collect();
+    gaps.extend(aws.fill_in_limits(&mut quotas).await);
+    let (is_short, is_unsure) = (
+        quotas.iter().any(Line::is_short),
+        gaps.iter().any(|gap| gap.critical) || quotas.iter().all(|line| line.limit.is_none()),
+    );
+    let dead =
+        survey.installs.into_iter().filter(|install| !install.steps.is_empty()).map(|install| install.id).collect();
+    let fit = Fit { account: aws.account, region: aws.home, fits: !is_short && !is_unsure, quotas, dead, gaps };
+    print(cli, &fit, text::fit(&fit))?;
+    Ok(match (is_short, is_unsure) {
+        (true, _) => Exit::Found,
+        (_, true) => Exit::CouldNotRun,
+        _ => Exit::Fine,
+    })
+}

@@ -1,0 +1,152 @@
+"""What looks the same, and must survive."""
+
+import pytest
+from front import Clients
+from installer import Install, everything, launch, pairs, point, public_zone, refer
+
+DEAD = "dev-b7k2p"
+FORCE = ["--yes", "--allow", "destructive"]
+
+
+def company_network(aws):
+    vpc = aws.ec2.create_vpc(CidrBlock="127.2.0.0/16")["Vpc"]["VpcId"]
+    subnet = aws.ec2.create_subnet(VpcId=vpc, CidrBlock="127.2.0.0/24")["Subnet"]["SubnetId"]
+    tags = {"kubernetes.io/role/elb": "1", "aws:cloudformation:stack-name": "network"}
+    aws.ec2.create_tags(Resources=[subnet], Tags=pairs(tags))
+    return vpc, subnet
+
+
+def guest(aws, install):
+    Install(aws, "guest-c8l4q", supplied=(install.vpc, install.subnet)).until("operators")
+    return "cluster guest-c8l4q uses subnet"
+
+
+def stranger(aws, install):
+    return f"instance {launch(aws, install.subnet)} is in its VPC"
+
+
+def protected_balancer(aws, install):
+    setting = [{"Key": "deletion_protection.enabled", "Value": "true"}]
+    aws.elbv2.modify_load_balancer_attributes(LoadBalancerArn=install.arns["ext"], Attributes=setting)
+    return "is protected by deletion_protection.enabled"
+
+
+def protected_instance(aws, install):
+    aws.ec2.modify_instance_attribute(InstanceId=install.machine("master-0"), DisableApiTermination={"Value": True})
+    return "is protected by disableApiTermination"
+
+
+def peering(aws, install):
+    aws.ec2.create_vpc_peering_connection(VpcId=company_network(aws)[0], PeerVpcId=install.vpc)
+    return "is not its own, and uses VPC"
+
+
+def borrowed_profile(aws, install):
+    launch(aws, company_network(aws)[1], IamInstanceProfile={"Name": f"{DEAD}-worker-profile"})
+    return "is not its own, and uses instance profile"
+
+
+@pytest.mark.parametrize(
+    "obstacle", [guest, stranger, protected_balancer, protected_instance, peering, borrowed_profile]
+)
+def test_an_obstacle_stops_the_install_before_its_first_delete(front, aws, sweep, obstacle):
+    reason = obstacle(aws, Install(aws, DEAD).until("records"))
+    front.let_a_day_pass()
+    sweep("--yes", code=0 if obstacle is protected_instance else 1)
+    sweep(DEAD, "-v", *FORCE, code=1, says=reason)
+    assert front.writes == []
+
+
+def test_in_a_supplied_vpc_only_its_own_goes(front, aws, sweep):
+    vpc, subnet = company_network(aws)
+    groups = aws.ec2.describe_security_groups(Filters=[{"Name": "vpc-id", "Values": [vpc]}])["SecurityGroups"]
+    default = groups[0]["GroupId"]
+    other = aws.ec2.create_security_group(GroupName="other", Description="other", VpcId=vpc)["GroupId"]
+    refer(aws, default, other, 5432)
+    launch(aws, subnet, SecurityGroupIds=[other])
+    public_zone(aws)
+    before = everything(aws)
+    install = Install(aws, DEAD, supplied=(vpc, subnet)).until("records")
+    # The same port, so that both sources lie in one permission.
+    refer(aws, default, install.groups["node"], 5432)
+    borrower = launch(aws, subnet, SecurityGroupIds=[install.groups["node"]])
+    front.let_a_day_pass()
+    sweep(DEAD, *FORCE, code=1, says=f"instance {borrower} is not its own, and uses security group")
+    assert front.writes == []
+
+    Clients(front.url).ec2.terminate_instances(InstanceIds=[borrower])
+    front.dying = dict.fromkeys(front.dying, 0)
+    sweep("--yes", says="that group is not its own")
+    assert everything(aws) == before
+
+
+def test_a_role_whose_cluster_lives_in_another_region_stays(front, aws, sweep):
+    Install(Clients(aws.url, "eu-west-1"), DEAD).until("operators")
+    aws.ec2.create_volume(AvailabilityZone="us-west-2a", Size=1, **Install(aws, DEAD).tags("volume", "copy"))
+    front.let_a_day_pass()
+    sweep("--yes", says=f"refloat sweep {DEAD} --region eu-west-1 --allow destructive")
+    sweep(DEAD, *FORCE, code=1, says="its cluster is in eu-west-1")
+    assert sweep.installs("--all-regions")[DEAD]["verdict"] == "live"
+    front.denied = {f"{call} in eu-west-1" for call in ("DescribeInstances", "DescribeVpcs", "DescribeSecurityGroups")}
+    sweep("--yes", says="undecidable")
+    assert front.writes == []
+
+
+def test_each_verdict_and_what_it_takes_to_remove_it(front, aws, sweep):
+    Install(aws, DEAD).until("nat")
+    Install(aws, "live-b7k2c").until("operators")
+    Install(aws, "failed-b7k2d").until("masters")
+    aws.ec2.stop_instances(InstanceIds=Install(aws, "asleep-b7k2f").until("masters").instances)
+    Install(aws, "capa-b7k2g").network()
+    marks = {
+        "rosa-b7k2h": "red-hat-managed",
+        "eks-b7k2j": "aws:eks:cluster-name",
+        "upi-b7k2k": "aws:cloudformation:stack-id",
+    }
+    for name, mark in marks.items():
+        aws.ec2.create_tags(Resources=[Install(aws, name).until("network").vpc], Tags=pairs({mark: "true"}))
+    Install(aws, "kops.k8s.local").network()
+    front.let_a_day_pass()
+    Install(aws, "young-b7k2l").until("subnets")
+    verdicts = {name.split("-")[0]: one["verdict"] for name, one in sweep.installs().items()}
+    assert verdicts == {
+        "dev": "dead",
+        "young": "may-still-be-installing",
+        "failed": "undecidable",
+        "capa": "undecidable",
+        "asleep": "hibernated",
+        "live": "live",
+        **dict.fromkeys(["rosa", "eks", "upi", "kops.k8s.local"], "not-ours"),
+    }
+    assert sweep.installs("--min-age", "2d")[DEAD]["verdict"] == "may-still-be-installing"
+    sweep("--yes", "live-b7k2c", "failed-b7k2d", "asleep-b7k2f", "capa-b7k2g", code=1, says="needs --allow destructive")
+    sweep(*marks, *FORCE, code=1, says="even by name")
+    assert front.writes == []
+    sweep(*FORCE)
+    sweep("--yes", "young-b7k2l")
+    assert set(verdicts) - {name.split("-")[0] for name in sweep.installs()} == {"dev", "young"}
+
+
+@pytest.mark.parametrize("call", ["DescribeInstances", "DescribeNetworkInterfaces", "ListRoles", "GET route53"])
+def test_a_denied_listing_means_keep(front, aws, sweep, call):
+    Install(aws, DEAD).until("records")
+    front.let_a_day_pass()
+    front.denied = {call}
+    sweep("--yes", code=1, says="could not be listed")
+    sweep(DEAD, *FORCE, code=1)
+    assert front.writes == []
+
+
+def test_data_stays_until_it_is_allowed_to_go_and_a_record_that_points_elsewhere_stays(front, aws, sweep):
+    install = Install(aws, DEAD).until("operators")
+    aws.ec2.terminate_instances(InstanceIds=install.instances)
+    point(aws, install.private, f"wiki.{install.domain}", "wiki-1.elb.us-west-2.amazonaws.com")
+    point(aws, public_zone(aws), f"api.{install.domain}", "other-1.elb.us-west-2.amazonaws.com")
+    front.let_a_day_pass()
+    sweep("--yes", says=f"refloat sweep {DEAD} --region us-west-2 --allow destructive")
+    assert sweep.installs()[DEAD]["contents"] == dict.fromkeys(
+        ["zone", "file-system", "volume", "snapshot", "bucket"], 1
+    )
+    sweep(DEAD, *FORCE, code=1, says="does not point at one of its load balancers")
+    assert sweep.installs()[DEAD]["contents"] == {"zone": 1}
+    assert [name in "".join(everything(aws)) for name in ("wiki-1", "other-1", "dualstack")] == [True, True, False]
