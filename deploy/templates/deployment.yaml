@@ -20,10 +20,10 @@ spec:
       labels: { {{- include "refloat.labels" . -}} }
       annotations:
         refloat.dev/settings: {{ include "refloat.settings" . | sha256sum | quote }}
-    {{- range $name, $value := .Values.podAnnotations }}
+        {{- range $name, $value := .Values.podAnnotations }}
         {{ quote $name }}: {{ quote $value }}
         {{- end }}
-spec:
+    spec:
       serviceAccountName: refloat
       {{- with .Values.priorityClassName }}
       priorityClassName: {{ quote . }}

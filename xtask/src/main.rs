@@ -1,18 +1,23 @@
-//! Routine commands: `cargo xtask test`, `test-sweep`, `lint`, `docs` and `bench`.
+//! Routine commands, which `docs/development.md` describes.
 #![expect(clippy::print_stderr, reason = "it talks to the developer who runs it")]
 
+mod dist;
+mod fuzz;
+mod test;
 mod tools;
 
-use std::ffi::OsStr;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::{Command, ExitCode};
 
-use anyhow::{Result, bail, ensure};
+use anyhow::{Context, Result, bail, ensure};
 
-const USAGE: &str = "usage: cargo xtask test [CARGO TEST ARGUMENTS] | test-sweep [PYTEST ARGUMENTS] | lint | docs | bench [scale] [check] [service]";
-const BENCHMARKS: [&str; 3] = ["scale", "check", "service"];
-/// For all that is not Rust.
+const USAGE: &str =
+    "usage: cargo xtask test [CARGO TEST ARGUMENTS] | test-sweep [PYTEST ARGUMENTS] | lint | docs | dist
+                 | bench [apps] [check] [contexts] [dumps] [scale] [service] | fuzz SECONDS [READER...]";
+const BENCHMARKS: [&str; 6] = ["apps", "check", "contexts", "dumps", "scale", "service"];
+/// For the dependencies, and all that is not Rust.
 const LINTERS: &str = r#"set -ex
+    cargo-deny --locked check licenses bans sources
     clients=crates/testbed/clients
     ruff check --no-cache --line-length 120 crates
     ruff format --no-cache --line-length 120 --check crates
@@ -24,8 +29,6 @@ const LINTERS: &str = r#"set -ex
     modules=$(dirname "$(command -v tsc)")/../lib/node_modules
     check_types --strict false --module nodenext --skipLibCheck --typeRoots "$modules/@types,$modules" --types node $clients/browser.cjs
     helm lint --strict deploy"#;
-/// Each test on a real control plane takes about 600 MB.
-const MAX_TEST_THREADS: usize = 4;
 
 fn main() -> ExitCode {
     match run() {
@@ -39,84 +42,56 @@ fn main() -> ExitCode {
 
 fn run() -> Result<()> {
     let arguments: Vec<String> = std::env::args().skip(1).collect();
-    let program = std::env::var_os("CARGO").unwrap_or("cargo".into());
-    let real = std::env::var_os("REFLOAT_REAL_BIN")
-        .filter(|folder| !folder.is_empty() && arguments.first().is_some_and(|task| task == "test"));
-    let mut cargo = match real {
-        Some(folder) => without_network(&program, &folder)?,
-        None => Command::new(program),
-    };
-    cargo.current_dir(root()).env("AWS_EC2_METADATA_DISABLED", "true");
-    // Tests run in their crate's folder, where a relative path would mean something else.
-    if let Some(shared) = std::env::var_os("REFLOAT_SHARED").filter(|path| !path.is_empty()) {
-        cargo.env("REFLOAT_SHARED", std::path::absolute(shared)?);
-    }
     match arguments.split_first().map(|(task, rest)| (task.as_str(), rest)) {
-        Some(("test", rest)) => {
-            // The tests mostly wait for controllers.
-            let threads = (std::thread::available_parallelism().map_or(1, usize::from) + 1).min(MAX_TEST_THREADS);
-            cargo.args(["test", "--locked", "--no-fail-fast"]).args(rest).env("PATH", tools::path()?);
-            if std::env::var_os("RUST_TEST_THREADS").is_none() {
-                cargo.env("RUST_TEST_THREADS", threads.to_string());
-            }
-        }
-        Some(("test-sweep", rest)) => return test_sweep(rest),
+        // Both run, so that one failure does not hide another.
+        Some(("test", [])) => test::rust(&[]).and(test::sweep(&[])),
+        Some(("test", rest)) => test::rust(rest),
+        Some(("test-sweep", rest)) => test::sweep(rest),
         Some(("lint", [])) => {
-            let status =
-                Command::new("sh").args(["-c", LINTERS]).current_dir(root()).env("PATH", tools::path()?).status()?;
-            ensure!(status.success(), "a linter failed");
-            return Ok(());
+            succeed(Command::new("sh").args(["-c", LINTERS]).current_dir(root()).env("PATH", tools::path()?))
         }
         Some(("docs", [])) => {
-            _ = cargo.args(["test", "--locked", "--test", "cli", "generated::"]).env("REFLOAT_UPDATE", "1")
+            succeed(cargo().args(["test", "--locked", "--test", "cli", "generated::"]).env("REFLOAT_UPDATE", "1"))
         }
+        Some(("dist", [])) => dist::build(),
+        Some(("fuzz", [seconds, readers @ ..])) => fuzz::run(seconds, readers),
         Some(("bench", names)) => {
             let names = if names.is_empty() { &BENCHMARKS.map(String::from) } else { names };
-            cargo.args(["bench", "--locked"]).args(names.iter().flat_map(|name| ["--bench", name]));
-            cargo.env("PATH", tools::path()?);
+            let mut bench = cargo();
+            bench.args(["bench", "--locked", "--no-fail-fast", "--package=refloat"]);
+            succeed(with_tools(bench.args(names.iter().flat_map(|name| ["--bench", name])))?)
         }
         _ => bail!(USAGE),
     }
-    let has_passed = cargo.status()?.success();
-    if arguments == ["test"] {
-        test_sweep(&[])?;
-    }
-    ensure!(has_passed, "cargo failed");
-    Ok(())
 }
 
-/// These are in Python, as moto is. They find `refloat` and `refloat-sweep` beside this program.
-fn test_sweep(arguments: &[String]) -> Result<()> {
-    // The first builds `refloat` with the features that the other tests have already built it with.
-    for build in ["test --locked --no-run --test cli", "build --locked --package refloat-sweep"] {
-        let mut cargo = Command::new(std::env::var_os("CARGO").unwrap_or("cargo".into()));
-        ensure!(cargo.args(build.split(' ')).current_dir(root()).status()?.success(), "cargo failed");
-    }
-    let mut pytest = Command::new("python");
-    pytest.args([
-        "-m",
-        "pytest",
-        "-p",
-        "no:cacheprovider",
-        "--numprocesses=2",
-        "--dist=worksteal",
-        "crates/sweep/tests",
-    ]);
-    pytest.env("PATH", tools::path()?).env("REFLOAT", std::env::current_exe()?.with_file_name("refloat"));
-    ensure!(pytest.args(arguments).current_dir(root()).status()?.success(), "pytest failed");
-    Ok(())
+fn cargo() -> Command {
+    let mut cargo = Command::new(std::env::var_os("CARGO").unwrap_or("cargo".into()));
+    cargo.current_dir(root());
+    cargo
 }
 
-/// The real Argo CD and OLM open ports on every interface, so they get a network namespace with only loopback.
-fn without_network(cargo: &OsStr, real_programs: &OsStr) -> Result<Command> {
-    ensure!(Command::new(cargo).args(["fetch", "--locked"]).current_dir(root()).status()?.success(), "cargo failed");
-    let mut command = Command::new("unshare");
-    command.args(["--map-root-user", "--net", "sh", "-c", r#"ip link set lo up && exec "$@""#, "sh"]).arg(cargo);
-    command.env("REFLOAT_REAL_BIN", std::path::absolute(real_programs)?);
-    Ok(command)
+/// With the real programs and the third-party data at hand.
+fn with_tools(command: &mut Command) -> Result<&mut Command> {
+    // Tests run in their crate's folder, where a relative path would mean something else.
+    if let Some(shared) = std::env::var_os("REFLOAT_SHARED").filter(|path| !path.is_empty()) {
+        command.env("REFLOAT_SHARED", std::path::absolute(shared)?);
+    }
+    Ok(command.current_dir(root()).env("AWS_EC2_METADATA_DISABLED", "true").env("PATH", tools::path()?))
+}
+
+fn succeed(command: &mut Command) -> Result<()> {
+    let name = Path::new(command.get_program()).file_name().unwrap_or_default().display().to_string();
+    ensure!(command.status().with_context(|| format!("cannot run {name}"))?.success(), "{name} failed");
+    Ok(())
 }
 
 fn root() -> &'static Path {
     let own = Path::new(env!("CARGO_MANIFEST_DIR"));
     own.parent().unwrap_or(own)
+}
+
+/// Cargo's folder for what it builds, wherever that has been put.
+fn target() -> Result<PathBuf> {
+    Ok(std::env::current_exe()?.ancestors().nth(2).context("xtask is not in a target folder")?.into())
 }

@@ -1,7 +1,7 @@
 //! The first lists of a snapshot, which watches keep current.
 
 use std::collections::BTreeSet;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use cluster::live::{Cluster, EVERY_LAYER, Watch};
 use model::Snapshot;
@@ -11,6 +11,9 @@ use crate::Error;
 
 /// A CRD is served a moment after it is made, and a broken one never.
 const DISCOVERY_TRIES: u8 = 3;
+/// A kind that failed to load is not watched. It may fail for good, as one does whose conversion webhook is down.
+const FIRST_MEND: Duration = Duration::from_secs(2);
+const LAST_MEND: Duration = Duration::from_secs(120);
 
 pub(crate) struct Base {
     pub(crate) cluster: Cluster,
@@ -20,6 +23,8 @@ pub(crate) struct Base {
     pub(crate) is_lost: bool,
     /// The CRDs that discovery did not have at the last reading, and how often that has been tried.
     undiscovered: (BTreeSet<String>, u8),
+    /// When a kind that failed to load is tried again, and the pause before that.
+    mending: (Instant, Duration),
 }
 
 impl Base {
@@ -31,6 +36,7 @@ impl Base {
             snapshot,
             watch: None,
             is_lost: false,
+            mending: (Instant::now() + FIRST_MEND, FIRST_MEND),
         }
     }
 
@@ -38,7 +44,18 @@ impl Base {
     pub(crate) async fn follow(&mut self, quiet: Duration, patience: Duration) -> bool {
         let watch = self.watch.get_or_insert_with(|| self.cluster.watch());
         self.is_lost = !watch.apply(&mut self.snapshot, quiet, patience).await;
-        !self.is_lost && !self.has_new_kinds()
+        !self.is_lost && !self.has_new_kinds() && !self.is_due_to_mend()
+    }
+
+    fn is_due_to_mend(&mut self) -> bool {
+        let (due, pause) = self.mending;
+        let has_failed = self.snapshot.facts.gaps.iter().any(|gap| gap.failed);
+        if has_failed && Instant::now() < due {
+            return false;
+        }
+        let pause = if has_failed { (2 * pause).min(LAST_MEND) } else { FIRST_MEND };
+        self.mending = (Instant::now() + pause, pause);
+        has_failed
     }
 
     pub(crate) async fn read(&mut self, namespace: Option<&str>) -> Result<(), Error> {

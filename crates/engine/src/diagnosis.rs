@@ -45,10 +45,12 @@ pub async fn diagnose(sources: &[Source], request: &Request) -> Result<Report, E
     if let [source] = sources {
         return report_of(source).await;
     }
-    let results: Vec<_> = futures::stream::iter(sources).map(report_of).buffered(CONCURRENT_CLUSTERS).collect().await;
+    // In any order, so that one which does not answer holds up no other.
+    let paired = futures::stream::iter(sources).map(async |source| (source, report_of(source).await));
+    let results: Vec<_> = paired.buffer_unordered(CONCURRENT_CLUSTERS).collect().await;
     let mut whole = Report::default();
     let mut failures = Vec::new();
-    for (source, result) in sources.iter().zip(results) {
+    for (source, result) in results {
         let context = if let Source::Live(target) = source { target.context.clone() } else { None };
         match result {
             Ok(report) => {
@@ -59,9 +61,12 @@ pub async fn diagnose(sources: &[Source], request: &Request) -> Result<Report, E
                 whole.fine += report.fine;
                 whole.now = whole.now.max(report.now);
             }
-            Err(error) => failures.push(Gap { context, ..Gap::new("the whole cluster", error.to_string()) }),
+            Err(error) => {
+                failures.push(Gap { context, failed: true, ..Gap::new("the whole cluster", error.to_string()) })
+            }
         }
     }
+    failures.sort_by(|one, other| one.context.cmp(&other.context));
     if let Some(first) = failures.first().filter(|_| failures.len() == sources.len()) {
         let context = first.context.as_deref().unwrap_or_default();
         return Err(Error::Request(format!(

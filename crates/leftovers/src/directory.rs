@@ -49,12 +49,17 @@ pub fn read(texts: &[String]) -> Result<Traces, String> {
         let text = text.replace("openshift-cluster-api-guests-", "guests/");
         IDS.captures_iter(&text).filter_map(|found| Some(found.get(1).or(found.get(2))?.as_str().into())).collect()
     };
-    let ids = match stated(&["/infraID", "/*installconfig.ClusterID/InfraID", "/cluster_id"]) {
-        Some(id) => BTreeSet::from([id]),
-        None => texts.iter().map(mentioned).find(|ids| !ids.is_empty()).unwrap_or_default(),
-    };
+    let ids =
+        match stated(&["/infraID", "/*installconfig.ClusterID/InfraID", "/cluster_id"]).filter(|id| !id.is_empty()) {
+            Some(id) => BTreeSet::from([id]),
+            None => texts.iter().map(mentioned).find(|ids| !ids.is_empty()).unwrap_or_default(),
+        };
     if ids.len() > 1 {
         return Err(format!("it tells of several installs, {}; name those that are to go instead", enumerate(&ids)));
+    }
+    let is_broken = |text: &String| text.trim_start().starts_with('{') && serde_json::from_str::<Value>(text).is_err();
+    if ids.is_empty() && texts.iter().any(is_broken) {
+        return Err("a JSON file in it is damaged or cut off, and no other names an install".into());
     }
     let mut counts: BTreeMap<&str, usize> = BTreeMap::new();
     for region in texts.iter().flat_map(|text| REGIONS.captures_iter(text)).filter_map(|found| found.get(1)) {

@@ -54,7 +54,7 @@ pub fn claims(resource: &Resource) -> impl Iterator<Item = (&str, &str, bool)> {
 pub fn named_for(resource: &Resource) -> Option<&str> {
     static NAMES: LazyLock<[(Kind, Regex); 6]> = LazyLock::new(|| {
         [
-            (Kind::Role, "^(ID)-(?:master|worker|bootstrap)-role$"),
+            (Kind::Image, "^(ID)-master$"),
             (Kind::Profile, "^(ID)-(?:master|worker|bootstrap)-profile$"),
             (Kind::User, "^(ID)-(?:openshift-|aws-ebs-csi|cloud-credential-).*-[a-z0-9]{5}$"),
             (Kind::Bucket, "^openshift-bootstrap-data-(ID)$"),
@@ -77,9 +77,8 @@ pub(crate) fn is_the_installers(resource: &Resource, id: &str) -> bool {
     let suffix = |name: &str| name.strip_prefix(id).map(String::from).unwrap_or_default();
     let (own, tagged) = (suffix(&resource.name), suffix(resource.tags.get("Name").map_or("", String::as_str)));
     match resource.kind {
-        Kind::Role | Kind::Profile => {
-            ["-master-", "-bootstrap-"].iter().any(|part| own.starts_with(part)) || own == "-worker-role"
-        }
+        // A hosted cluster has a worker role too, and may have no instance while it lives.
+        Kind::Role | Kind::Profile => ["-master-", "-bootstrap-"].iter().any(|part| own.starts_with(part)),
         Kind::Bucket => resource.name == format!("openshift-bootstrap-data-{id}") || own == "-bootstrap",
         Kind::LoadBalancer => own == "-int" || own == "-ext",
         Kind::Zone => tagged == "-int" || named_for(resource) == Some(id),
@@ -91,5 +90,12 @@ pub(crate) fn is_the_installers(resource: &Resource, id: &str) -> bool {
 
 /// The tag that shows another manager, and who that is.
 pub(crate) fn foreign_mark(resource: &Resource) -> Option<(&str, &'static str)> {
-    resource.tags.keys().find_map(|key| Some((key.as_str(), MARKS.iter().find(|(mark, _)| key.starts_with(mark))?.1)))
+    // OpenShift's own EBS driver sets this one.
+    let is_from_driver =
+        |key: &str| key == "KubernetesCluster" && matches!(resource.kind, Kind::Volume | Kind::Snapshot);
+    resource
+        .tags
+        .keys()
+        .filter(|key| !is_from_driver(key))
+        .find_map(|key| Some((key.as_str(), MARKS.iter().find(|(mark, _)| key.starts_with(mark))?.1)))
 }

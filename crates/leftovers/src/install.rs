@@ -7,6 +7,7 @@ use jiff::Timestamp;
 use model::text::shell_quote;
 use serde::Serialize;
 
+use crate::identity::is_infra_id;
 use crate::members::{self, Members};
 use crate::{Account, Gap, Kind, Resource, Step, Verdict, obstacles, order, verdict};
 
@@ -37,6 +38,9 @@ pub struct Install {
     pub kept: Vec<String>,
     /// Whether that is so although it was named or is dead.
     pub refused: bool,
+    /// Whether something else must change before any command removes it.
+    #[serde(rename = "blocked")]
+    pub is_blocked: bool,
     /// What stays although the rest goes, each with the reason.
     pub left: Vec<String>,
     /// What would remove that which is kept or left.
@@ -54,11 +58,28 @@ pub struct Survey {
     pub gaps: Vec<Gap>,
 }
 
-/// Whether some id has nothing that shows its region, so that all regions must be asked about it.
-pub fn homeless(account: &Account, request: &Request) -> bool {
+/// Whether all regions must be asked about some id: nothing shows where its cluster is, or an instance anywhere
+/// could use its profile.
+pub fn reaches_elsewhere(account: &Account, request: &Request) -> bool {
     let mut ids =
         members::ids(account).into_iter().filter(|id| request.named.is_empty() || request.named.contains(*id));
-    ids.any(|id| verdict::home(&Members::of(account, id)).is_none())
+    ids.any(|id| {
+        let members = Members::of(account, id);
+        let may_go = request.named.contains(id) || members.of_kind(Kind::Instance).next().is_none();
+        verdict::is_unplaced(&members) || (may_go && members.of_kind(Kind::Profile).next().is_some())
+    })
+}
+
+/// A named id of which there is nothing has been swept already, unless it looks like a slip.
+pub fn mistyped(account: &Account, request: &Request) -> Option<String> {
+    let ids = members::ids(account);
+    request.named.iter().filter(|named| !ids.contains(named.as_str())).find_map(|named| {
+        let differences = |id: &str| id.bytes().zip(named.to_lowercase().bytes()).filter(|(a, b)| a != b).count();
+        match ids.iter().find(|id| id.len() >= named.len() && differences(id) <= usize::from(id.len() == named.len())) {
+            Some(near) if !named.is_empty() => Some(format!("there is no install {named}; did you mean {near}?")),
+            _ => (!is_infra_id(named)).then(|| format!("{named:?} is no install's id, such as dev-b7k2p")),
+        }
+    })
 }
 
 pub fn survey(account: &Account, request: &Request) -> Survey {
@@ -85,12 +106,19 @@ pub fn go_on(account: &Account, request: &Request, id: &str) -> Install {
 
 fn decide(account: &Account, members: &Members<'_>, request: &Request, has_begun: bool) -> Install {
     let id = members.id;
-    let (verdict, evidence) =
-        verdict::of(account, members, request.min_age, request.from_directory.as_deref() == Some(id));
+    let has_directory = request.from_directory.as_deref() == Some(id);
+    let (verdict, evidence) = verdict::of(account, members, request.min_age, has_directory);
     let (is_named, has_instances) = (request.named.contains(id), members.of_kind(Kind::Instance).next().is_some());
     let is_doubtful =
         has_instances || (!has_begun && !matches!(verdict, Verdict::Dead | Verdict::MayStillBeInstalling));
-    let obstacles = if verdict == Verdict::NotOurs { Vec::new() } else { obstacles::of(account, members) };
+    // A sweep that has begun has shown where the install was.
+    let obstacles = if verdict == Verdict::NotOurs {
+        Vec::new()
+    } else {
+        obstacles::of(account, members, has_directory || has_begun)
+    };
+    // No listing shows who has it mounted.
+    let mountable = members.of_kind(Kind::MountTarget).find(|target| !members.owns_vpc_of(target));
     let mut kept = match verdict {
         Verdict::NotOurs => vec!["it is not openshift-install's to remove, even by name".into()],
         _ if !is_named && (is_doubtful || (verdict != Verdict::Dead && !has_begun)) => {
@@ -102,9 +130,13 @@ fn decide(account: &Account, members: &Members<'_>, request: &Request, has_begun
                 if has_instances { "it has instances".into() } else { format!("it is {}", verdict.words()) }
             )]
         }
+        _ if let Some(target) = mountable.filter(|_| !request.destructive) => {
+            vec![format!("others in that VPC may use {target}, so it needs --allow destructive")]
+        }
         _ => Vec::new(),
     };
-    if !obstacles.is_empty() {
+    let is_blocked = !obstacles.is_empty();
+    if is_blocked {
         kept = obstacles;
     }
 
@@ -150,6 +182,7 @@ fn decide(account: &Account, members: &Members<'_>, request: &Request, has_begun
         refused: !kept.is_empty()
             && (is_named || verdict == Verdict::Dead)
             && (is_named || region.as_ref().is_none_or(|own| account.regions.contains(own))),
+        is_blocked,
         region,
         left: if kept.is_empty() { left } else { Vec::new() },
         command,

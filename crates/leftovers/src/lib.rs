@@ -15,7 +15,7 @@ pub mod quota;
 mod resource;
 mod verdict;
 
-pub use install::{Install, Request, Survey, go_on, homeless, survey};
+pub use install::{Install, Request, Survey, go_on, mistyped, reaches_elsewhere, survey};
 pub use order::{Action, Step};
 pub use resource::{Account, Gap, Kind, Resource, Tags};
 pub use verdict::Verdict;

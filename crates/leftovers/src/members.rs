@@ -13,16 +13,16 @@ pub(crate) struct Members<'a> {
     pub(crate) shared: Vec<&'a Resource>,
 }
 
-/// Every id that anything in the account names.
+/// Every id that a tag names. Of names only one counts, since `acme-https-bootstrap` could be anyone's.
 pub(crate) fn ids(account: &Account) -> BTreeSet<&str> {
     let present = account.resources.iter().filter(|resource| !resource.is_gone());
-    present.flat_map(|resource| claims(resource).map(|(_, id, _)| id).chain(untagged_name(resource))).collect()
+    let named = present.clone().filter(|resource| resource.name.starts_with("openshift-bootstrap-data-"));
+    present.flat_map(claims).map(|(_, id, _)| id).chain(named.filter_map(untagged_name)).collect()
 }
 
-/// With a tag of a cluster, or of `ccoctl`, the name proves nothing.
+/// All tags are set at once, so with any other tag the name proves nothing.
 fn untagged_name(resource: &Resource) -> Option<&str> {
-    let is_prepared = resource.tags.keys().any(|key| key.starts_with("openshift.io/cloud-credential-operator/"));
-    named_for(resource).filter(|_| claims(resource).next().is_none() && !is_prepared)
+    named_for(resource).filter(|_| resource.tags.is_empty())
 }
 
 /// A balancer's DNS name as any record may spell it.
@@ -95,6 +95,8 @@ impl<'a> Members<'a> {
             self.owns_vpc_of(resource) && resource.name.strip_prefix(self.id).is_some_and(|rest| rest.starts_with('-'));
         let uses_own =
             |kind| resource.uses.iter().any(|id| self.all.get(id.as_str()).is_some_and(|used| used.kind == kind));
+        // Terraform tags these only after it has made them, and has made them all before a load balancer.
+        let is_half_made = || is_bare && is_from_terraform && !self.present().any(|member| member.kind.is_balancer());
         match resource.kind {
             Kind::Record => self.takes_record(account, resource),
             Kind::Interface => has_own_parent || self.takes_interface(account, resource),
@@ -106,9 +108,10 @@ impl<'a> Members<'a> {
                 resource.tags.is_empty() && (self.is_used(resource, Kind::LoadBalancer) || (is_bare && is_the_apis))
             }
             Kind::Group | Kind::RouteTable | Kind::Acl if resource.is_managed => self.owns_vpc_of(resource),
-            // Terraform tags these only after it has made them.
-            Kind::Group => is_bare && (is_named || (is_from_terraform && resource.name.starts_with("terraform-"))),
-            Kind::Subnet | Kind::RouteTable | Kind::InternetGateway => is_bare && is_from_terraform,
+            Kind::Group => is_bare && (is_named || (resource.name.starts_with("terraform-") && is_half_made())),
+            // It replaces the VPC's main table, which is left unused.
+            Kind::RouteTable if resource.uses.is_empty() => is_bare && is_from_terraform,
+            Kind::Subnet | Kind::RouteTable | Kind::InternetGateway => is_half_made(),
             Kind::NatGateway => is_bare && uses_own(Kind::Address),
             _ => false,
         }

@@ -2,19 +2,22 @@
 
 use crate::identity::claims;
 use crate::members::Members;
-use crate::verdict::home;
+use crate::verdict::{home, is_unplaced};
 use crate::{Account, Kind, Resource};
 
 /// No flag overrides these.
-pub(crate) fn of(account: &Account, members: &Members<'_>) -> Vec<String> {
+pub(crate) fn of(account: &Account, members: &Members<'_>, has_directory: bool) -> Vec<String> {
     let place = home(members);
     if let Some(region) = place.filter(|region| !account.regions.contains(*region)) {
         return vec![format!("its cluster is in {region}")];
     }
-    let is_needed =
-        |region: &String| region.is_empty() || place.map_or(account.regions.contains(region), |own| own == region);
+    // Its directory says where it was. Without one, it may be alive in a region that could not be read.
+    let may_be_anywhere = is_unplaced(members) && !has_directory;
+    let is_needed = |region: &String| {
+        region.is_empty() || may_be_anywhere || place.map_or(account.regions.contains(region), |own| own == region)
+    };
     let gaps = account.gaps.iter().filter(|gap| gap.critical && is_needed(&gap.region));
-    let mut found: Vec<_> = gaps.map(|gap| format!("{} could not be listed: {}", gap.what, gap.why)).collect();
+    let mut found: Vec<_> = gaps.map(ToString::to_string).collect();
     for member in members.present() {
         found.extend(member.protection.map(|setting| format!("{member} is protected by {setting}")));
         let guest = claims(member).find(|(_, id, _)| *id != members.id);
@@ -38,16 +41,16 @@ pub(crate) fn of(account: &Account, members: &Members<'_>) -> Vec<String> {
 
 /// Whether deleting it may lose what someone wants.
 pub(crate) fn holds_data(members: &Members<'_>, member: &Resource) -> bool {
+    let is_the_copy =
+        member.name.strip_prefix(members.id).is_some_and(|rest| rest == "-master" || rest.starts_with("-ami-"));
     let is_of_the_image = || {
-        member.name.starts_with(&format!("{}-ami-", members.id))
+        is_the_copy
             || members.of_kind(Kind::Image).any(|image| !holds_data(members, image) && image.uses.contains(&member.id))
     };
     match member.kind {
         // One that goes with its instance needs the same flag anyway.
         Kind::Volume => member.parent.is_none(),
-        Kind::Image => {
-            !member.name.starts_with(&format!("{}-ami-", members.id)) && member.name != format!("{}-master", members.id)
-        }
+        Kind::Image => !is_the_copy,
         Kind::Snapshot => !is_of_the_image(),
         Kind::FileSystem => true,
         Kind::Bucket => member.state != "empty" && !crate::identity::is_the_installers(member, members.id),

@@ -47,6 +47,9 @@ pub(crate) fn steps(account: &Account, members: &Members<'_>, doomed: &[&Resourc
             Kind::Interface if member.is_managed => {
                 step(Action::Await, member, format!("Wait until {member} is gone"), false)
             }
+            Kind::Record if !member.parent.as_ref().is_some_and(|zone| members.has(zone)) => {
+                step(Action::Delete, member, format!("Delete {member}, in a zone that is not its own"), true)
+            }
             Kind::Instance => step(Action::Delete, member, format!("Terminate {member}"), false),
             Kind::Address => step(Action::Delete, member, format!("Release {member}"), false),
             _ => step(Action::Delete, member, format!("Delete {member}"), false),
@@ -93,6 +96,8 @@ fn rank(step: &Step) -> u8 {
         (Kind::Instance, _) => 0,
         (_, Action::Untag { .. }) => 2,
         (Kind::Profile, _) => 3,
+        // It is also the proof that the installer made the rest.
+        (Kind::Role, _) if step.resource.name.ends_with("-master-role") => 5,
         (Kind::Role, _) => 4,
         _ => 1,
     }

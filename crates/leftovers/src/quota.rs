@@ -71,11 +71,24 @@ impl Wanted {
         let is_count = |pool: &Value| {
             !pool.has("replicas") || pool.int("replicas").is_some_and(|count| (0..100_000).contains(&count))
         };
-        match config.has("platform.aws") {
-            false => Err("it has no platform.aws".into()),
-            true if !pools.into_iter().all(is_count) => Err("a pool's replicas is no whole number".into()),
-            true => Ok(Wanted::of(&config)),
-        }
+        let is_list = |value: &Value| matches!(value, Value::List(_) | Value::Null);
+        let (aws, wanted) = (config.at("platform.aws"), Wanted::of(&config));
+        let mut places = pools.clone().map(|pool| pool.at("platform.aws")).chain([aws.get("defaultMachinePlatform")]);
+        let mut zones = wanted.machines.iter().flat_map(|(.., zones)| zones);
+        let faults = [
+            (aws.is_null(), "it has no platform.aws"),
+            (!is_list(config.get("compute")), "compute is no list"),
+            (!pools.into_iter().all(is_count), "a pool's replicas is no whole number"),
+            (!places.all(|place| is_list(place.get("zones"))), "zones is no list"),
+            (!is_list(aws.get("subnets")) || !is_list(aws.at("vpc.subnets")), "subnets is no list"),
+            (!zones.all(|zone| zone.starts_with(aws.str("region"))), "a zone lies outside its region"),
+            (
+                !["", "External", "Internal", "Mixed"].contains(&config.str("publish")),
+                "publish is not External, Internal or Mixed",
+            ),
+            (!["", "Classic", "NLB"].contains(&aws.str("lbType")), "lbType is not Classic or NLB"),
+        ];
+        faults.into_iter().find(|(is_there, _)| *is_there).map_or(Ok(wanted.clone()), |(_, fault)| Err(fault.into()))
     }
 
     fn of(config: &Value) -> Self {

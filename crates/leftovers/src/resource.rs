@@ -77,7 +77,7 @@ impl Kind {
             Kind::RouteTable => "route table",
             Kind::Subnet => "subnet",
             Kind::Acl => "network ACL",
-            Kind::Link => "network link",
+            Kind::Link => "peering or attachment",
             Kind::Vpc => "VPC",
             Kind::DhcpOptions => "DHCP option set",
             Kind::Bucket => "bucket",
@@ -164,7 +164,7 @@ impl fmt::Display for Resource {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match (self.kind.noun(), self.id.contains([':', '/']), self.name.is_empty()) {
             (noun, _, true) => write!(f, "{noun} {}", self.id),
-            (noun, true, _) => write!(f, "{noun} {}", self.name),
+            (noun, true, _) => write!(f, "{noun} {}", self.name.replace("\\052", "*")),
             (noun, ..) => write!(f, "{noun} {} ({})", self.id, self.name),
         }
     }
@@ -180,6 +180,13 @@ pub struct Gap {
     pub region: String,
     /// False if whatever it hides would show in another listing before it could come to harm.
     pub critical: bool,
+}
+
+impl fmt::Display for Gap {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let place = if self.region.is_empty() { String::new() } else { format!(" in {}", self.region) };
+        write!(f, "{} could not be listed{place}: {}", self.what, self.why)
+    }
 }
 
 #[derive(Clone, Debug, Default)]

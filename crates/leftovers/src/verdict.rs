@@ -6,7 +6,7 @@ use model::text::{counted, enumerate};
 use model::time::{age, elapsed};
 use serde::Serialize;
 
-use crate::identity::{foreign_mark, is_infra_id, is_the_installers};
+use crate::identity::{claims, foreign_mark, is_infra_id, is_the_installers};
 use crate::members::Members;
 use crate::{Account, Kind, Resource};
 
@@ -38,7 +38,12 @@ impl Verdict {
 pub(crate) fn home<'a>(members: &Members<'a>) -> Option<&'a str> {
     let given = members.shared.iter().copied().filter(|shared| shared.kind == Kind::Subnet);
     let placed = members.present().filter(|member| member.kind.places_a_cluster()).chain(given);
-    placed.min_by_key(|resource| resource.kind).map(|resource| resource.region.as_str())
+    placed.min_by_key(|resource| (!members.has(&resource.id), resource.kind)).map(|resource| resource.region.as_str())
+}
+
+/// Whether only a look at all regions can show that its cluster is not in another. A tag on a subnet does not.
+pub(crate) fn is_unplaced(members: &Members<'_>) -> bool {
+    !members.present().any(|member| member.kind.places_a_cluster())
 }
 
 /// With the evidence. `has_directory` if an install directory names the id.
@@ -74,15 +79,10 @@ pub(crate) fn of(
         return by_instances(members, &instances, youth);
     }
     let place = home(members);
-    let hides = |region: &str| region.is_empty() || place.is_none_or(|own| own == region);
+    let hides = |region: &str| region.is_empty() || is_unplaced(members) || place == Some(region);
     let doubt = if let Some(gap) = account.gaps.iter().find(|gap| gap.critical && hides(&gap.region)) {
-        format!(
-            "{} could not be listed{}: {}",
-            gap.what,
-            if gap.region.is_empty() { String::new() } else { format!(" in {}", gap.region) },
-            gap.why
-        )
-    } else if place.is_none() && !account.has_looked_elsewhere {
+        gap.to_string()
+    } else if is_unplaced(members) && !account.has_looked_elsewhere {
         "its cluster may be in another region".into()
     } else if let Some(young) = youth {
         return (
@@ -93,6 +93,8 @@ pub(crate) fn of(
         "openshift-install makes no id of that form".into()
     } else if proof.is_none() && !has_directory {
         "nothing has a name that only openshift-install gives, and other Kubernetes clusters use the same tags".into()
+    } else if !has_directory && members.all.values().all(|member| claims(member).next().is_none()) {
+        "nothing of it has its tag, and a name alone is no proof".into()
     } else if let Some((since, member)) = newest {
         let proof =
             proof.map_or("its install directory names it".into(), |member| format!("{member} is the installer's"));

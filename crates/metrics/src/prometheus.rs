@@ -78,7 +78,9 @@ impl Prometheus {
             ((length.as_secs() / SAMPLES).max(MIN_STEP_SECONDS), Timestamp::now().as_second().unsigned_abs());
         // On whole steps, so that two runs see the same samples.
         let numbers = [("start", now.saturating_sub(length.as_secs()) / step * step), ("end", now), ("step", step)];
-        let mut request = client.build().map_err(cause)?.get(url).query(&[("query", query)]).query(&numbers);
+        // Thanos would else leave out the series of a store that is down, and call that a success.
+        let words = [("query", query), ("partial_response", "false")];
+        let mut request = client.build().map_err(cause)?.get(url).query(&words).query(&numbers);
         if let Some(token) = &token {
             request = request.bearer_auth(token.trim());
         }

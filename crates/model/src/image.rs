@@ -53,6 +53,7 @@ impl Image {
     }
 
     /// Where to look for it, in order. The lists are the entries of a cluster's mirror sets.
+    /// None if the cluster could not pull it once it is pinned.
     pub fn sources(&self, by_tag: &[Value], by_digest: &[Value]) -> Vec<Image> {
         let rest = |entry: &Value| {
             let source = entry.text("source")?;
@@ -69,10 +70,12 @@ impl Image {
                 matching.iter().flat_map(|(rest, entry)| entry.strings("mirrors").map(move |at| format!("{at}{rest}")));
             names.map(|name| Image { name, ..self.clone() }).collect::<Vec<_>>()
         };
-        let is_cut_off =
-            by_tag.iter().any(|entry| rest(entry).is_some() && entry.str("mirrorSourcePolicy") == "NeverContactSource");
+        let cuts_off = |entry: &Value| rest(entry).is_some() && entry.str("mirrorSourcePolicy") == "NeverContactSource";
         // A cluster asks a digest's mirror for no tag, but whoever filled the mirror has usually pushed that too.
-        [mirrors(by_tag), Vec::from_iter((!is_cut_off).then(|| self.clone())), mirrors(by_digest)].concat()
+        if by_tag.iter().chain(by_digest).any(cuts_off) {
+            return mirrors(by_digest);
+        }
+        [mirrors(by_tag), vec![self.clone()], mirrors(by_digest)].concat()
     }
 }
 
@@ -110,5 +113,10 @@ mod tests {
             Vec::from_iter(sources.iter().map(Image::to_string)),
             ["m/1/bc:1", "r.example/a/bc:1", "m/2/a/bc:1"]
         );
+        let mut closed: Value = entry("r.example/a", "m/3");
+        closed.set("mirrorSourcePolicy", "NeverContactSource".into());
+        let (image, closed) = (Image::parse("r.example/a/bc:1").unwrap(), [closed]);
+        assert_eq!(image.sources(&by_tag, &closed), [Image::parse("m/3/bc:1").unwrap()]);
+        assert_eq!(image.sources(&closed, &[]), []);
     }
 }

@@ -209,9 +209,12 @@ pub struct Gap {
     pub why: String,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub context: Option<String>,
-    /// A central kind failed to load, so finding no cause does not mean that there is none.
+    /// A central kind failed to load, so nothing may be changed on the strength of this reading.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub critical: bool,
+    /// The user may read it, and the server or the network failed.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub failed: bool,
 }
 
 impl Gap {
@@ -219,7 +222,12 @@ impl Gap {
     pub const NOT_IN_DUMP: &str = "not in the dump";
 
     pub fn new(what: impl Into<String>, why: impl Into<String>) -> Self {
-        Gap { what: what.into(), why: why.into(), context: None, critical: false }
+        Gap { what: what.into(), why: why.into(), context: None, critical: false, failed: false }
+    }
+
+    /// Whether finding no cause says nothing, because of this gap.
+    pub fn bars_verdict(&self) -> bool {
+        self.critical || self.failed
     }
 }
 

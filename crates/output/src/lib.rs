@@ -39,7 +39,7 @@ impl Exit {
     pub fn of(errors: usize, warnings: usize, gaps: &[Gap], failing_from: Severity) -> Self {
         match () {
             () if errors > 0 || (warnings > 0 && failing_from <= Severity::Warning) => Exit::Found,
-            () if gaps.iter().any(|gap| gap.critical) => Exit::CouldNotRun,
+            () if gaps.iter().any(Gap::bars_verdict) => Exit::CouldNotRun,
             () => Exit::Fine,
         }
     }

@@ -219,7 +219,7 @@ pub(crate) fn verdict(report: &Report) -> String {
     if errors + warnings == 0 {
         let is_partial = report.gaps.iter().any(|gap| !gap.why.starts_with(Gap::NOT_IN_DUMP));
         let opening = match () {
-            () if report.gaps.iter().any(|gap| gap.critical) => {
+            () if report.gaps.iter().any(Gap::bars_verdict) => {
                 paint(severity(Severity::Warning), "No verdict: too much could not be read.")
             }
             () if is_partial => paint(GOOD, "Nothing is stuck in what could be read."),

@@ -42,7 +42,7 @@ pub fn needed(snapshot: &Snapshot, plan: &Plan, state_namespace: &str, through_a
             need(&["get"], kind, namespace, name);
             match &step.action {
                 action if through_argocd && kind == APPLICATION && action.is_on_app() => {
-                    in_argocd.extend(argocd_right(snapshot, step))
+                    in_argocd.extend(argocd_rights(snapshot, step).into_iter().flatten())
                 }
                 Action::Apply { .. } => need(&["create", "patch"], kind, namespace, name),
                 Action::Delete { .. } | Action::Remove { .. } => need(&["delete"], kind, namespace, name),
@@ -61,7 +61,8 @@ pub fn needed(snapshot: &Snapshot, plan: &Plan, state_namespace: &str, through_a
     rights
 }
 
-fn argocd_right(snapshot: &Snapshot, step: &Step) -> Option<Right> {
+/// Each change begins with a reading of the app.
+fn argocd_rights(snapshot: &Snapshot, step: &Step) -> Option<[Right; 2]> {
     let app = App(snapshot.get(APPLICATION, &step.object.namespace, &step.object.name)?);
     let action = match step.action {
         Action::Refresh { .. } => "get",
@@ -69,5 +70,5 @@ fn argocd_right(snapshot: &Snapshot, step: &Step) -> Option<Right> {
         _ => "update",
     };
     let name = if app.control_plane() == app.namespace() { app.name().into() } else { app.id().path() };
-    Some(Right::ArgoCd { action, app: format!("{}/{name}", app.project()) })
+    Some(["get", action].map(|action| Right::ArgoCd { action, app: format!("{}/{name}", app.project()) }))
 }

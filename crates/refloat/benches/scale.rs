@@ -1,60 +1,73 @@
-//! `diagnose` on a real API server with 10,000 pods and 1,000 Applications, beside `kubectl get` of the same kinds.
-//! Run it with `cargo xtask bench`.
+//! `diagnose` on a real API server with 10,000 pods and 1,000 Applications, beside `kubectl get` of the same kinds
+//! and their bare transfer. Run it with `cargo xtask bench scale`.
 #![expect(clippy::print_stdout, reason = "the table is its result")]
 
 mod fleet;
+mod timing;
 
-use std::process::{Command, Stdio};
-use std::time::Instant;
+use std::process::Command;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Result, ensure};
 use serde_json::Value;
 use testbed::Bed;
 
 use fleet::{APPS, BROKEN_EVERY, REPLICAS};
+use timing::{RUNS, measure};
 
-const RUNS: usize = 3;
-const MEMORY_LIMIT_MB: f64 = 100.0;
+const LISTS: [&str; 5] = [
+    "api/v1/pods",
+    "apis/apps/v1/replicasets",
+    "apis/apps/v1/deployments",
+    "apis/argoproj.io/v1alpha1/applications",
+    "api/v1/namespaces",
+];
+const MAX_MB: f64 = 100.0;
+const MIN_SPEEDUP: f64 = 4.0;
+const MAX_SHARE_OF_MEMORY: f64 = 0.1;
+const MAX_RATIO_TO_TRANSFER: f64 = 1.5;
 
 fn main() -> Result<()> {
     let bed = fleet::start()?;
-    let refloat = [env!("CARGO_BIN_EXE_refloat"), "diagnose", "-o", "json"];
-    let output = Command::new(refloat[0]).args(&refloat[1..]).env("KUBECONFIG", bed.kubeconfig()).output()?;
-    let report: Value = serde_json::from_slice(&output.stdout)?;
+    let mut refloat = Command::new(env!("CARGO_BIN_EXE_refloat"));
+    refloat.args(["diagnose", "-o", "json"]).env("KUBECONFIG", bed.kubeconfig());
+    let report: Value = serde_json::from_slice(&refloat.output()?.stdout)?;
     ensure!(
         report["causes"].as_array().map(Vec::len) == Some(APPS / BROKEN_EVERY),
         "the diagnosis is wrong: {report:#}"
     );
     let requests = bed.requests_by("refloat")?.len();
 
-    let ours = measure(&bed, &refloat)?;
-    let theirs =
-        measure(&bed, &["kubectl", "get", "pods,replicasets,deployments,applications,namespaces", "-A", "-o", "json"])?;
+    let mut kubectl = bed.client("kubectl")?;
+    kubectl.args(["get", "pods,replicasets,deployments,applications,namespaces", "-A", "-o", "json"]);
+    let (ours, theirs, bare) = (measure(&refloat)?, measure(&kubectl)?, measure(&curl(&bed)?)?);
     println!(
         "{} pods, {APPS} Applications, {requests} requests; median time and highest peak of {RUNS} runs",
         APPS * REPLICAS
     );
-    for (name, (seconds, megabytes)) in [("refloat diagnose", ours), ("kubectl get -o json", theirs)] {
+    for (name, (seconds, megabytes)) in [("refloat diagnose", ours), ("kubectl get -o json", theirs), ("curl", bare)] {
         println!("{name:20} {seconds:6.2} s {megabytes:7.0} MB");
     }
-    println!("refloat is {:.1} times as fast, in {:.3} of the memory", theirs.0 / ours.0, ours.1 / theirs.1);
-    ensure!(ours.1 < MEMORY_LIMIT_MB, "refloat took more than {MEMORY_LIMIT_MB} MB");
+    let (speedup, share, ratio) = (theirs.0 / ours.0, ours.1 / theirs.1, ours.0 / bare.0);
+    println!("{speedup:.1} times as fast as kubectl, in {share:.3} of its memory; {ratio:.2} times the bare transfer");
+    let is_small = ours.1 < MAX_MB && share <= MAX_SHARE_OF_MEMORY;
+    ensure!(is_small && speedup >= MIN_SPEEDUP && ratio <= MAX_RATIO_TO_TRANSFER, "a target is missed");
     Ok(())
 }
 
-/// Seconds, and peak resident megabytes as GNU time reports them.
-fn measure(bed: &Bed, command: &[&str]) -> Result<(f64, f64)> {
-    let (mut times, mut peak) = (Vec::new(), 0.0_f64);
-    for _ in 0..RUNS {
-        let mut timed = Command::new("time");
-        timed.args(["--format", "%M"]).args(command).env("KUBECONFIG", bed.kubeconfig()).env("HOME", bed.folder());
-        let start = Instant::now();
-        let output = timed.stdout(Stdio::null()).output().context("GNU time is needed")?;
-        times.push(start.elapsed().as_secs_f64());
-        let kibibytes: f64 =
-            String::from_utf8(output.stderr)?.lines().last().context("time printed nothing")?.parse()?;
-        peak = peak.max(kibibytes * 1024.0 / 1e6);
-    }
-    times.sort_by(f64::total_cmp);
-    Ok((times[RUNS / 2], peak))
+/// Each list in one request, one after another.
+fn curl(bed: &Bed) -> Result<Command> {
+    let server = bed.kubectl(&["config", "view", "--minify", "-o=jsonpath={.clusters[0].cluster.server}"])?;
+    let mut curl = Command::new("curl");
+    curl.args([
+        "--silent",
+        "--fail",
+        "--fail-early",
+        "--insecure",
+        "--noproxy",
+        "*",
+        "--oauth2-bearer",
+        &bed.token_of("admin")?,
+    ]);
+    curl.args(LISTS.map(|list| format!("{}/{list}", server.trim())));
+    Ok(curl)
 }

@@ -7,17 +7,25 @@ mod console;
 mod manual;
 mod terminal;
 
+use std::ffi::OsString;
 use std::process::ExitCode;
 
 use clap::Parser;
 use output::Exit;
+
+/// As a plugin it is called `oc-refloat`, and typed as `oc refloat`.
+fn arguments() -> impl Iterator<Item = OsString> {
+    let mut given = std::env::args_os();
+    let called = given.next().unwrap_or_default().to_string_lossy().replace("-refloat", " refloat");
+    std::iter::once(called.into()).chain(given)
+}
 
 // More threads would only add heaps: the API server is the limit.
 fn main() -> ExitCode {
     serve::choose_cryptography();
     let runtime = tokio::runtime::Builder::new_multi_thread().worker_threads(2).enable_all().build();
     let ending = runtime.map_err(|error| error.to_string()).and_then(|runtime| {
-        let ending = runtime.block_on(commands::run(&args::Cli::parse()));
+        let ending = runtime.block_on(commands::run(&args::Cli::parse_from(arguments())));
         // A read of standard input cannot be cancelled, and is not waited for.
         runtime.shutdown_background();
         ending

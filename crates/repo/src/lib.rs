@@ -24,8 +24,9 @@ mod roots;
 mod walk;
 mod yaml;
 
+pub use appset::execute_template;
 pub use checkout::{Checkout, Options, is_same_repository};
 pub use draft::Draft;
 pub use locate::Sources;
 pub use roots::trees;
-pub use yaml::read_values;
+pub use yaml::{parse_values, read_values};

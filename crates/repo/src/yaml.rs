@@ -78,12 +78,16 @@ pub fn read_values(path: &Path) -> Result<Vec<Value>, String> {
     for entry in walkdir::WalkDir::new(path).sort_by_file_name() {
         let entry = entry.map_err(|error| error.io_error().map_or(error.to_string(), ToString::to_string))?;
         if entry.path().is_file() && (entry.depth() == 0 || is_manifest_name(entry.path())) {
-            let nodes = parse(&read_text(entry.path())?)
-                .map_err(|(line, why)| format!("{}:{line}: {why}", entry.path().display()))?;
-            values.extend(nodes.into_iter().flat_map(|node| objects(node.value)));
+            let found = parse_values(&read_text(entry.path())?);
+            values.extend(found.map_err(|(line, why)| format!("{}:{line}: {why}", entry.path().display()))?);
         }
     }
     Ok(values)
+}
+
+/// The objects in a text, or the line of a fault and its reason.
+pub fn parse_values(text: &str) -> Result<Vec<Value>, (usize, String)> {
+    Ok(parse(text)?.into_iter().flat_map(|node| objects(node.value)).collect())
 }
 
 pub(crate) fn is_manifest_name(path: &Path) -> bool {

@@ -164,7 +164,7 @@ impl Removal<'_> {
                 Ok(Ok(()) | Err(Failure::Gone(_))) => return Ok(()),
                 Ok(Err(Failure::Later(reason))) => why = reason,
                 Ok(Err(failure)) => return Err(failure.to_string()),
-                Err(_) => break,
+                Err(_) => return Err("AWS gave no answer in time".into()),
             }
             if start.elapsed() > TELL_AFTER && !std::mem::replace(&mut has_told, true) {
                 progress(&format!("waiting {id}: {}: {why}", step.text));

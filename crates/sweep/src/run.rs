@@ -73,6 +73,9 @@ pub(crate) async fn run(cli: &Cli) -> Result<Exit, String> {
     let aws = Aws::connect(home, cli.profile.as_deref(), cli.all_regions).await?;
     terminal::progress(&format!("Reading account {} in {}", aws.account, text::regions(&aws.regions)));
     let account = aws.read(&request).await?;
+    if let Some(slip) = leftovers::mistyped(&account, &request).filter(|_| request.from_directory.is_none()) {
+        return Err(slip);
+    }
     let survey = leftovers::survey(&account, &request);
     let is_whole = !survey.installs.iter().any(|install| install.refused)
         && !survey.gaps.iter().any(|gap| gap.critical && (gap.region.is_empty() || aws.regions.contains(&gap.region)));
@@ -112,6 +115,12 @@ pub(crate) async fn run(cli: &Cli) -> Result<Exit, String> {
 
 async fn check_quota(cli: &Cli, request: &Request) -> Result<Exit, String> {
     let file = cli.install_config.clone().or(cli.dir.as_ref().map(|folder| folder.join("install-config.yaml")));
+    if cli.install_config.is_none() && file.as_ref().is_some_and(|file| !file.exists()) {
+        return Err(
+            "that folder has no install-config.yaml, which the installer uses up; name a copy with --install-config"
+                .into(),
+        );
+    }
     let wanted = file.as_deref().map(files::install_config).transpose()?.unwrap_or_default();
     let aws = Aws::connect(region(cli, wanted.region.clone())?, cli.profile.as_deref(), false).await?;
     terminal::progress(&format!("Reading account {} in {}", aws.account, aws.home));

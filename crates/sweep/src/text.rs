@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use jiff::Timestamp;
 use leftovers::quota::Line;
-use leftovers::{Action, Gap, Install, Step};
+use leftovers::{Action, Gap, Install, Step, Verdict};
 use model::change::Ending;
 use model::text::{counted, enumerate, enumerate_up_to};
 use model::time::{age, elapsed};
@@ -19,7 +19,7 @@ pub(crate) fn regions(regions: &BTreeSet<String>) -> String {
 }
 
 fn labelled(label: &str, lines: impl IntoIterator<Item = String>) -> String {
-    let line = |(at, line): (usize, String)| format!("  {:10}{}\n", if at == 0 { label } else { "" }, clean(&line));
+    let line = |(at, line): (usize, String)| format!("  {:11}{}\n", if at == 0 { label } else { "" }, clean(&line));
     lines.into_iter().enumerate().map(line).collect()
 }
 
@@ -42,6 +42,10 @@ pub(crate) fn plan(outcome: &Outcome, now: Timestamp, verbose: bool) -> String {
     text.extend(survey.absent.iter().map(|id| format!("Nothing of {} was found.\n", clean(id))));
     text += &gaps(&survey.gaps);
     let going: Vec<_> = survey.installs.iter().filter(|install| !install.steps.is_empty()).collect();
+    let name = |install: &&Install| match install.verdict {
+        Verdict::Dead => install.id.clone(),
+        verdict => format!("{} ({})", install.id, verdict.words()),
+    };
     let steps = counted(going.iter().map(|install| install.steps.len()).sum(), "step");
     text + &match (going.len(), survey.installs.len() - going.len()) {
         (0, 0) if !survey.absent.is_empty() => String::new(),
@@ -50,7 +54,7 @@ pub(crate) fn plan(outcome: &Outcome, now: Timestamp, verbose: bool) -> String {
         (_, kept) => format!(
             "To remove from account {}, in {steps}: {}. {} kept.\n",
             outcome.account,
-            clean(&enumerate_up_to(usize::MAX, going.iter().map(|install| &install.id))),
+            clean(&enumerate_up_to(usize::MAX, going.iter().map(name))),
             counted(kept, "install")
         ),
     }
@@ -75,7 +79,7 @@ fn install(install: &Install, now: Timestamp, verbose: bool) -> String {
         labelled("plan", steps(&install.steps, verbose)),
         labelled("kept", some(&install.kept)),
         labelled("stays", some(&install.left)),
-        labelled("to remove", install.command.clone()),
+        labelled(if install.is_blocked { "after that" } else { "to remove" }, install.command.clone()),
     ]
     .concat()
 }
@@ -94,7 +98,8 @@ fn steps(steps: &[Step], verbose: bool) -> Vec<String> {
                 .map_or(("", ""), |step| (step.text.split(' ').next().unwrap_or_default(), step.resource.kind.noun()));
             let names = run
                 .iter()
-                .map(|step| if step.resource.name.is_empty() { &step.resource.id } else { &step.resource.name });
+                .map(|step| if step.resource.name.is_empty() { &step.resource.id } else { &step.resource.name })
+                .map(|name| name.replace("\\052", "*"));
             format!(
                 "{} {}: {}",
                 if verb == "Wait" { "Wait for" } else { verb },
@@ -110,11 +115,15 @@ pub(crate) fn outcome(outcome: &Outcome) -> String {
     let mut text = String::new();
     for one in &outcome.removed {
         let word = if one.problems.is_empty() { "Swept" } else { "Not finished:" };
-        text += &format!(
-            "{word} {}, after {}.\n{}",
-            clean(&one.id),
-            counted(one.done.len(), "step"),
-            labelled("why", one.problems.clone())
+        let partly = outcome.survey.installs.iter().find(|install| install.id == one.id && !install.left.is_empty());
+        let except =
+            partly.map(|install| format!(", but for {}", counted(install.left.len(), "part"))).unwrap_or_default();
+        text += &format!("{word} {}{except}, after {}.\n", clean(&one.id), counted(one.done.len(), "step"));
+        text += &labelled("why", one.problems.clone());
+        text.extend(
+            partly.map(|install| {
+                labelled("stays", install.left.clone()) + &labelled("to remove", install.command.clone())
+            }),
         );
     }
     text + match outcome.ending {

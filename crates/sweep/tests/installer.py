@@ -80,7 +80,7 @@ class Install:
             iam.add_role_to_instance_profile(InstanceProfileName=profile, RoleName=role)
 
     def image(self) -> None:
-        image = self.aws.ec2.register_image(Name=f"{self.id}-ami-{self.aws.region}")["ImageId"]
+        image = self.aws.ec2.register_image(Name=f"{self.id}-master")["ImageId"]
         self.aws.ec2.create_tags(Resources=[image], Tags=pairs(self.k))
 
     def share(self) -> None:
@@ -208,7 +208,9 @@ class Install:
         for zone in (self.private, public_zone(aws)):
             point(aws, zone, f"*.apps.{self.domain}", f"dualstack.{router['DNSName']}")
         volume = aws.ec2.create_volume(
-            AvailabilityZone=f"{aws.region}a", Size=1, **self.tags("volume", "dynamic-pvc", self.k)
+            AvailabilityZone=f"{aws.region}a",
+            Size=1,
+            **self.tags("volume", "dynamic-pvc", self.k | {"KubernetesCluster": self.id}),
         )
         aws.ec2.create_snapshot(VolumeId=volume["VolumeId"], **self.tags("snapshot", "backup", self.k))
         system = aws.efs.create_file_system(CreationToken=self.id, Tags=tags)["FileSystemId"]

@@ -72,6 +72,9 @@ def test_the_quota_follows_the_install_config(front, aws, sweep, tmp_path):
     assert lines[f"NAT gateways in {REGION}a"] == (1, 1)
     assert "VPCs" not in quotas(CONFIG.replace("    region:", "    subnets: [subnet-1]\n    region:"))
     quotas(CONFIG.replace("replicas: 2", "replicas: 7"), code=1)
+    for old, new, says in [("- {name", "  {name", "compute is no list"), ("Internal", "internal", "publish is not")]:
+        file.write_text(CONFIG.replace(old, new))
+        sweep("--quota", "--install-config", str(file), code=2, says=says)
     file.write_text(CONFIG.replace("MARKER", "[MARKER"))
     assert "MARKER" not in "".join(sweep.start("--quota", "--dir", str(tmp_path)).communicate())
     sweep("--quota", "--dir", str(tmp_path), code=2, says="not valid YAML")
@@ -85,6 +88,7 @@ def test_a_profile_works_and_the_account_is_shown_before_the_question(front, aws
     (tmp_path / ".aws/config").write_text(
         f"[profile lab]\nregion={REGION}\naws_access_key_id=a\naws_secret_access_key=b\n"
     )
+    sweep("--profile", "mistyped", code=2, says="cannot sign in")
     for name in ("AWS_REGION", "AWS_ACCESS_KEY_ID", "AWS_SECRET_ACCESS_KEY"):
         del sweep.environment[name]
     sweep(code=2, says="name a region")

@@ -2,7 +2,7 @@
 
 import pytest
 from front import Clients
-from installer import Install, everything, launch, pairs, point, public_zone, refer
+from installer import POLICY, Install, everything, launch, pairs, point, public_zone, refer
 
 DEAD = "dev-b7k2p"
 FORCE = ["--yes", "--allow", "destructive"]
@@ -41,14 +41,33 @@ def peering(aws, install):
     return "is not its own, and uses VPC"
 
 
+def profile_used_elsewhere(aws, install):
+    return borrowed_profile(Clients(aws.url, "eu-west-1"), install)
+
+
+def borrowed_image(aws, install):
+    image = aws.ec2.describe_images(Owners=["self"])["Images"][0]["ImageId"]
+    aws.ec2.run_instances(ImageId=image, MinCount=1, MaxCount=1, SubnetId=company_network(aws)[1])
+    return "is not its own, and uses AMI"
+
+
+def used_service(aws, install):
+    tags = install.tags("vpc-endpoint-service", "api")
+    made = aws.ec2.create_vpc_endpoint_service_configuration(NetworkLoadBalancerArns=[install.arns["int"]], **tags)
+    name = made["ServiceConfiguration"]["ServiceName"]
+    aws.ec2.create_vpc_endpoint(VpcId=company_network(aws)[0], ServiceName=name, VpcEndpointType="Interface")
+    return "is not its own, and uses endpoint service"
+
+
 def borrowed_profile(aws, install):
     launch(aws, company_network(aws)[1], IamInstanceProfile={"Name": f"{DEAD}-worker-profile"})
     return "is not its own, and uses instance profile"
 
 
-@pytest.mark.parametrize(
-    "obstacle", [guest, stranger, protected_balancer, protected_instance, peering, borrowed_profile]
-)
+OBSTACLES = [guest, stranger, protected_balancer, protected_instance, peering, used_service]
+
+
+@pytest.mark.parametrize("obstacle", [*OBSTACLES, borrowed_profile, profile_used_elsewhere, borrowed_image])
 def test_an_obstacle_stops_the_install_before_its_first_delete(front, aws, sweep, obstacle):
     reason = obstacle(aws, Install(aws, DEAD).until("records"))
     front.let_a_day_pass()
@@ -89,6 +108,7 @@ def test_a_role_whose_cluster_lives_in_another_region_stays(front, aws, sweep):
     assert sweep.installs("--all-regions")[DEAD]["verdict"] == "live"
     front.denied = {f"{call} in eu-west-1" for call in ("DescribeInstances", "DescribeVpcs", "DescribeSecurityGroups")}
     sweep("--yes", says="undecidable")
+    sweep(DEAD, *FORCE, code=1, says="could not be listed in eu-west-1")
     assert front.writes == []
 
 
@@ -150,3 +170,31 @@ def test_data_stays_until_it_is_allowed_to_go_and_a_record_that_points_elsewhere
     sweep(DEAD, *FORCE, code=1, says="does not point at one of its load balancers")
     assert sweep.installs()[DEAD]["contents"] == {"zone": 1}
     assert [name in "".join(everything(aws)) for name in ("wiki-1", "other-1", "dualstack")] == [True, True, False]
+
+
+def test_a_name_alone_makes_no_dead_install(front, aws, sweep):
+    aws.iam.create_role(RoleName="spark-prd25-master-role", AssumeRolePolicyDocument=POLICY)
+    aws.iam.create_instance_profile(InstanceProfileName="spark-prd25-master-profile")
+    for bucket in ("spark-prd25-bootstrap", "corp-https-bootstrap", f"openshift-bootstrap-data-{DEAD}"):
+        Install(aws, DEAD).make_bucket(bucket)
+    front.let_a_day_pass()
+    assert {name: one["verdict"] for name, one in sweep.installs().items()} == {DEAD: "undecidable"}
+    sweep(*FORCE)
+    sweep("dev-b7k2q", *FORCE, code=2, says=f"did you mean {DEAD}?")
+    sweep("", *FORCE, code=2, says="is no install's id")
+    assert front.writes == []
+
+
+def test_a_tag_on_a_subnet_here_does_not_hide_a_live_cluster_elsewhere(front, aws, sweep):
+    Install(Clients(aws.url, "eu-west-1"), DEAD).until("masters")
+    Install(aws, DEAD, supplied=company_network(aws)).share()
+    front.let_a_day_pass()
+    sweep("--yes", says="its cluster is in eu-west-1")
+    assert front.writes == []
+
+
+def test_a_file_system_that_others_can_mount_keeps_its_install(front, aws, sweep):
+    aws.ec2.terminate_instances(InstanceIds=Install(aws, DEAD, company_network(aws)).until("operators").instances)
+    front.let_a_day_pass()
+    sweep("--yes", code=1, says="others in that VPC may use mount target")
+    assert front.writes == []

@@ -12,6 +12,9 @@ use crate::rest::{items, now, text};
 use crate::script::Script;
 use crate::{Bed, eventually};
 
+const LEAK: &str = "dial postgres://app:MARKER@db:5432 with password=MARKER\n{\"token\": \"MARKER\"}\n\
+                    Authorization: Bearer MARKERMARKER\nerror: exec format error, API_KEY=MARKER\n";
+
 fn ended(code: i32) -> Value {
     json!({"state": {"terminated": {"exitCode": code, "finishedAt": now()}}})
 }
@@ -60,7 +63,7 @@ fn pod_status(pod: &Value, phase: &str, is_ready: bool, container_state: &Value)
 impl Bed {
     /// Adds a node whose pods start and stop by themselves. By its image's tag a pod is `missing`, `fails`, `hangs`
     /// or is `wedged` until a restart; any other runs, or in a Job succeeds. With `script` its command is run.
-    /// Its log is one line with its name.
+    /// Its log is one line with its name, and if that starts with `leaky` some with secrets.
     pub fn run_kubelet(&self, node: &'static str) -> Result<[Background; 2]> {
         let identity = rcgen::generate_simple_self_signed(["127.0.0.1".to_owned()])?;
         let key = rustls::pki_types::PrivateKeyDer::Pkcs8(identity.signing_key.serialize_der().into());
@@ -71,7 +74,9 @@ impl Bed {
         let (logs, port) = Background::serve(move |stream| {
             let mut stream = rustls::StreamOwned::new(rustls::ServerConnection::new(tls.clone())?, stream);
             let request = read_request(&mut stream)?;
-            respond(stream, 200, &format!("this is {}\n", request.uri().path().split('/').nth(3).unwrap_or_default()))
+            let pod = request.uri().path().split('/').nth(3).unwrap_or_default();
+            let leak = if pod.starts_with("leaky") { LEAK } else { "" };
+            respond(stream, 200, &format!("this is {pod}\n{leak}"))
         })?;
         self.add_node(node, json!({"kubernetes.io/os": "linux"}))?;
         let address = json!({"addresses": [{"type": "InternalIP", "address": "127.0.0.1"}], "daemonEndpoints": {"kubeletEndpoint": {"Port": port}}});

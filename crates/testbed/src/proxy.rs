@@ -20,9 +20,15 @@ pub enum Fault {
     LostReply(Box<dyn FnOnce() + Send>),
     /// The answer ends in the middle of its body.
     CutOff,
+    /// The connection ends before the request reaches the server.
+    Reset,
+    /// The request never reaches the server, and the connection stays open until the client gives up.
+    Stall,
+    Delay(std::time::Duration),
 }
 
 pub struct Proxy {
+    pub url: String,
     kubeconfig: PathBuf,
     _server: Background,
 }
@@ -43,13 +49,21 @@ impl Bed {
                 request.method().as_str(),
                 &request.uri().to_string(),
             );
-            upstream.runtime.block_on(forward(&upstream, request, fault, stream))
+            if let Fault::Delay(time) = fault {
+                std::thread::sleep(time);
+            }
+            match fault {
+                Fault::Reset => Ok(()),
+                Fault::Stall => Ok(std::io::copy(&mut &stream, &mut std::io::sink()).map(drop)?),
+                _ => upstream.runtime.block_on(forward(&upstream, request, fault, stream)),
+            }
         })?;
         let kubeconfig = self.folder().join(format!("proxy-{port}"));
+        let url = format!("http://127.0.0.1:{port}");
         let config = json!({"current-context": "proxy", "contexts": [{"name": "proxy", "context": {"cluster": "proxy"}}],
-            "clusters": [{"name": "proxy", "cluster": {"server": format!("http://127.0.0.1:{port}")}}]});
+            "clusters": [{"name": "proxy", "cluster": {"server": url}}]});
         std::fs::write(&kubeconfig, config.to_string())?;
-        Ok(Proxy { kubeconfig, _server: server })
+        Ok(Proxy { url, kubeconfig, _server: server })
     }
 }
 

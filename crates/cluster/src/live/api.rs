@@ -41,7 +41,7 @@ pub(super) enum Failure {
     /// With the token, if the server offers one, that goes on from the same place in newer data.
     #[error("the list kept expiring before its end")]
     Expired(Option<String>),
-    #[error("no answer within {}", model::time::age(*.0))]
+    #[error("a request got no answer within {}", model::time::age(*.0))]
     TimedOut(Duration),
     #[error("{0}")]
     Other(String),
@@ -148,6 +148,8 @@ impl Api {
             StatusCode::UNAUTHORIZED => (Failure::Unauthorized, Retry::Never),
             StatusCode::FORBIDDEN => (Failure::Forbidden, Retry::Never),
             StatusCode::NOT_FOUND => (Failure::NotFound, Retry::Never),
+            // Only the later pages of a list can expire.
+            StatusCode::GONE if !path.contains("continue=") => (other(), Retry::Soon),
             StatusCode::GONE => (Failure::Expired(status.text("metadata.continue").map(String::from)), Retry::Never),
             code if code == StatusCode::TOO_MANY_REQUESTS || code.is_server_error() => {
                 let pause = header(RETRY_AFTER).and_then(|seconds| seconds.parse().ok()).map(Duration::from_secs);

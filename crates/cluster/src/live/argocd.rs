@@ -71,6 +71,9 @@ impl ArgoCd {
             WriteError::Refused(why) if mentions(&why, &["already in progress", "no operation is in progress"]) => {
                 WriteError::Conflict(text(why))
             }
+            WriteError::Refused(why) if mentions(&why, &["application spec for", "destination spec"]) => {
+                WriteError::Refused(text(why) + "; without --argocd-server the change is not held to that")
+            }
             WriteError::Conflict(why) => WriteError::Conflict(text(why)),
             WriteError::Missing(why) | WriteError::Refused(why) => WriteError::Refused(text(why)),
             WriteError::Unsure(why, pause) => WriteError::Unsure(text(why), pause),
@@ -114,7 +117,16 @@ impl ArgoCd {
                 // Options and retry default to the app's, and the server resolves the commit itself.
                 let mut request =
                     json!({"appNamespace": id.namespace, "prune": prune, "infos": patch["operation"]["info"]});
-                match revisions.as_slice() {
+                // What is pruned was shown for one commit, so then the server may not choose a newer one.
+                let sync = &patch["operation"]["sync"];
+                let shown = sync["revisions"].as_array().map_or(std::slice::from_ref(&sync["revision"]), Vec::as_slice);
+                let shown: Vec<_> = shown.iter().filter_map(Value::as_str).map(String::from).collect();
+                let automated = &live["spec"]["syncPolicy"]["automated"];
+                if *prune && !automated.is_null() && automated["enabled"] != false {
+                    let why = "under auto-sync it takes no commit, and so might prune more than was shown; pause the app first";
+                    return Err(self.named(WriteError::Refused(why.into())));
+                }
+                match if *prune { &shown } else { revisions }.as_slice() {
                     [] => {}
                     [revision] if live["spec"]["sources"].is_null() => request["revision"] = json!(revision),
                     several => {

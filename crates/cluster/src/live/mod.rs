@@ -151,7 +151,7 @@ impl Cluster {
             ..Facts::default()
         };
         for group in snapshot.facts.silent_groups.iter().filter(|group| kinds.iter().any(|kind| kind.group == *group)) {
-            snapshot.facts.gaps.insert(Gap::new(group, "discovery failed"));
+            snapshot.facts.gaps.insert(Gap { failed: true, ..Gap::new(group, "discovery failed") });
         }
 
         self.layers.apply(&mut snapshot);
@@ -181,7 +181,7 @@ impl Cluster {
             };
             return Err(Error::Unreadable { server: self.api.server.clone(), why });
         }
-        absorb(&mut snapshot, results);
+        absorb(&mut snapshot, results, true);
         snapshot.facts.captured_at = Some(self.now());
         Ok(snapshot)
     }
@@ -234,8 +234,9 @@ impl Cluster {
     }
 }
 
-/// Puts lists into the snapshot, with one gap for each kind that could not be read in full.
-fn absorb(snapshot: &mut Snapshot, results: Vec<(Listing, Result<Listed, Failure>)>) {
+/// Puts lists into the snapshot, with one gap for each kind that could not be read in full. A later list only
+/// explains what is unready anyway, so only a failure in the base can hide that something is.
+fn absorb(snapshot: &mut Snapshot, results: Vec<(Listing, Result<Listed, Failure>)>, is_base: bool) {
     let mut failures = Vec::new();
     for (listing, result) in results {
         match result {
@@ -264,9 +265,7 @@ fn absorb(snapshot: &mut Snapshot, results: Vec<(Listing, Result<Listed, Failure
             Some(namespaces) => format!("{failure} outside namespace {}", enumerate(namespaces)),
             None => failure.to_string(),
         };
-        snapshot
-            .facts
-            .gaps
-            .insert(Gap { critical: !is_refusal && CENTRAL.contains(&listing.kind()), ..Gap::new(what, why) });
+        let critical = !is_refusal && CENTRAL.contains(&listing.kind());
+        snapshot.facts.gaps.insert(Gap { critical, failed: is_base && !is_refusal, ..Gap::new(what, why) });
     }
 }

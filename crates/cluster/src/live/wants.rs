@@ -6,12 +6,14 @@ use futures::future::join_all;
 use model::kinds::CRD;
 use model::{Gap, GroupKind, Snapshot, Want, clues};
 
+use super::api::Failure;
 use super::listing::{self, Listing, segment};
 use super::{Cluster, absorb};
 
 /// Beyond this many namespaces, one list across all of them is cheaper.
 const MAX_SEPARATE_LISTS: usize = 8;
 const MAX_LOGS: usize = 24;
+const MAX_LOG_BYTES: usize = 4 * clues::TAIL_BYTES;
 const MAX_DEFINITIONS: usize = 24;
 
 impl Cluster {
@@ -50,7 +52,7 @@ impl Cluster {
             namespaces.filter(|namespace| !namespace.is_empty()).take(super::MAX_OWN_NAMESPACES).cloned().collect()
         };
         let results = self.narrow(self.list_all(listings).await, wanted_in).await;
-        absorb(snapshot, results);
+        absorb(snapshot, results, false);
     }
 
     async fn fetch_definitions(&self, snapshot: &mut Snapshot, wants: &BTreeSet<Want>) {
@@ -78,11 +80,7 @@ impl Cluster {
             snapshot.facts.clues.insert(key.clone(), BTreeSet::new());
             // Replicas differ in the last part of their names, and one speaks for all.
             if workloads.insert((namespace, pod.rsplit_once('-').map_or(pod.as_str(), |(stem, _)| stem), container)) {
-                let query = format!(
-                    "container={}&previous={previous}&tailLines=200&limitBytes={}",
-                    segment(container),
-                    4 * clues::TAIL_BYTES
-                );
+                let query = format!("container={}&previous={previous}&limitBytes={MAX_LOG_BYTES}", segment(container));
                 requests.push((
                     key,
                     format!("/api/v1/namespaces/{}/pods/{}/log?{query}", segment(namespace), segment(pod)),
@@ -96,11 +94,11 @@ impl Cluster {
             ));
             requests.truncate(MAX_LOGS);
         }
-        let answers = join_all(requests.iter().map(|(_, path)| self.api.get(path, "*/*"))).await;
+        let answers = join_all(requests.iter().map(|(_, path)| self.end_of_log(path))).await;
         let mut failed = Vec::new();
         for ((key, _), answer) in requests.into_iter().zip(answers) {
             match answer {
-                Ok(answer) => _ = snapshot.facts.clues.insert(key, clues::find(&String::from_utf8_lossy(&answer.body))),
+                Ok(log) => _ = snapshot.facts.clues.insert(key, clues::find(&log)),
                 Err(failure) => failed.push((key, failure)),
             }
         }
@@ -108,5 +106,18 @@ impl Cluster {
             let which = model::text::enumerate(failed.iter().map(|(key, _)| key));
             snapshot.facts.gaps.insert(Gap::new("pods/log", format!("{failure} ({which})")));
         }
+    }
+
+    async fn end_of_log(&self, path: &str) -> Result<String, Failure> {
+        let mut body = self.api.get(&format!("{path}&tailLines=200"), "*/*").await?.body;
+        // The limit cuts the newest lines off, which matter most.
+        if body.len() >= MAX_LOG_BYTES {
+            body = self.api.get(&format!("{path}&tailLines=10"), "*/*").await?.body;
+        }
+        // The kubelet has sent its status before it finds that out.
+        if body.starts_with(b"unable to retrieve container logs") {
+            return Err(Failure::Other("the node no longer has it".into()));
+        }
+        Ok(String::from_utf8_lossy(&body).into_owned())
     }
 }

@@ -16,6 +16,11 @@ use super::{Cluster, WriteError};
 /// The server ends each watch after this long. One that outlives it has lost its connection.
 const WATCH_SECONDS: u64 = 240;
 const PAUSE_BEFORE_RESUMING: Duration = Duration::from_secs(1);
+/// Resuming one watch is far cheaper than listing every kind again.
+const MAX_BREAKS: u32 = 3;
+const PAUSE_AFTER_BREAK: Duration = Duration::from_millis(200);
+/// A watch that stood for this long had been resumed well.
+const STEADY: Duration = Duration::from_secs(5);
 
 const MAX_OVERTIME: Duration = Duration::from_millis(500);
 
@@ -24,6 +29,13 @@ enum Change {
     Remove(Object),
     /// Events were missed, and only a new list can catch up.
     Lost,
+}
+
+enum End {
+    /// The server ended it in good order.
+    Closed,
+    /// The server has forgotten the place to resume from, or nobody listens any more.
+    Final,
 }
 
 /// Dropping it ends the watches.
@@ -40,13 +52,7 @@ impl Cluster {
         for (listing, version) in self.followed.iter().cloned() {
             let (api, sender) = (self.api.clone(), sender.clone());
             tasks.spawn(async move {
-                let mut version = version;
-                let limit = Duration::from_secs(WATCH_SECONDS + 30);
-                while let Ok(Some(())) =
-                    tokio::time::timeout(limit, follow(&api, &listing, &mut version, &sender)).await
-                {
-                    tokio::time::sleep(PAUSE_BEFORE_RESUMING).await;
-                }
+                keep_following(&api, &listing, version, &sender).await;
                 _ = sender.send(Change::Lost).await;
             });
         }
@@ -105,8 +111,23 @@ impl Watch {
     }
 }
 
-/// One watch request. `Some` if it ended in good order, with `version` at the place to resume from.
-async fn follow(api: &Api, listing: &Listing, version: &mut String, changes: &mpsc::Sender<Change>) -> Option<()> {
+async fn keep_following(api: &Api, listing: &Listing, mut version: String, changes: &mpsc::Sender<Change>) {
+    let (limit, mut breaks) = (Duration::from_secs(WATCH_SECONDS + 30), 0);
+    while breaks < MAX_BREAKS {
+        let start = tokio::time::Instant::now();
+        let Ok(end) = tokio::time::timeout(limit, follow(api, listing, &mut version, changes)).await else { return };
+        breaks = match end {
+            Some(End::Final) => return,
+            Some(End::Closed) => 0,
+            None if start.elapsed() > STEADY.max(api.timeout + PAUSE_AFTER_BREAK) => 1,
+            None => breaks + 1,
+        };
+        tokio::time::sleep(if breaks == 0 { PAUSE_BEFORE_RESUMING } else { PAUSE_AFTER_BREAK * breaks }).await;
+    }
+}
+
+/// One watch request, which leaves `version` at the place to resume from. `None` if it broke off.
+async fn follow(api: &Api, listing: &Listing, version: &mut String, changes: &mpsc::Sender<Change>) -> Option<End> {
     let seconds = WATCH_SECONDS.to_string();
     let path = listing.path(&[
         ("watch", "true"),
@@ -116,6 +137,9 @@ async fn follow(api: &Api, listing: &Listing, version: &mut String, changes: &mp
     ]);
     let mut events = Events::open(api, &path, listing.watch_type()).await?;
     while let Some(mut event) = events.next::<Value>().await? {
+        if event.str("type") == "ERROR" || changes.is_closed() {
+            return Some(End::Final);
+        }
         let mut object = std::mem::take(event.get_mut("object")?);
         *version = object.text("metadata.resourceVersion")?.into();
         object.set("apiVersion", listing.resource.api_version().as_str().into());
@@ -123,11 +147,10 @@ async fn follow(api: &Api, listing: &Listing, version: &mut String, changes: &mp
         match (event.str("type"), reduce(object)) {
             ("ADDED" | "MODIFIED", Ok(Some(object))) => changes.send(Change::Put(object)).await.ok()?,
             ("DELETED", Ok(Some(object))) => changes.send(Change::Remove(object)).await.ok()?,
-            ("ERROR", _) => return None,
             _ => {}
         }
     }
-    Some(())
+    Some(End::Closed)
 }
 
 /// The answer to a watch request: one JSON document to a line.
@@ -138,7 +161,8 @@ struct Events {
 
 impl Events {
     async fn open(api: &Api, path: &str, accept: &str) -> Option<Self> {
-        let response = api.open(path, accept).await.ok().filter(|response| response.status().is_success())?;
+        let opened = tokio::time::timeout(api.timeout, api.open(path, accept)).await.ok()?;
+        let response = opened.ok().filter(|response| response.status().is_success())?;
         Some(Events { body: response.into_body(), pending: Vec::new() })
     }
 

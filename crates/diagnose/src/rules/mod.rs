@@ -1,4 +1,4 @@
-//! One file per rule, in a folder per layer. To add one, see `docs/development.md`.
+//! One file per rule, in a folder per layer. To add one, see `docs/architecture.md`.
 
 mod argocd;
 mod deletion;

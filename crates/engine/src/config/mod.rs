@@ -87,9 +87,12 @@ impl Config {
     pub fn load(path: Option<&Path>) -> Result<Settings, Error> {
         let path = path.or(Some(Path::new(DEFAULT_PATH)).filter(|path| path.exists()));
         let text = path.map_or(Ok(String::new()), cluster::dump::read_text);
-        let settings = text.and_then(|text| Config::parse(&text)?.settings());
-        settings
+        text.and_then(|text| Config::settings_in(&text))
             .map_err(|why| Error::Config { path: path.unwrap_or(Path::new(DEFAULT_PATH)).display().to_string(), why })
+    }
+
+    pub fn settings_in(text: &str) -> Result<Settings, String> {
+        Config::parse(text)?.settings()
     }
 
     fn parse(text: &str) -> Result<Config, String> {

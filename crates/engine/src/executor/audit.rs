@@ -115,9 +115,9 @@ impl Executor<'_> {
             self.create(&Resource::presumed(EVENT), &ObjectRef::new(EVENT, namespace, &name), event.clone()).await
         };
         let home = if object.namespace.is_empty() { "default" } else { &object.namespace };
-        // A namespace that is being deleted takes nothing new.
+        // A namespace that is being deleted takes nothing new. For a cluster-scoped object there is no other place.
         if let Err(error) = post(home).await
-            && post(self.state_namespace()).await.is_err()
+            && (object.namespace.is_empty() || post(self.state_namespace()).await.is_err())
         {
             self.tell(Progress::Warning(format!("no Event records \"{}\": {error}", step.text())));
         }

@@ -68,7 +68,7 @@ impl Service {
             let status = sight.status(&view.status, &report);
             let tally =
                 |items: &[Item]| Tally { ready: items.iter().filter(|item| item.ready).count(), total: items.len() };
-            let is_whole = is_current && sight.is_wide() && !report.gaps.iter().any(|gap| gap.critical);
+            let is_whole = is_current && sight.is_wide() && !report.gaps.iter().any(|gap| gap.bars_verdict());
             Health {
                 state: match (status.errors, status.warnings) {
                     (1.., _) => Condition::Failing,

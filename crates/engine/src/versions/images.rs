@@ -24,7 +24,12 @@ pub(super) async fn build_of(image: &Image, catalog: &ObjectRef, cluster: Option
         mirrors("operator.openshift.io", "v1alpha1", "ImageContentSourcePolicy", "repositoryDigestMirrors").await,
     ];
     let (mut logins, mut secrets, mut failures) = (Logins::local().map_err(Error::Request)?, cluster, Vec::new());
-    for source in image.sources(&by_tag, &by_digest.concat()) {
+    let sources = image.sources(&by_tag, &by_digest.concat());
+    if sources.is_empty() {
+        let why = "only by tag; pinned, it needs an ImageDigestMirrorSet";
+        return Err(Error::Request(format!("the cluster's mirror sets let it pull {} {why}", image.name)));
+    }
+    for source in sources {
         let mut answer = resolve(&source, &logins).await;
         if let (Err(Refusal::Login(_)), Some(cluster)) = (&answer, secrets) {
             add_pull_secrets(&mut logins, cluster, catalog).await;

@@ -42,7 +42,7 @@ impl From<Error> for Halt {
     }
 }
 
-pub(super) async fn servers(run: &Run<'_>, catalog: &ObjectRef) -> Vec<Server> {
+pub(super) async fn servers(run: &Run<'_>, catalog: &ObjectRef) -> Result<Vec<Server>, Error> {
     let pods = run
         .cluster
         .list(
@@ -51,7 +51,8 @@ pub(super) async fn servers(run: &Run<'_>, catalog: &ObjectRef) -> Vec<Server> {
             &[("labelSelector", &format!("olm.catalogSource={}", catalog.name))],
         )
         .await;
-    pods.unwrap_or_default().iter().map(Server::of).collect()
+    let pods = pods.map_err(|error| Error::Request(format!("the pods of {catalog} cannot be listed: {error}")))?;
+    Ok(pods.iter().map(Server::of).collect())
 }
 
 impl<'a> Mover<'a> {
@@ -213,7 +214,9 @@ impl<'a> Mover<'a> {
 
     pub(super) async fn until_served(&self, record: &Upgrade, image: Option<&str>) -> Result<(), Halt> {
         let look = async || {
-            let servers = servers(&self.run, &record.catalog).await;
+            let Ok(servers) = servers(&self.run, &record.catalog).await else {
+                return Sight::Waiting(format!("the pods of {} to be listed", record.catalog), record.catalog.clone());
+            };
             self.ask(|operator| plan::upgrade::catalog(operator.inventory, record, image, &servers)).await
         };
         self.until(look).await
@@ -276,6 +279,10 @@ impl<'a> Mover<'a> {
         let Some(task) = self.ask(|operator| operator.resume(None, &stored)).await else { return Ok(true) };
         let result = self.run.clerk().await?.undo(&task).await;
         let is_done = result.verdict.is_good();
+        if !is_done {
+            let why = format!("auto-sync was not resumed: {}; running this again resumes it", result.notes.join("; "));
+            self.run.change.front.progress(Progress::Warning(why));
+        }
         self.results.lock().unwrap_or_else(std::sync::PoisonError::into_inner).push(result);
         Ok(is_done)
     }
@@ -293,7 +300,11 @@ impl<'a> Mover<'a> {
     }
 
     pub(super) async fn conclude(self, reached: bool, mut summary: Vec<String>) -> Result<Outcome, Error> {
-        let (stored, mut outcome) = (self.run.stored().await.unwrap_or_default(), self.run.outcome.clone());
+        let mut outcome = self.run.outcome.clone();
+        let stored = self.run.stored().await.unwrap_or_else(|error| {
+            summary.push(format!("Whether anything is still paused is not known: {error}."));
+            Default::default()
+        });
         let held = self.ask(|operator| operator.resume(None, &stored)).await;
         let paused: BTreeSet<_> = held
             .iter()

@@ -166,7 +166,7 @@ fn present(inventory: &Inventory<'_>, request: &UpgradeRequest) -> Result<Vec<Up
 /// Completes the new records: what runs now, and the catalog that is to follow.
 async fn aim(mover: &mut Mover<'_>, request: &UpgradeRequest, stored: &Stored) -> Result<(), Error> {
     let Some(Upgrade { catalog, before, .. }) = mover.records.first().cloned() else { return Ok(()) };
-    let servers = servers(&mover.run, &catalog).await;
+    let servers = servers(&mover.run, &catalog).await?;
     let digest = servers.iter().filter(|server| server.image == before.image).find_map(|server| server.digest.clone());
     let old = || Image::parse(&before.image).map_err(|_| Error::Request(format!("{catalog} has no image")));
     let (mut image, mut stale_pods) = (None, std::collections::BTreeSet::new());

@@ -35,6 +35,7 @@ pub(super) struct Shell<'a> {
     functions: HashMap<String, String>,
     input: Option<String>,
     has_ended: bool,
+    has_given_up: bool,
     visited: usize,
 }
 
@@ -49,6 +50,7 @@ impl<'a> Shell<'a> {
             functions: HashMap::new(),
             input: None,
             has_ended: false,
+            has_given_up: false,
             visited: 0,
         }
     }
@@ -58,9 +60,18 @@ impl<'a> Shell<'a> {
         self.run(words, &words.join(" "), Setting::default());
     }
 
+    /// What was not read counts as one call that is not understood, so that the script does not pass for judged.
+    fn give_up(&mut self) {
+        if !std::mem::replace(&mut self.has_given_up, true) {
+            self.calls.push(Call::default());
+        }
+    }
+
     fn script(&mut self, source: &str, setting: Setting) {
         let mut parser = Parser::new();
-        if source.len() <= MAX_SCRIPT_BYTES && parser.set_language(&tree_sitter_bash::LANGUAGE.into()).is_ok() {
+        if source.len() > MAX_SCRIPT_BYTES {
+            self.give_up();
+        } else if parser.set_language(&tree_sitter_bash::LANGUAGE.into()).is_ok() {
             let source = source.replace("\r\n", "\n");
             parser.parse(&source, None).inspect(|tree| self.visit(tree.root_node(), &source, setting));
         }
@@ -72,8 +83,10 @@ impl<'a> Shell<'a> {
 
     fn visit(&mut self, node: Node<'_>, source: &str, setting: Setting) {
         self.visited += 1;
-        if self.has_ended || setting.depth > MAX_DEPTH || self.visited > MAX_NODES {
+        if self.has_ended {
             return;
+        } else if setting.depth > MAX_DEPTH || self.visited > MAX_NODES {
+            return self.give_up();
         }
         let setting = Setting { depth: setting.depth + 1, ..setting };
         let (field, text) =

@@ -66,7 +66,7 @@ fn view(overview: &Overview) -> Markup {
     let verdict = anstream::adapter::strip_str(&crate::report::verdict(report)).to_string();
     let tone = match report.causes.first().map(|cause| cause.severity) {
         Some(severity @ (Severity::Error | Severity::Warning)) => severity.to_string(),
-        _ if overview.trouble.is_some() || report.fine == 0 || report.gaps.iter().any(|gap| gap.critical) => {
+        _ if overview.trouble.is_some() || report.fine == 0 || report.gaps.iter().any(|gap| gap.bars_verdict()) => {
             "info".into()
         }
         _ => "good".into(),

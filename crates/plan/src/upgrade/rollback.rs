@@ -163,9 +163,13 @@ pub fn restoration(operator: &Operator<'_, '_>, offers: &[Offer]) -> Result<Opti
     let [approval, starting_csv] =
         ["installPlanApproval", "startingCSV"].map(|field| spec[field].as_str().map(String::from));
     let head = Offer::find(offers, &record.package, &record.before.channel).map(|offer| &offer.head);
-    if let Some(head) = head.filter(|head| **head != record.before.csv && approval.as_deref() != Some("Manual")) {
+    if head != Some(&record.before.csv) && approval.as_deref() != Some("Manual") {
+        // The package server lists nothing of a catalog that is down for a moment.
+        let why = head.map_or("what the catalog offers could not be seen".into(), |head| {
+            format!("the catalog still offers {head}")
+        });
         return Err(format!(
-            "{} stays at Manual approval, since the catalog still offers {head}. If Git says Automatic, change it there.",
+            "{} stays at Manual approval, since {why}. If Git says Automatic, change it there.",
             live.0
         ));
     }

@@ -34,7 +34,7 @@ fn write(collection: String, object: Value, status: Option<Value>) -> Write {
 }
 
 /// An Application with twelve resources, its Deployment and ReplicaSet, and their pods.
-fn app(index: usize) -> Vec<Write> {
+pub(crate) fn app(index: usize) -> Vec<Write> {
     let (name, namespace) = (format!("service-{index}"), format!("team-{}", index % NAMESPACES));
     let is_broken = index.is_multiple_of(BROKEN_EVERY);
     let labels = json!({"app.kubernetes.io/name": name, "app.kubernetes.io/part-of": namespace, "pod-template-hash": "7c9d5f6b8d"});

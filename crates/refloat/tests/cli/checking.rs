@@ -42,7 +42,7 @@ fn expand(text: &str) -> String {
 }
 
 /// Each line that starts with a brace is a document.
-fn repository<'a>(files: impl IntoIterator<Item = (&'a str, &'a str)>) -> TempDir {
+pub(crate) fn repository<'a>(files: impl IntoIterator<Item = (&'a str, &'a str)>) -> TempDir {
     let folder = tempfile::tempdir().unwrap();
     for (name, text) in files {
         let path = folder.path().join(name);

@@ -6,7 +6,7 @@ use std::path::Path;
 
 use serde_json::{Value, json};
 
-use crate::run::{Outcome, command, diagnose_dump, finish, refloat};
+use crate::run::{Outcome, capped, diagnose_dump, finish, refloat};
 
 fn items() -> Vec<Value> {
     let list: Value = serde_json::from_str(include_str!("../recordings/olm/operator-crashloop.json")).unwrap();
@@ -70,7 +70,7 @@ fn write_all(folder: &Path, files: &[(String, String)]) {
 }
 
 fn piped(bytes: impl AsRef<[u8]>) -> Outcome {
-    finish(&mut command(&["diagnose", "-o", "json", "--from", "-"]), bytes.as_ref())
+    finish(&mut capped(&["diagnose", "-o", "json", "--from", "-"]), bytes.as_ref())
 }
 
 #[test]

@@ -112,7 +112,7 @@ fn a_cluster_whose_pods_could_not_be_read_is_never_called_healthy() {
     for (answer, why) in [
         ((SILENCE, json!({})), "no answer within"),
         ((500, json!({"message": "etcd is down"})), "etcd is down"),
-        ((410, json!({})), "kept expiring"),
+        ((410, json!({})), "410 Gone"),
         ((200, json!({"a": "login page"})), "not a list"),
         (pods(&[], "for-ever"), "does not end"),
     ] {

@@ -86,3 +86,35 @@ fn the_picture_in_the_readme() {
     let screen = format!("$ refloat {}\n{printed}", arguments.join(" "));
     assert_current("docs/demo.svg", &anstyle_svg::Term::new().palette(anstyle_svg::WIN10_CONSOLE).render_svg(&screen));
 }
+
+fn pages() -> impl Iterator<Item = (PathBuf, String)> {
+    let all = std::fs::read_dir(path("docs")).unwrap().map(|entry| entry.unwrap().path()).chain([path("README.md")]);
+    let pages = all.filter(|file| file.extension().is_some_and(|ending| ending == "md"));
+    pages.map(|page| (page.clone(), std::fs::read_to_string(page).unwrap()))
+}
+
+#[test]
+fn every_link_leads_somewhere() {
+    for (page, text) in pages() {
+        let targets = text.split("](").skip(1).filter_map(|rest| rest.split([')', '#']).next());
+        for target in targets.filter(|target| !target.is_empty() && !target.contains("://")) {
+            assert!(page.with_file_name(target).exists(), "{} links to {target}", page.display());
+        }
+    }
+}
+
+/// `--help` ends the run once all before it has been accepted. `sweep` hands its arguments on unread.
+#[test]
+fn every_example_has_only_flags_that_exist() {
+    let mut count = 0;
+    for (page, text) in pages() {
+        let examples = text.lines().filter_map(|line| line.strip_prefix("refloat ")?.split(" #").next());
+        for example in examples.filter(|example| example.contains(" -") && !example.starts_with("sweep")) {
+            let mut shell = std::process::Command::new("sh");
+            let outcome = finish(shell.args(["-c", &format!(r#""$0" {example} --help"#), crate::run::PROGRAM]), b"");
+            assert_eq!(outcome.code, 0, "{}: {example}: {}", page.display(), outcome.stderr);
+            count += 1;
+        }
+    }
+    assert!(count > 10);
+}

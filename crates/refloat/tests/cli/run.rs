@@ -22,13 +22,23 @@ pub(crate) fn command(arguments: &[&str]) -> Command {
     command
 }
 
+/// The same, killed at 1 GiB of memory or two minutes of processor time. Both are far above what a refusal takes.
+pub(crate) fn capped(arguments: &[&str]) -> Command {
+    let mut command = Command::new("/bin/sh");
+    command.args(["-c", r#"ulimit -d 1048576 && ulimit -t 120 && exec "$@""#, "sh", PROGRAM]).args(arguments);
+    // Each thread's stack counts as memory.
+    command.env_clear().env("HOME", env!("CARGO_TARGET_TMPDIR")).env("RAYON_NUM_THREADS", "2");
+    command
+}
+
 pub(crate) fn finish(command: &mut Command, input: &[u8]) -> Outcome {
     let mut child = command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
     // It may refuse the input before its end.
     _ = child.stdin.take().unwrap().write_all(input);
     let output = child.wait_with_output().unwrap();
     let text = |bytes| String::from_utf8(bytes).unwrap();
-    Outcome { code: output.status.code().unwrap(), stdout: text(output.stdout), stderr: text(output.stderr) }
+    let code = output.status.code().unwrap_or_else(|| panic!("{}: {}", output.status, output.stderr.escape_ascii()));
+    Outcome { code, stdout: text(output.stdout), stderr: text(output.stderr) }
 }
 
 pub(crate) fn refloat(arguments: &[&str]) -> Outcome {

@@ -1,8 +1,13 @@
 //! Go templates, with the functions of Sprig and Argo CD that ApplicationSets commonly use.
 
+use std::fmt::Write;
+
 use gotmpl::{MissingKey, Template, TemplateError, Value, is_true};
 
 use super::normalised;
+
+const MAX_BYTES: usize = 1 << 20;
+const TOO_LARGE: &str = "it makes more than 1 MiB of text";
 
 type Function = fn(&[Value]) -> Option<Value>;
 
@@ -44,6 +49,11 @@ fn indented(arguments: &[Value]) -> Option<String> {
     Some(format!("{blanks}{}", word(arguments, 1)?.replace('\n', &format!("\n{blanks}"))))
 }
 
+/// So many copies of the text are too large already, and more need not be made.
+fn most(text: &str) -> usize {
+    MAX_BYTES / text.len().max(1) + 1
+}
+
 const FUNCTIONS: [(&str, Function); 33] = [
     ("lower", |a| string(word(a, 0)?.to_lowercase())),
     ("upper", |a| string(word(a, 0)?.to_uppercase())),
@@ -56,7 +66,7 @@ const FUNCTIONS: [(&str, Function); 33] = [
     ("dir", |a| string(word(a, 0)?.rsplit_once('/').map_or(".", |(folder, _)| folder))),
     ("trimPrefix", |a| word(a, 1).and_then(|whole| string(whole.strip_prefix(&word(a, 0)?).unwrap_or(&whole)))),
     ("trimSuffix", |a| word(a, 1).and_then(|whole| string(whole.strip_suffix(&word(a, 0)?).unwrap_or(&whole)))),
-    ("replace", |a| string(word(a, 2)?.replace(&word(a, 0)?, &word(a, 1)?))),
+    ("replace", |a| string(word(a, 2)?.replacen(&word(a, 0)?, &word(a, 1)?, most(&word(a, 1)?)))),
     ("trunc", |a| {
         let (count, whole) = (word(a, 0)?.parse::<isize>().ok()?, word(a, 1)?);
         let dropped = if count < 0 { whole.chars().count().saturating_add_signed(count) } else { 0 };
@@ -65,7 +75,10 @@ const FUNCTIONS: [(&str, Function); 33] = [
     ("contains", |a| Some(Value::Bool(word(a, 1)?.contains(&word(a, 0)?)))),
     ("hasPrefix", |a| Some(Value::Bool(word(a, 1)?.starts_with(&word(a, 0)?)))),
     ("hasSuffix", |a| Some(Value::Bool(word(a, 1)?.ends_with(&word(a, 0)?)))),
-    ("regexReplaceAll", |a| string(regex::Regex::new(&word(a, 0)?).ok()?.replace_all(&word(a, 1)?, word(a, 2)?))),
+    ("regexReplaceAll", |a| {
+        let (pattern, new) = (regex::Regex::new(&word(a, 0)?).ok()?, word(a, 2)?);
+        string(pattern.replacen(&word(a, 1)?, most(&new), &new))
+    }),
     ("default", |a| a.get(1).filter(|given| is_true(given)).or(a.first()).cloned()),
     ("coalesce", |a| Some(a.iter().find(|given| is_true(given)).cloned().unwrap_or(Value::Nil))),
     ("empty", |a| Some(Value::Bool(!is_true(a.first()?)))),
@@ -79,7 +92,10 @@ const FUNCTIONS: [(&str, Function); 33] = [
     ("list", |a| Some(Value::List(a.into()))),
     ("first", |a| items(a.first()?).first().cloned()),
     ("last", |a| items(a.first()?).last().cloned()),
-    ("join", |a| string(items(a.get(1)?).iter().map(text).collect::<Vec<_>>().join(&word(a, 0)?))),
+    ("join", |a| {
+        let between = word(a, 0)?;
+        string(items(a.get(1)?).iter().take(most(&between) + 1).map(text).collect::<Vec<_>>().join(&between))
+    }),
     ("splitList", |a| Some(Value::List(word(a, 1)?.split(&word(a, 0)?).filter_map(string).collect()))),
     ("toJson", |a| string(to_json(a.first()?).to_string())),
     ("toYaml", |a| string(serde_saphyr::to_string(&to_json(a.first()?)).ok()?.trim_end())),
@@ -88,16 +104,43 @@ const FUNCTIONS: [(&str, Function); 33] = [
 ];
 
 /// With `is_strict`, a key that is not there is an error.
-pub(super) fn execute(source: &str, parameters: &model::Value, is_strict: bool) -> Result<String, String> {
+pub fn execute_template(source: &str, parameters: &model::Value, is_strict: bool) -> Result<String, String> {
     let mut template = Template::new("").max_range_iters(100_000);
     if is_strict {
         template = template.missing_key(MissingKey::Error);
     }
     for (name, function) in FUNCTIONS {
         template = template.func(name, move |arguments| {
-            function(arguments).ok_or_else(|| TemplateError::Exec(format!("{name} has the wrong arguments")))
+            let result = function(arguments).ok_or_else(|| format!("{name} has the wrong arguments"));
+            result.and_then(bounded).map_err(TemplateError::Exec)
         });
     }
-    let run = || template.parse(source)?.execute_to_string(&gotmpl::to_value(parameters)?);
-    run().map_err(|error| error.to_string())
+    // A loop can double a text with these too. Each runs in a template of its own, where it is still the built-in one.
+    for name in ["print", "printf", "println", "js", "html", "urlquery"] {
+        template = template.func(name, move |arguments| {
+            let places: String = (0..arguments.len()).map(|index| format!(" (index . {index})")).collect();
+            let text = gotmpl::execute(&format!("{{{{{name}{places}}}}}"), &Value::List(arguments.into()))?;
+            bounded(Value::String(text.into())).map_err(TemplateError::Exec)
+        });
+    }
+    let mut output = Bounded(String::new());
+    let ending = gotmpl::to_value(parameters).and_then(|data| template.parse(source)?.execute_fmt(&mut output, &data));
+    match ending {
+        _ if output.0.len() > MAX_BYTES => Err(TOO_LARGE.into()),
+        ending => ending.map(|()| output.0).map_err(|error| error.to_string()),
+    }
+}
+
+fn bounded(value: Value) -> Result<Value, String> {
+    write!(Bounded(String::new()), "{value}").map(|()| value).map_err(|_| TOO_LARGE.into())
+}
+
+/// Fails once it holds too much.
+struct Bounded(String);
+
+impl Write for Bounded {
+    fn write_str(&mut self, more: &str) -> std::fmt::Result {
+        self.0.push_str(more);
+        if self.0.len() > MAX_BYTES { Err(std::fmt::Error) } else { Ok(()) }
+    }
 }

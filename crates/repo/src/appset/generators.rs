@@ -34,6 +34,10 @@ fn flattened(value: &Value) -> Value {
     Value::map(all.into_iter().map(|(key, value)| (key.into(), value)).collect())
 }
 
+fn too_many() -> Failure {
+    Failure::Gap(format!("it generates more than {MAX_APPS} apps"))
+}
+
 impl Expansion<'_> {
     /// `outer` are the parameters of the first generator of a matrix, for the second.
     pub(super) fn parameters(&self, generator: &Value, depth: usize, outer: &Value) -> Generated {
@@ -65,11 +69,7 @@ impl Expansion<'_> {
         all.retain(|parameters| {
             !generator.has("selector") || selector::matches(generator.get("selector"), &flattened(parameters))
         });
-        if all.len() > MAX_APPS {
-            Err(Failure::Gap(format!("it generates more than {MAX_APPS} apps")))
-        } else {
-            Ok(all)
-        }
+        if all.len() > MAX_APPS { Err(too_many()) } else { Ok(all) }
     }
 
     fn list(&self, settings: &Value) -> Generated {
@@ -211,9 +211,11 @@ impl Expansion<'_> {
                 });
                 plain.set(kind, Value::map(fields.collect::<Result<_, Failure>>()?));
             }
-            for right in
-                self.parameters(&plain, depth + 1, &left)?.into_iter().take((MAX_APPS + 1).saturating_sub(all.len()))
-            {
+            let rights = self.parameters(&plain, depth + 1, &left)?;
+            if all.len() + rights.len() > MAX_APPS {
+                return Err(too_many());
+            }
+            for right in rights {
                 let clash = right
                     .as_map()
                     .iter()

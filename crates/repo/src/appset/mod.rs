@@ -10,6 +10,7 @@ use model::text::brief;
 
 use crate::render::{Failure, merged};
 use crate::yaml;
+pub use functions::execute_template;
 
 /// Far above any fleet that one set manages.
 const MAX_APPS: usize = 10_000;
@@ -91,7 +92,7 @@ impl Expansion<'_> {
         }
         if self.is_go() {
             let is_strict = self.set.strings("spec.goTemplateOptions").any(|option| option == "missingkey=error");
-            return functions::execute(template, parameters, is_strict).map_err(|why| {
+            return execute_template(template, parameters, is_strict).map_err(|why| {
                 match model::text::between(&why, "function \"", "\" not defined") {
                     Some(name)
                         if template.contains(&format!(".{name}"))

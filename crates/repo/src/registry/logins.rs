@@ -20,6 +20,13 @@ pub(super) struct Login {
     pub(super) password: String,
 }
 
+/// Where Podman keeps them under `sudo` or in a pipeline.
+fn without_session() -> Option<PathBuf> {
+    let status = std::fs::read_to_string("/proc/self/status").ok()?;
+    let user = status.lines().find_map(|line| line.strip_prefix("Uid:"))?.split_whitespace().next()?;
+    Some(format!("/run/containers/{user}/auth.json").into())
+}
+
 impl Logins {
     /// The files in Podman's order, and then Docker's.
     pub fn local() -> Result<Self, String> {
@@ -27,7 +34,7 @@ impl Logins {
         let home = |rest| std::env::home_dir().map(|home| home.join(rest));
         let files = [
             variable("REGISTRY_AUTH_FILE"),
-            variable("XDG_RUNTIME_DIR").map(|folder| folder.join("containers/auth.json")),
+            variable("XDG_RUNTIME_DIR").map(|folder| folder.join("containers/auth.json")).or_else(without_session),
             variable("XDG_CONFIG_HOME").or(home(".config")).map(|folder| folder.join("containers/auth.json")),
             variable("DOCKER_CONFIG").or(home(".docker")).map(|folder| folder.join("config.json")),
         ];

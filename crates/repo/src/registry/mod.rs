@@ -51,6 +51,8 @@ pub async fn resolve(image: &Image, logins: &Logins) -> Result<Build, Refusal> {
     let found = logins.of(image).await;
     let tried = model::text::enumerate(found.iter().map(|login| &login.origin));
     let ways = found.into_iter().map(|login| RegistryAuth::Basic(login.user, login.password));
+    // An outage of the token service looks like a refusal, so its own words are passed on.
+    let mut reply = String::new();
     for way in ways.chain([RegistryAuth::Anonymous]) {
         let answer = tokio::time::timeout(DEADLINE, read(image, tag, &way)).await;
         let codes = |wanted: &[OciErrorCode], failure: &Failure| match failure {
@@ -59,8 +61,11 @@ pub async fn resolve(image: &Image, logins: &Logins) -> Result<Build, Refusal> {
         };
         let why = match answer {
             Ok(Ok(build)) => return Ok(build),
-            Ok(Err(Failure::AuthenticationFailure(_) | Failure::UnauthorizedError { .. })) => continue,
-            Ok(Err(Failure::ServerError { code: 403, .. })) => continue,
+            Ok(Err(Failure::AuthenticationFailure(body))) => {
+                reply = brief(&model::reduce::scrub(&body), 120);
+                continue;
+            }
+            Ok(Err(Failure::UnauthorizedError { .. } | Failure::ServerError { code: 403, .. })) => continue,
             Ok(Err(failure)) if codes(&[OciErrorCode::Denied, OciErrorCode::Unauthorized], &failure) => continue,
             Ok(Err(failure))
                 if codes(&[OciErrorCode::ManifestUnknown, OciErrorCode::NameUnknown], &failure)
@@ -79,9 +84,11 @@ pub async fn resolve(image: &Image, logins: &Logins) -> Result<Build, Refusal> {
         };
         return Err(Refusal::Other(why));
     }
+    let reply =
+        if matches!(reply.as_str(), "" | "{}" | "{…}") { String::new() } else { format!(" (it says: {reply})") };
     Err(Refusal::Login(match tried.is_empty() {
-        true => format!("{} needs a login, or does not exist; run `podman login {host}`", image.name),
-        false => format!("registry {host} refuses the login from {tried}; run `podman login {host}`"),
+        true => format!("{} needs a login, or does not exist{reply}; run `podman login {host}`", image.name),
+        false => format!("registry {host} refuses the login from {tried}{reply}; run `podman login {host}`"),
     }))
 }
 

@@ -3,7 +3,7 @@
 use aws_sdk_ec2::Client;
 use aws_sdk_ec2::types::{Filter, Instance, InstanceAttributeName, Tag};
 use futures::FutureExt;
-use leftovers::identity::{claims, cluster_tag};
+use leftovers::identity::{claims, cluster_tag, named_for};
 use leftovers::{Kind, Request, Resource};
 
 use super::failure::unless_gone;
@@ -22,6 +22,7 @@ fn instance(one: &Instance) -> Resource {
     let volumes = one.block_device_mappings().iter().map(|mapping| mapping.ebs()?.volume_id());
     let others = [
         one.subnet_id(),
+        one.image_id(),
         one.iam_instance_profile().and_then(|profile| profile.arn()),
         one.placement().and_then(|place| place.group_id()),
     ];
@@ -39,7 +40,7 @@ fn instance(one: &Instance) -> Resource {
 }
 
 pub(super) async fn instances(ec2: &Client, request: Option<&Request>) -> Listed {
-    let reservations = all!(ec2.describe_instances().max_results(500))?;
+    let reservations = all!(ec2.describe_instances().include_managed_resources(true).max_results(500))?;
     let guarded = async |mut one: Resource| {
         // Only a named install can lose instances, and each question is a call.
         if !one.is_gone() && request.is_some_and(|request| claims(&one).any(|(_, id, _)| request.named.contains(id))) {
@@ -73,7 +74,7 @@ async fn volumes(ec2: &Client) -> Listed {
         state: text(one.state().map(|state| state.as_str())),
         ..Resource::new(Kind::Volume, text(one.volume_id()), tags!(one.tags()))
     };
-    Ok(all!(ec2.describe_volumes().max_results(500))?.iter().map(resource).collect())
+    Ok(all!(ec2.describe_volumes().include_managed_resources(true).max_results(500))?.iter().map(resource).collect())
 }
 
 /// An account may have any number of snapshots, so only those of a cluster are listed, and those of its images.
@@ -98,7 +99,7 @@ async fn images(ec2: &Client) -> Listed {
                 .map(|_| "deregistration protection"),
             ..Resource::new(Kind::Image, text(one.image_id()), tags!(one.tags()))
         };
-        for id in image.uses.iter().filter(|_| claims(&image).next().is_some()) {
+        for id in image.uses.iter().filter(|_| claims(&image).next().is_some() || named_for(&image).is_some()) {
             if found.iter().all(|known| known.id != *id) {
                 let answer = unless_gone(ec2.describe_snapshots().snapshot_ids(id).send().await)?;
                 found.extend(answer.iter().flat_map(|answer| answer.snapshots()).map(snapshot));

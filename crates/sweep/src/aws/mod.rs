@@ -12,9 +12,12 @@ mod storage;
 use std::collections::BTreeSet;
 use std::time::Duration;
 
+use aws_config::profile::ProfileFileCredentialsProvider;
+use aws_config::provider_config::ProviderConfig;
 use aws_config::retry::RetryConfig;
 use aws_config::timeout::TimeoutConfig;
 use aws_config::{Region, SdkConfig};
+use aws_sdk_sts::config::SharedCredentialsProvider;
 use futures::future::{LocalBoxFuture, join_all};
 use futures::{FutureExt, StreamExt, TryStreamExt};
 use jiff::Timestamp;
@@ -109,7 +112,13 @@ impl Aws {
         if let Some(profile) = profile {
             loader = loader.profile_name(profile);
         }
-        let config = loader.load().await;
+        let mut config = loader.load().await;
+        // The SDK would prefer keys in the environment, which may be another account's.
+        if let Some(profile) = profile {
+            let settings = ProviderConfig::default().with_region(config.region().cloned());
+            let keys = ProfileFileCredentialsProvider::builder().configure(&settings).profile_name(profile).build();
+            config = config.into_builder().credentials_provider(SharedCredentialsProvider::new(keys)).build();
+        }
         let fallback = all_regions.then(|| "us-east-1".to_owned());
         let home = config
             .region()
@@ -166,12 +175,13 @@ impl Aws {
         {
             return Err(format!("cannot list the VPCs of {}: {}", gap.region, gap.why));
         }
-        if leftovers::homeless(&account, request) {
+        if leftovers::reaches_elsewhere(&account, request) {
             match self.enabled_regions().await {
                 Ok(all) => {
                     for (resources, gaps) in self.read_regions(&(&all - &self.regions), None).await {
                         account.resources.extend(resources);
-                        account.gaps.extend(gaps);
+                        // A region is mostly denied as a whole.
+                        account.gaps.extend(gaps.into_iter().next());
                     }
                     account.has_looked_elsewhere = true;
                 }

@@ -86,7 +86,10 @@ async fn interfaces(ec2: &Client) -> Listed {
             ..within(one.vpc_id(), Kind::Interface, one.network_interface_id(), one.tag_set())
         }
     };
-    Ok(all!(ec2.describe_network_interfaces().max_results(1000))?.iter().map(resource).collect())
+    Ok(all!(ec2.describe_network_interfaces().include_managed_resources(true).max_results(1000))?
+        .iter()
+        .map(resource)
+        .collect())
 }
 
 async fn addresses(ec2: &Client) -> Listed {
@@ -194,8 +197,10 @@ async fn endpoints(ec2: &Client) -> Listed {
             .chain(one.subnet_ids())
             .chain(one.network_interface_ids())
             .map(|id| Some(id.as_str()));
+        // A service's name ends in its id.
+        let service = one.service_name().and_then(|name| name.rsplit('.').next());
         found.push(Resource {
-            uses: ids(used.chain(one.groups().iter().map(|group| group.group_id()))),
+            uses: ids(used.chain(one.groups().iter().map(|group| group.group_id())).chain([service])),
             created: time(one.creation_timestamp()),
             state: text(one.state().map(|state| state.as_str())),
             detail: text(one.vpc_endpoint_type().map(|kind| kind.as_str())),

@@ -24,8 +24,10 @@ impl Aws {
             let mut bucket = Resource::new(Kind::Bucket, format!("s3:{name}"), Tags::new());
             (bucket.name, bucket.created, bucket.region) = (name, time(one.creation_date()), text(one.bucket_region()));
             match self.look_into(&client, &mut bucket).await {
-                // Most accounts have a bucket whose policy keeps everyone out. Untagged, it is never touched.
-                Err(Failure::Final(_)) if named_for(&bucket).is_none() && bucket.tags.is_empty() => Ok(bucket),
+                // Most accounts have a bucket whose policy keeps everyone out. It stops only the install that it is of.
+                Err(Failure::Final(_) | Failure::Later(_)) => {
+                    Ok(Resource { protection: Some("a policy or a fault that keeps it from being read"), ..bucket })
+                }
                 looked => looked.map(|()| bucket),
             }
         };

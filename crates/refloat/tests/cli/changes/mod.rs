@@ -1,6 +1,7 @@
 //! The commands that change things. Each scenario runs on the stand-ins, or with `REFLOAT_REAL_BIN` on the real
 //! Argo CD and OLM.
 
+mod bad_network;
 mod consent;
 mod deletion;
 mod gpu_stack;
@@ -10,6 +11,7 @@ mod operators;
 mod pausing;
 mod rest_api;
 mod rollout;
+mod secrets;
 mod service;
 mod service_access;
 mod service_assistant;

@@ -31,6 +31,9 @@ fn with_a_server_and_a_token_argo_cds_own_rights_apply() {
     assert_eq!(stage.field(&within("shop", web("1")), "/status/readyReplicas"), 1);
     assert_eq!(stage.field(&within("hanging", settings("a", "")), "/data/value"), "1");
     through(&api.writer, &["sync", "manual", "--rerun"], 0, "synced");
+    through(&api.writer, &["sync", "manual", "--rerun", "--prune"], 0, "synced");
+    assert!(stage.field(&app("manual"), "/status/operationState/operation/sync/revision").is_string());
+    through(&api.writer, &["sync", "shop", "--rerun", "--prune"], 1, "pause the app first");
     // A pause is needed most when the repository is broken.
     stage.argo.repository.git(&["rm", "-r", "shop"]).unwrap();
     stage.commit("elsewhere", &[]);

@@ -251,13 +251,15 @@ impl Stage {
 
     /// What refloat has changed of users' objects, each as `verb resource name`.
     pub(super) fn changes(&self) -> Vec<String> {
+        self.done_writes().iter().map(|write| format!("{} {} {}", write.verb, write.resource, write.name)).collect()
+    }
+
+    /// The same in full. A request to refresh changes nothing.
+    pub(super) fn done_writes(&self) -> Vec<Request> {
         let writes = self.users_writes().into_iter().filter(|write| write.succeeded);
         let is_refresh =
             |write: &Request| !write.body["metadata"]["annotations"]["argocd.argoproj.io/refresh"].is_null();
-        writes
-            .filter(|write| !is_refresh(write))
-            .map(|write| format!("{} {} {}", write.verb, write.resource, write.name))
-            .collect()
+        writes.filter(|write| !is_refresh(write)).collect()
     }
 
     fn users_writes(&self) -> Vec<Request> {

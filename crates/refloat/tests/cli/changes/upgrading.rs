@@ -23,11 +23,11 @@ fn subscription() -> Value {
     id(OLM, "Subscription", "redhat-ods-operator", RHOAI)
 }
 
-struct Site {
+pub(super) struct Site {
     _programs: (Olm, [Background; 2]),
     registry: Registry,
     checkout: String,
-    stage: Stage,
+    pub(super) stage: Stage,
 }
 
 impl Site {
@@ -47,7 +47,7 @@ impl Site {
     }
 
     /// The example's cluster of this name, up and ready. Its gateway and admins are left out.
-    fn example(cluster: &str) -> Self {
+    pub(super) fn example(cluster: &str) -> Self {
         let site = Site::empty();
         let (stage, remote) = (&site.stage, &site.stage.argo.repository);
         let digest = site.registry.push("3.0", "2026-01-15", &[stable(RHOAI, &["3.0.0"])]).unwrap();
@@ -79,7 +79,11 @@ impl Site {
         site
     }
 
-    fn git(&self, arguments: &[&str]) -> String {
+    pub(super) fn offer_3_1(&self) {
+        self.registry.push("3.1", "2026-02-03", &[stable(RHOAI, &["3.0.0", "3.1.0"])]).unwrap();
+    }
+
+    pub(super) fn git(&self, arguments: &[&str]) -> String {
         self.stage.argo.repository.git(&[&["-C", &self.checkout], arguments].concat()).unwrap()
     }
 
@@ -95,16 +99,16 @@ impl Site {
         self.git(&["push"]);
     }
 
-    fn upgrade<'a>(&'a self, more: &[&'a str]) -> Vec<&'a str> {
+    pub(super) fn upgrade<'a>(&'a self, more: &[&'a str]) -> Vec<&'a str> {
         [&["upgrade", RHOAI, "--repo", &self.checkout, "--yes"], more].concat()
     }
 
-    fn rollback(&self) -> [&str; 5] {
+    pub(super) fn rollback(&self) -> [&str; 5] {
         ["rollback", RHOAI, "--repo", &self.checkout, "--yes"]
     }
 
     /// The sync policies of the apps, and their sets' exemptions.
-    fn policies(&self) -> Vec<Value> {
+    pub(super) fn policies(&self) -> Vec<Value> {
         let all = ["Application", "ApplicationSet"]
             .map(|kind| self.stage.rest.list("argoproj.io/v1alpha1", kind, "").unwrap());
         all.concat()
@@ -114,7 +118,7 @@ impl Site {
     }
 
     #[track_caller]
-    fn assert_runs(&self, version: &str) {
+    pub(super) fn assert_runs(&self, version: &str) {
         let csvs = self.stage.rest.list(OLM, "ClusterServiceVersion", "redhat-ods-operator").unwrap();
         assert_eq!(Vec::from_iter(csvs.iter().map(|csv| &csv["spec"]["version"])), [version]);
         assert_eq!(self.stage.field(&dsc(), "/status/release/version"), version);
@@ -338,7 +342,7 @@ fn a_policy_that_is_healthy_and_never_in_sync_does_not_hold_an_upgrade() {
 fn both_commands_get_there_however_often_they_are_killed() {
     let site = Site::example("prod");
     let (stage, policies) = (&site.stage, site.policies());
-    site.registry.push("3.1", "2026-02-03", &[stable(RHOAI, &["3.0.0", "3.1.0"])]).unwrap();
+    site.offer_3_1();
     for (arguments, version) in [(site.upgrade(&["--to", "3.1"]), "3.1.0"), (site.rollback().into(), "3.0.0")] {
         // A run makes its refreshes anew, so some must get past those.
         let cuts = (0..60).take_while(|run| {
