@@ -27,7 +27,14 @@ pub(crate) fn run(seconds: &str, readers: &[String]) -> Result<()> {
         fs::create_dir_all(found.join("corpus"))?;
         eprintln!("Fuzzing {}; an input that fails is kept in {}", seeds.file_name().display(), found.display());
         let mut fuzzer = Command::new(target()?.join(host.trim()).join("debug/fuzz"));
-        fuzzer.args(["-rss_limit_mb=1024", "-timeout=10", "-verbosity=0", "-print_final_stats=1", "corpus"]);
+        fuzzer.args([
+            "-rss_limit_mb=1024",
+            "-timeout=10",
+            "-verbosity=0",
+            "-print_funcs=0",
+            "-print_final_stats=1",
+            "corpus",
+        ]);
         fuzzer.arg(seeds.path()).arg(format!("-max_total_time={seconds}"));
         succeed(fuzzer.current_dir(found).env("REFLOAT_READER", seeds.file_name()))?;
     }

@@ -1,7 +1,7 @@
 //! The exact requests, for states that are hard to catch on a running cluster.
 #![cfg(test)]
 
-use model::change::{Action, Hold, Journal, Record, Step, Write};
+use model::change::{Action, Hold, Journal, Record, Stack, Step, Teardown, Upgrade, Write};
 use model::kinds::{APPLICATION, INSTALL_PLAN, SUBSCRIPTION};
 use model::{Kind, ObjectRef};
 use refloat_plan::write::{Decision, decide, manifest};
@@ -132,8 +132,13 @@ fn a_journal_takes_no_environment_values() {
 #[test]
 fn records_of_format_1_still_open() {
     let mut stored: Vec<Value> = serde_json::from_str(include_str!("records-format-1.json")).unwrap();
-    let (journals, holds): (Vec<_>, Vec<_>) =
-        stored.iter().partition(|record| record["metadata"]["labels"]["refloat.dev/record"] == Journal::KIND);
+    let of = |kind: &str| {
+        Vec::from_iter(stored.iter().filter(|one| one["metadata"]["labels"]["refloat.dev/record"] == kind))
+    };
+    let (journals, holds) = (of(Journal::KIND), of(Hold::KIND));
+    assert_nothing_is_lost::<Stack>(of(Stack::KIND)[0]);
+    assert_nothing_is_lost::<Teardown>(of(Teardown::KIND)[0]);
+    assert_nothing_is_lost::<Upgrade>(of(Upgrade::KIND)[0]);
     let tasks: Vec<_> = journals.iter().map(|record| Journal::from_config_map(record).unwrap().task).collect();
     let actions: std::collections::BTreeSet<_> =
         tasks.iter().flat_map(|task| &task.steps).map(|step| step.action.name()).collect();
@@ -147,4 +152,10 @@ fn records_of_format_1_still_open() {
 
     stored[0]["data"]["formatVersion"] = "2".into();
     assert!(Journal::from_config_map(&stored[0]).unwrap_err().contains("format version is \"2\""));
+}
+
+fn assert_nothing_is_lost<R: Record>(config_map: &Value) {
+    let stored: Value = serde_json::from_str(config_map["data"]["record"].as_str().unwrap()).unwrap();
+    let read = json!(R::from_config_map(config_map).unwrap());
+    stored.as_object().unwrap().iter().for_each(|(key, value)| assert_eq!(&read[key], value, "{key}"));
 }

@@ -1,5 +1,6 @@
 //! `pin`, `upgrade`, `rollback` and `overlay new`.
 
+mod aiming;
 mod editing;
 mod images;
 mod mover;

@@ -102,7 +102,7 @@ fn no_output_snapshot_journal_incident_or_log_holds_a_secret() {
         "diagnose -o html",
         "status -v",
         "owner deploy/leaky -n shop",
-        "owner app/private -n argocd -o yaml",
+        "owner application/private -n argocd -o yaml",
         "snapshot -",
         "incidents -o json",
         "fix -n loose --allow disruptive --yes -v -o json",
