@@ -82,7 +82,7 @@ impl<'a> Rollout<'a> {
     fn providers(&self, user: Item<'a>, kind: Kind<'_>, name: &str) -> Vec<Item<'a>> {
         let is_near =
             |other: &Item<'a>| [user.namespace(), ""].contains(&other.namespace()) || user.namespace().is_empty();
-        let declared: Vec<_> = self.named(kind, name).filter(is_near).collect();
+        let declared = self.named_near(kind, name, user.namespace());
         let creates = |call: &model::rights::Call| {
             call.words.iter().any(|word| word == "create") && call.words.iter().any(|word| word == name)
         };

@@ -27,6 +27,8 @@ pub(crate) struct Rollout<'a> {
     pub(crate) is_production: bool,
     by_kind: HashMap<Kind<'a>, Vec<Item<'a>>>,
     by_name: HashMap<&'a str, Vec<Item<'a>>>,
+    /// By namespace and name: overlays of one base give thousands of objects one name.
+    by_place: HashMap<(&'a str, &'a str), Vec<Item<'a>>>,
     crds: Vec<&'a Value>,
     trees: &'a [Tree],
     /// The parts of Argo CD's settings that hold health checks.
@@ -41,10 +43,12 @@ impl<'a> Rollout<'a> {
         let places = tree.places().filter(|(place, manifest)| place.0 > 0 || !managed.contains(&manifest.id));
         let items: Vec<_> = places.map(|(place, manifest)| Item { place, manifest }).collect();
         let (mut by_kind, mut by_name) = (HashMap::<_, Vec<_>>::new(), HashMap::<_, Vec<_>>::new());
+        let mut by_place = HashMap::<_, Vec<_>>::new();
         let is_root_by_hand = |item: &Item<'_>| item.place.0 == 0 && tree.apps.len() > 1;
         for item in items.iter().filter(|item| !item.is_never_applied() || is_root_by_hand(item)) {
             by_kind.entry(item.manifest.kind()).or_default().push(*item);
             by_name.entry(item.manifest.name()).or_default().push(*item);
+            by_place.entry((item.manifest.namespace(), item.manifest.name())).or_default().push(*item);
         }
         let own = items.iter().filter(|item| item.kind() == CRD).map(|crd| &crd.manifest.body);
         let crds: Vec<_> = own.chain(settings.crds.iter().filter(|crd| crd.str("kind") == CRD.name)).collect();
@@ -66,6 +70,7 @@ impl<'a> Rollout<'a> {
             is_production,
             by_kind,
             by_name,
+            by_place,
             crds,
             trees: settings.trees,
             health_checks,
@@ -94,6 +99,15 @@ impl<'a> Rollout<'a> {
 
     pub(crate) fn named(&self, kind: Kind<'_>, name: &str) -> impl Iterator<Item = Item<'a>> {
         self.by_name.get(name).into_iter().flatten().copied().filter(move |item| item.kind() == kind)
+    }
+
+    /// Those in the namespace, or in none. With no namespace, all.
+    pub(crate) fn named_near(&self, kind: Kind<'_>, name: &str, namespace: &str) -> Vec<Item<'a>> {
+        if namespace.is_empty() {
+            return self.named(kind, name).collect();
+        }
+        let near = [namespace, ""].into_iter().flat_map(|place| self.by_place.get(&(place, name)).cloned());
+        near.flatten().filter(|item| item.kind() == kind).collect()
     }
 
     /// Whether all apps that deploy to a namespace were rendered, so that what is not here is unlikely to be in the tree.

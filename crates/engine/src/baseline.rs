@@ -22,7 +22,7 @@ pub(crate) fn load(path: &Path) -> Result<BTreeSet<String>, Error> {
             (Some(other), _) if other > FORMAT_VERSION => {
                 Err(format!("its format version is {other}, and this refloat reads {FORMAT_VERSION}"))
             }
-            _ => Err("it is no baseline".to_owned()),
+            _ => Err("it is no baseline: that has the number formatVersion and the list findings".to_owned()),
         }
     };
     read().map_err(|why| Error::Config { path: path.display().to_string(), why })

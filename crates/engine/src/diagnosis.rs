@@ -16,6 +16,7 @@ use model::text::{did_you_mean, enumerate};
 use model::{Gap, Object, ObjectRef, Snapshot, readiness};
 
 use crate::Error;
+use crate::base::Base;
 use crate::source::{Reading, Source, settle};
 
 const CONCURRENT_CLUSTERS: usize = 6;
@@ -23,7 +24,7 @@ const CONCURRENT_CLUSTERS: usize = 6;
 const WATCH_QUIET: Duration = Duration::from_secs(2);
 /// Grace periods run out, and kinds that are fetched on demand change, without any event.
 const WATCH_PATIENCE: Duration = Duration::from_secs(30);
-const WATCH_RETRY: Duration = Duration::from_secs(10);
+const WATCH_RETRY: Duration = Duration::from_secs(5);
 
 #[derive(Clone, Debug, Default)]
 pub struct Request {
@@ -115,32 +116,25 @@ pub async fn watch(
     request: &Request,
     mut on_report: impl FnMut(Result<Report, Error>) -> ControlFlow<()>,
 ) -> Result<(), Error> {
-    let Reading { mut snapshot, cluster } = source.read(EVERY_LAYER, request.namespace.as_deref()).await?;
-    let mut cluster = cluster.ok_or_else(|| Error::Request("only a live cluster can be watched".into()))?;
+    let Reading { snapshot, cluster } = source.read(EVERY_LAYER, request.namespace.as_deref()).await?;
+    let cluster = cluster.ok_or_else(|| Error::Request("only a live cluster can be watched".into()))?;
     let options = options(&snapshot, request)?;
+    let mut base = Base::new(cluster, snapshot);
     loop {
-        let mut changes = cluster.watch();
-        loop {
-            // What was fetched on demand is not watched, so each round starts from the base again.
-            snapshot.facts.captured_at = Some(cluster.now());
-            if on_report(Ok(report(Some(&cluster), &mut snapshot.clone(), &options).await)).is_break() {
+        // What was fetched on demand is not watched, so each round starts from the base again.
+        base.snapshot.facts.captured_at = Some(base.cluster.now());
+        if on_report(Ok(report(Some(&base.cluster), &mut base.snapshot.clone(), &options).await)).is_break() {
+            return Ok(());
+        }
+        let mut is_current = base.follow(WATCH_QUIET, WATCH_PATIENCE).await;
+        while !is_current {
+            tokio::time::sleep(WATCH_RETRY).await;
+            let reading = base.read(request.namespace.as_deref()).await;
+            is_current = reading.is_ok();
+            if reading.is_err_and(|error| on_report(Err(error)).is_break()) {
                 return Ok(());
-            }
-            if !changes.apply(&mut snapshot, WATCH_QUIET, WATCH_PATIENCE).await {
-                break;
             }
         }
-        drop(changes);
-        snapshot = loop {
-            tokio::time::sleep(WATCH_RETRY).await;
-            let error = match cluster.read(EVERY_LAYER, request.namespace.as_deref()).await {
-                Ok(snapshot) => break snapshot,
-                Err(error) => error,
-            };
-            if on_report(Err(error.into())).is_break() {
-                return Ok(());
-            }
-        };
     }
 }
 

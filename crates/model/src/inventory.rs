@@ -57,6 +57,7 @@ pub struct Inventory<'a> {
     slices_by_service: Index<'a, (&'a str, &'a str)>,
     events: Index<'a, (&'a str, &'a str, &'a str)>,
     apps_by_resource: Index<'a, Address<'a>>,
+    local_apps_by_name: Index<'a, &'a str>,
     providers: Index<'a, Kind<'a>>,
     approvals: Index<'a, &'a str>,
     wants: RefCell<BTreeSet<Want>>,
@@ -105,7 +106,8 @@ impl<'a> Inventory<'a> {
             owners.filter_map(move |reference| Some((resolve(snapshot, object, reference)?.id(), object)))
         });
         let local_apps = snapshot.all(APPLICATION).map(App).filter(|app| app.deploys_to(snapshot));
-        let tracked = local_apps.flat_map(|app| {
+        let local_apps: Vec<_> = local_apps.collect();
+        let tracked = local_apps.iter().flat_map(|app| {
             let rows = app.resources().chain(app.results());
             rows.map(move |row| ((row.kind(), row.namespace_in(snapshot), row.name()), app.0))
         });
@@ -125,6 +127,7 @@ impl<'a> Inventory<'a> {
             ),
             events: index(events),
             apps_by_resource: index(tracked),
+            local_apps_by_name: index(local_apps.iter().map(|app| (app.name(), app.0))),
             providers: index(snapshot.all(CSV).flat_map(|csv| Csv(csv).owned_kinds().map(move |kind| (kind, csv)))),
             approvals: index(approved.map(|request| (request.str("spec.username"), request))),
             wants: RefCell::default(),
@@ -220,6 +223,12 @@ impl<'a> Inventory<'a> {
     /// The Applications on this cluster that list the object as a resource or a hook.
     pub fn apps_listing(&self, object: &'a Object) -> &[&'a Object] {
         entries(&self.apps_by_resource, &(object.kind(), object.namespace(), object.name()))
+    }
+
+    /// The apps that deploy to this cluster, and that Argo CD calls this in its marks.
+    pub fn apps_marked(&self, mark: &'a str) -> impl Iterator<Item = App<'a>> {
+        let named = entries(&self.local_apps_by_name, &mark.rsplit('_').next().unwrap_or(mark));
+        named.iter().copied().map(App).filter(move |app| app.instance_name() == mark)
     }
 
     /// The approved certificate requests of one user.

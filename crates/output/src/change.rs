@@ -225,6 +225,9 @@ pub(crate) fn closing(outcome: &Outcome, ran: &[&TaskResult]) -> String {
     };
     let verdict = || outcome.report.as_ref().map(crate::report::verdict).unwrap_or_default();
     match outcome.ending {
+        Ending::DryRun if outcome.tasks.is_empty() => {
+            format!("{} Dry run: nothing was changed.", verdict()).trim().into()
+        }
         Ending::DryRun => "Dry run: nothing was changed.".into(),
         Ending::Unconfirmed => {
             "Nothing was changed: there is no terminal to confirm on. Add --yes to run the plan, or --dry-run.".into()

@@ -204,8 +204,12 @@ impl Walker<'_> {
             ))]),
             _ => self.renderer.render(request),
         };
-        let renderings: Vec<_> = requests.par_iter().map(|(.., request)| render(request)).collect();
-        for ((index, pointer, request), rendering) in requests.into_iter().zip(renderings) {
+        // Each tree in an order of its own: two that share their apps would else wait for each other at every one.
+        let mut order: Vec<_> = requests.iter().enumerate().collect();
+        order.sort_by_cached_key(|(at, _)| model::text::stable_hash([&at.to_string(), self.tree.root.as_str()]));
+        let mut renderings: Vec<_> = order.into_par_iter().map(|(at, (.., request))| (at, render(request))).collect();
+        renderings.sort_by_key(|(at, _)| *at);
+        for ((index, pointer, request), (_, rendering)) in requests.into_iter().zip(renderings) {
             let folder = request
                 .top
                 .map(|top| crate::checkout::tidied(&top.join(request.source.str("path"))))

@@ -69,7 +69,13 @@ async fn config(target: &Target) -> Result<(Config, Option<String>), Error> {
     let context = target.context.clone().or(kubeconfig.current_context.clone());
     let options = KubeConfigOptions { context, ..KubeConfigOptions::default() };
     let config = Config::from_custom_kubeconfig(kubeconfig, &options).await;
-    Ok((config.map_err(|error| Error::Kubeconfig(error.to_string()))?, options.context))
+    let explain = |error| match error {
+        kube::config::KubeconfigError::LoadClusterOfContext(name) => {
+            format!("its context names the cluster {name}, which it lacks")
+        }
+        error => error.to_string(),
+    };
+    Ok((config.map_err(|error| Error::Kubeconfig(explain(error)))?, options.context))
 }
 
 /// `--kubeconfig`, else the files of `KUBECONFIG` that exist, else `~/.kube/config`.

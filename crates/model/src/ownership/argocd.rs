@@ -100,26 +100,21 @@ pub(super) fn claim<'a>(inventory: &Inventory<'a>, object: &'a Object) -> Option
 }
 
 /// A mark that the settings name. The tracking id is judged above, where a copied one is told apart.
-fn by_setting(inventory: &Inventory<'_>, object: &Object) -> Option<Claim> {
+fn by_setting<'a>(inventory: &Inventory<'a>, object: &'a Object) -> Option<Claim> {
     let has = |mark: &str| {
         object.label(mark).or(object.annotation(mark)).is_some()
             || object.strings("refloat.annotations").any(|name| name == mark)
     };
     let mark = inventory.facts.layers.argocd_marks.iter().find(|mark| *mark != TRACKING_ID && has(mark))?;
     let reason = format!("mark {mark}, which the settings name");
-    let app = local_apps(inventory).find(|app| object.label(mark) == Some(&app.instance_name()));
+    let app = object.label(mark).and_then(|name| inventory.apps_marked(name).next());
     Some(app.map_or_else(|| Claim::by(Owner::new(Method::Argocd, None, &reason)), |app| owned_by(app, &reason)))
-}
-
-fn local_apps<'a>(inventory: &Inventory<'a>) -> impl Iterator<Item = App<'a>> + use<'a> {
-    let snapshot = **inventory;
-    snapshot.all(APPLICATION).map(App).filter(move |app| app.deploys_to(snapshot))
 }
 
 fn by_annotation<'a>(inventory: &Inventory<'a>, object: &'a Object) -> Option<Claim> {
     let name = tracked_by(object)?;
     let installation = object.annotation("argocd.argoproj.io/installation-id").unwrap_or_default();
-    let named = local_apps(inventory).filter(|app| name.ends_with(app.name()) && app.instance_name() == name);
+    let named = inventory.apps_marked(name);
     let apps: Vec<App<'a>> =
         named.filter(|app| Tracking::of(inventory, *app).installation.is_none_or(|own| own == installation)).collect();
     Some(match apps.as_slice() {
@@ -138,8 +133,7 @@ fn by_annotation<'a>(inventory: &Inventory<'a>, object: &'a Object) -> Option<Cl
 /// Helm charts set the same label, so it counts only where the instance tracks by it, or may do so and has no
 /// resource list that says otherwise.
 fn by_label<'a>(inventory: &Inventory<'a>, object: &'a Object) -> Option<Claim> {
-    let values: Vec<&str> = object.labels().as_map().iter().map(|(_, value)| value.as_str()).collect();
-    local_apps(inventory).filter(|app| values.iter().any(|value| value.ends_with(app.name()))).find_map(|app| {
+    object.labels().as_map().iter().flat_map(|(_, value)| inventory.apps_marked(value.as_str())).find_map(|app| {
         let tracking = Tracking::of(inventory, app);
         let counts = tracking.method.map_or(app.resources().next().is_none(), |method| method == "label");
         (counts && object.label(tracking.label)? == app.instance_name())

@@ -21,7 +21,7 @@ fn check(rollout: &Rollout<'_>) -> Vec<Finding> {
             subscription,
             "/spec/installPlanApproval",
             summary,
-            "set Automatic, add an approver Job, or plan to run `refloat fix`",
+            "set Automatic, add an approver Job, or plan to run `refloat up` or `refloat fix`",
         )
     });
     waiting.collect()

@@ -1,3 +1,5 @@
+use std::collections::BTreeSet;
+
 use crate::rules::prelude::*;
 
 pub(super) const RULE: Rule = Rule {
@@ -12,21 +14,21 @@ pub(super) const RULE: Rule = Rule {
 };
 
 fn check(rollout: &Rollout<'_>) -> Vec<Finding> {
-    let mut seen = std::collections::BTreeSet::new();
-    let is_made_for_app = |name: &str| {
-        rollout
-            .apps()
-            .any(|app| app.str("spec.destination.namespace") == name && app.has_app_option("CreateNamespace=true"))
-    };
+    let mut seen = BTreeSet::new();
+    let makers = rollout.apps().filter(|app| app.has_app_option("CreateNamespace=true"));
+    let made_for_apps: BTreeSet<_> = makers.map(|app| app.manifest.str("spec.destination.namespace")).collect();
     let mut findings = Vec::new();
     // A kind that is not known may be cluster-scoped.
     for item in rollout.synced().filter(|item| rollout.names.get(item.kind()).is_some()) {
         let name = item.manifest.namespace();
-        if name.is_empty() || is_platform_namespace(name) || !seen.insert((item.place.0, name)) || is_made_for_app(name)
+        if name.is_empty()
+            || is_platform_namespace(name)
+            || !seen.insert((item.place.0, name))
+            || made_for_apps.contains(name)
         {
             continue;
         }
-        let declared: Vec<_> = rollout.all(NAMESPACE).filter(|namespace| namespace.name() == name).collect();
+        let declared: Vec<_> = rollout.named(NAMESPACE, name).collect();
         let cure =
             format!("declare Namespace {name} in this app, or give the app the sync option CreateNamespace=true");
         let finding = |why| {

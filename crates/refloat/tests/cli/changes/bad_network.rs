@@ -2,6 +2,8 @@
 //! faults. A run may fall short, if it says why; it is then run again, as a person would.
 
 use std::collections::HashMap;
+use std::io::{BufRead, BufReader};
+use std::process::Stdio;
 
 use serde_json::{Value, json};
 use testbed::{Client, Fault, Proxy, Served, eventually};
@@ -111,6 +113,16 @@ fn what_only_reads_never_calls_a_broken_cluster_healthy() {
         assert_ne!(crate::run::refloat(&["diagnose", "--strict", "--from", &file]).code, 0);
     }
     let network = Network::new(&stage, 10);
+    let watch = || {
+        let mut command = stage.command(&["diagnose", "--watch", "-o", "json"]);
+        let mut child = command.args(network.flags()).stdout(Stdio::piped()).spawn()?;
+        let lines = BufReader::new(child.stdout.take().unwrap()).lines();
+        let mut reports = lines.map(|line| serde_json::from_str::<Value>(&line.unwrap()).unwrap());
+        let whole = reports.find(|report| !report["gaps"].to_string().contains(r#""failed":true"#));
+        child.kill().and_then(|()| child.wait())?;
+        whole.ok_or(anyhow::anyhow!("it could not start"))
+    };
+    assert_eq!(eventually(watch).unwrap()["causes"][0]["id"], expected.json()["causes"][0]["id"]);
     let owner = network.until_done(&["owner", "deploy/web", "-n", "shop", "-o", "json"]).json();
     assert!(["argocd", "unknown"].contains(&owner["owner"]["method"].as_str().unwrap()), "{owner:#}");
     network.until_done(&["wait", "deploy/web", "-n", "shop"]);
