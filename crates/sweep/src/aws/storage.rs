@@ -99,10 +99,17 @@ pub(super) async fn remove(config: &SdkConfig, resource: &Resource) -> Attempt {
     }
 }
 
-/// The run's deadline bounds the loop.
 async fn remove_bucket(client: &aws_sdk_s3::Client, bucket: &Resource) -> Attempt {
     // One that was judged to be empty must not be emptied.
-    while bucket.state != "empty" {
+    if bucket.state != "empty" {
+        empty(client, bucket).await?;
+    }
+    Ok(client.delete_bucket().bucket(&bucket.name).send().await.map(drop)?)
+}
+
+/// The run's deadline bounds the loop.
+async fn empty(client: &aws_sdk_s3::Client, bucket: &Resource) -> Attempt {
+    loop {
         // A page has at most 1,000, which is what one delete takes.
         let page = client.list_object_versions().bucket(&bucket.name).send().await?;
         let versions = page.versions().iter().map(|version| (version.key(), version.version_id()));
@@ -112,12 +119,11 @@ async fn remove_bucket(client: &aws_sdk_s3::Client, bucket: &Resource) -> Attemp
         });
         let objects = named.collect::<Result<Vec<_>, _>>()?;
         if objects.is_empty() {
-            break;
+            return Ok(());
         }
         let batch = Delete::builder().set_objects(Some(objects)).quiet(true).build()?;
         if let Some(error) = client.delete_objects().bucket(&bucket.name).delete(batch).send().await?.errors().first() {
             return Err(Failure::Final(format!("{}: {} cannot be deleted", text(error.code()), text(error.key()))));
         }
     }
-    Ok(client.delete_bucket().bucket(&bucket.name).send().await.map(drop)?)
 }
