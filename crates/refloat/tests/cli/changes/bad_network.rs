@@ -91,14 +91,17 @@ impl Drop for Network<'_> {
 fn what_only_reads_never_calls_a_broken_cluster_healthy() {
     let stage = Stage::new();
     // Only the list of pools shows this fault, and that is no central kind.
-    let pool = id("machineconfiguration.openshift.io/v1", "MachineConfigPool", "", "worker");
+    let mut pool = id("machineconfiguration.openshift.io/v1", "MachineConfigPool", "", "worker");
+    pool["spec"] = json!({});
     stage.apply(&pool);
     let degraded = |kind| json!({"type": kind, "status": "True", "message": "it cannot be rendered"});
     stage.rest.set_status(&pool, json!({"conditions": [degraded("Degraded"), degraded("RenderDegraded")]})).unwrap();
     stage.deploy("shop", &[web("1")], automatic());
     stage.until(&within("shop", web("1")), "/status/readyReplicas", 1);
+    stage.until_synced("shop");
+    stage.until(&app("shop"), "/status/health/status", "Healthy");
     let expected = stage.run(&["diagnose", "-o", "json", "--strict"]);
-    assert_eq!(expected.code, 1, "{expected:#?}");
+    assert_eq!((expected.code, expected.headlines().len()), (1, 1), "{expected:#?}");
 
     let blind =
         stage.bed.proxy(|_, uri| if uri.contains("/machineconfigpools") { Fault::Status(500) } else { Fault::None });
