@@ -62,9 +62,7 @@ impl Base {
         // If this fails or is given up, the watch that is lost stays, and has it tried again.
         let mut cluster = self.cluster.clone();
         let snapshot = cluster.read(EVERY_LAYER, namespace).await?;
-        if let Some(gap) = snapshot.facts.gaps.iter().find(|gap| gap.critical) {
-            return Err(Error::Request(format!("{} could not be read: {}", gap.what, gap.why)));
-        }
+        require_central_kinds(&snapshot)?;
         (self.cluster, self.snapshot, self.watch) = (cluster, snapshot, None);
         Ok(())
     }
@@ -74,6 +72,13 @@ impl Base {
         let tries = if now.is_subset(&self.undiscovered.0) { self.undiscovered.1.saturating_add(1) } else { 0 };
         self.undiscovered = (now, tries);
         !self.undiscovered.0.is_empty() && tries < DISCOVERY_TRIES
+    }
+}
+
+pub(crate) fn require_central_kinds(snapshot: &Snapshot) -> Result<(), Error> {
+    match snapshot.facts.gaps.iter().find(|gap| gap.critical) {
+        Some(gap) => Err(Error::Request(format!("{} could not be read: {}", gap.what, gap.why))),
+        None => Ok(()),
     }
 }
 

@@ -121,8 +121,7 @@ impl ArgoCd {
                 let sync = &patch["operation"]["sync"];
                 let shown = sync["revisions"].as_array().map_or(std::slice::from_ref(&sync["revision"]), Vec::as_slice);
                 let shown: Vec<_> = shown.iter().filter_map(Value::as_str).map(String::from).collect();
-                let automated = &live["spec"]["syncPolicy"]["automated"];
-                if *prune && !automated.is_null() && automated["enabled"] != false {
+                if *prune && model::change::auto_syncs(live) {
                     let why = "under auto-sync it takes no commit, and so might prune more than was shown; pause the app first";
                     return Err(self.named(WriteError::Refused(why.into())));
                 }

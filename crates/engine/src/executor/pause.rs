@@ -3,9 +3,9 @@
 use std::time::Duration;
 
 use cluster::live::{Backoff, WriteError};
-use model::change::{Action, Hold, Step};
+use model::change::{Action, Hold, Step, auto_syncs};
 use model::text::enumerate;
-use plan::write::pause::{Move, State, auto_syncs, next};
+use plan::write::pause::{Move, State, next};
 
 use super::Halt;
 use super::task::Work;

@@ -15,7 +15,7 @@ use model::{Inventory, Object, Severity, Snapshot};
 use tokio::time::{Instant, sleep};
 
 use super::Service;
-use crate::base::Base;
+use crate::base::{Base, require_central_kinds};
 use crate::executor::records;
 use crate::source::Reading;
 use crate::{Error, Request, Source, diagnosis};
@@ -93,10 +93,8 @@ impl Service {
             self.options.source.read(EVERY_LAYER, self.options.namespace.as_deref()).await?;
         diagnosis::options(&snapshot, &Request { namespace: self.options.namespace.clone(), ..Request::default() })?;
         if let Some(cluster) = cluster {
-            return match snapshot.facts.gaps.iter().find(|gap| gap.critical) {
-                Some(gap) => Err(Error::Request(format!("{} could not be read: {}", gap.what, gap.why))),
-                None => Ok(Some(Base::new(cluster, snapshot))),
-            };
+            require_central_kinds(&snapshot)?;
+            return Ok(Some(Base::new(cluster, snapshot)));
         }
         diagnosis::check_dump(&snapshot)?;
         let report = diagnose::diagnose(&snapshot, &self.diagnosing(Scope::default())).report;

@@ -16,7 +16,7 @@ pub use guard::{is_declared, is_hook, refusal};
 pub use outcome::{
     Edited, Ending, Outcome, Part, Phase, Progress, TaskResult, Verdict, Waited, WaitedFor, Wave, Written,
 };
-pub use pause::{holders, pause, pause_holders};
+pub use pause::{auto_syncs, holders, pause, pause_holders};
 pub use record::{DEFAULT_STATE_NAMESPACE, Hold, Holder, Journal, RECORD_LABEL, Record, Stack, Stored, Teardown};
 
 pub use right::Right;

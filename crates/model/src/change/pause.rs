@@ -63,3 +63,9 @@ pub fn holders<'a>(inventory: &Inventory<'a>, app: App<'_>) -> Vec<&'a crate::Va
     let records = inventory.all(crate::kinds::CONFIG_MAP).filter(|record| !app.auto_syncs() && record.name() == name);
     records.flat_map(|record| record.list("refloat.record.holders")).collect()
 }
+
+/// Of a whole Application, as the server sends it.
+pub fn auto_syncs(app: &serde_json::Value) -> bool {
+    let automated = &app["spec"]["syncPolicy"]["automated"];
+    !automated.is_null() && automated["enabled"] != false
+}

@@ -2,7 +2,7 @@
 //! a run may stop between any two moves.
 
 use jiff::Timestamp;
-use model::change::{Action, Hold, Holder, Step, Write};
+use model::change::{Action, Hold, Holder, Step, Write, auto_syncs};
 use serde_json::{Value, json};
 
 use super::{guarded, items};
@@ -38,11 +38,6 @@ pub fn next(step: &Step, state: State<'_>) -> Move {
         Action::Resume { holder, everyone, .. } => give_up(&own(holder), *everyone, state),
         _ => Move::Done,
     }
-}
-
-pub fn auto_syncs(app: &Value) -> bool {
-    let automated = &app["spec"]["syncPolicy"]["automated"];
-    !automated.is_null() && automated["enabled"] != false
 }
 
 /// Whether the object is as a pause step leaves it.
