@@ -1,5 +1,6 @@
 //! What a rule says about one place in the tree.
 
+use model::kinds::{APPLICATION, APPLICATION_SET};
 use model::tree::{Edit, Fault, Manifest, Place, Spot, Tree};
 use model::{ObjectRef, Severity};
 
@@ -56,6 +57,18 @@ impl Finding {
             edits: Vec::new(),
             place: None,
         }
+    }
+
+    /// A field of a generated app is written in the template of its set.
+    pub(crate) fn where_declared(mut self, tree: &Tree) -> Self {
+        if let Spot::Field { place, pointer, line: None } = &mut self.spot
+            && self.object.as_kind() == APPLICATION
+            && tree.manifest(*place).is_some_and(|declared| declared.kind() == APPLICATION_SET)
+            && !pointer.starts_with("/spec/template")
+        {
+            pointer.insert_str(0, "/spec/template");
+        }
+        self
     }
 
     pub(crate) fn error_if(self, is_sure: bool) -> Self {

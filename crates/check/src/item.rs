@@ -93,7 +93,7 @@ impl<'a> Item<'a> {
     }
 
     pub(crate) fn heals(self) -> bool {
-        self.flag("spec.syncPolicy.automated.selfHeal") && self.str("spec.syncPolicy.automated.enabled") != "false"
+        self.flag("spec.syncPolicy.automated.selfHeal") && model::views::auto_syncs(self.manifest)
     }
 
     /// Whether it has Argo CD's finalizer, with which deleting an app deletes its objects.

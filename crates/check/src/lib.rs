@@ -41,7 +41,8 @@ pub struct Findings {
 
 pub fn check(tree: &Tree, settings: Settings<'_>) -> Findings {
     let rollout = Rollout::new(tree, settings);
-    let all = rules::all().flat_map(|rule| (rule.check)(&rollout).into_iter().map(|finding| (rule.id, finding)));
+    let all = rules::all()
+        .flat_map(|rule| (rule.check)(&rollout).into_iter().map(|finding| (rule.id, finding.where_declared(tree))));
     let mut findings = Findings { all: all.collect(), ..Findings::default() };
     for (job, script) in &rollout.scripts {
         let rbac = rollout.rbac_of(*job);

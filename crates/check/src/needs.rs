@@ -33,14 +33,6 @@ const REFERENCES: [(Kind<'static>, &str); 10] = [
     (CLAIM, "volumes/*/persistentVolumeClaim/claimName"),
 ];
 
-/// The kinds whose controllers make a Secret, each with the field that names it. Without that, it has their name.
-const SECRET_MAKERS: [(&str, &str); 4] = [
-    ("ExternalSecret", "spec.target.name"),
-    ("SealedSecret", "spec.template.metadata.name"),
-    ("Certificate", "spec.secretName"),
-    ("VaultStaticSecret", "spec.destination.name"),
-];
-
 fn named<'a>(value: &'a Value, pointer: String, path: &str, found: &mut Vec<(String, &'a str)>) {
     match path.split_once('/') {
         None => found.extend(
@@ -90,10 +82,8 @@ impl<'a> Rollout<'a> {
             .scripts
             .iter()
             .filter(|(job, script)| job.kind() == JOB && job.place != user.place && script.calls.iter().any(creates));
-        let makes_secret = |other: &Item<'a>| {
-            let field = SECRET_MAKERS.iter().find(|(maker, _)| kind == SECRET && *maker == other.kind().name);
-            field.is_some_and(|(_, field)| other.text(field).unwrap_or(other.name()) == name) && is_near(other)
-        };
+        let makes_secret =
+            |other: &Item<'a>| kind == SECRET && model::views::produced_secret(other) == Some(name) && is_near(other);
         match declared.is_empty() {
             true => makers.map(|(job, _)| *job).chain(self.items.iter().copied().filter(makes_secret)).collect(),
             false => declared,

@@ -7,9 +7,6 @@ const GROUPS: &str = "apps authorization autoscaling build cloudcredential confi
     security template tuned user";
 const OTHER_GROUPS: &str = "argoproj.io operators.coreos.com monitoring.coreos.com metal3.io k8s.cni.cncf.io k8s.ovn.org \
     snapshot.storage.k8s.io gateway.networking.k8s.io olm.operatorframework.io pipelines.openshift.io";
-const NAMESPACES: &str = "apiserver authentication cloud-credential-operator cluster-node-tuning-operator config config-managed console \
-    dns etcd gitops gitops-operator image-registry ingress ingress-operator machine-api machine-config-operator marketplace \
-    monitoring multus network-operator operator-lifecycle-manager operators ovn-kubernetes user-workload-monitoring";
 
 fn lists(list: &str, word: &str) -> bool {
     list.split_whitespace().any(|entry| entry == word)
@@ -22,9 +19,9 @@ pub(crate) fn is_platform_kind(kind: Kind<'_>) -> bool {
 }
 
 pub(crate) fn is_platform_namespace(name: &str) -> bool {
-    matches!(name, "default" | "openshift" | "argocd")
+    model::platform::is_namespace(name)
+        || matches!(name, "argocd" | "openshift-gitops" | "openshift-gitops-operator")
         || name.starts_with("kube-")
-        || name.strip_prefix("openshift-").is_some_and(|name| lists(NAMESPACES, name))
 }
 
 /// Whether every namespace gets an object of this name, or the platform's operators make one.

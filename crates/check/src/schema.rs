@@ -48,12 +48,10 @@ pub(crate) fn compare(rollout: &Rollout<'_>, item: Item<'_>) -> Vec<Mismatch> {
 }
 
 fn refusal(value: &Value, schema: &Value) -> Option<String> {
-    let number = |value: &Value| value.as_str().parse::<f64>().ok().filter(|_| matches!(value, Value::Number(_)));
+    let number = |value: &Value| model::number(value.as_str()).filter(|_| matches!(value, Value::Number(_)))?.as_f64();
     let fits = match (schema.str("type"), value) {
         ("", _) | ("object", Value::Map(_)) | ("array", Value::List(_)) | ("string", Value::Text(_)) => true,
         ("boolean", Value::Bool(_)) | ("number", Value::Number(_)) => true,
-        // To Kubernetes these are booleans, unless they were quoted.
-        ("boolean", Value::Text(text)) => matches!(text.to_lowercase().as_str(), "yes" | "no" | "on" | "off"),
         ("integer", _) => number(value).is_some_and(|number| number.fract() == 0.0),
         _ => false,
     };
@@ -80,7 +78,7 @@ fn walk(value: &Value, schema: &Value, pointer: &str, is_in_list: bool, found: &
     if let Some(why) = refusal(value, schema) {
         return found.push(Mismatch { pointer: pointer.into(), kind: Misfit::Refused(why) });
     }
-    let below = |key: &str| format!("{pointer}/{}", key.replace('/', "~1"));
+    let below = |key: &str| model::tree::below(pointer, key);
     for (at, item) in value.as_list().iter().enumerate() {
         walk(
             item,

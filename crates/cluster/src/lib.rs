@@ -4,6 +4,8 @@ pub mod dump;
 pub mod live;
 pub mod stored;
 
+use model::text::root_cause;
+
 /// Why nothing could be read. Each is one sentence for the user; lesser trouble is a gap in the snapshot.
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
@@ -23,11 +25,4 @@ pub enum Error {
     Dump { path: String, why: String },
     #[error("cannot write {path}: {why}")]
     Write { path: String, why: String },
-}
-
-/// The innermost cause of an error, which is the part that a person can act on.
-fn root_cause(error: &(dyn std::error::Error + 'static)) -> String {
-    let innermost = std::iter::successors(Some(error), |error| error.source()).last().unwrap_or(error).to_string();
-    let without_code = innermost.split(" (os error").next().unwrap_or_default();
-    model::text::brief(&model::reduce::scrub(without_code), 300)
 }

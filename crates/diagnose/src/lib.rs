@@ -55,8 +55,8 @@ pub fn diagnose(snapshot: &Snapshot, options: &Options) -> Diagnosis {
     let graph = Graph::build(&cx);
     let members = options.scope.members(&cx);
     let mut causes = assemble::causes(&cx, &graph, options);
-    causes.retain(|cause| std::iter::once(&cause.object).chain(&cause.blocks).any(|object| members.contains(object)));
-    let affected: BTreeSet<_> = causes.iter().flat_map(|cause| cause.blocks.iter().chain([&cause.object])).collect();
+    causes.retain(|cause| cause.objects().any(|object| members.contains(object)));
+    let affected: BTreeSet<_> = causes.iter().flat_map(|cause| cause.objects()).collect();
     let is_fine = |object: &&model::Object| {
         readiness::is_judged(object)
             && members.contains(object.id())

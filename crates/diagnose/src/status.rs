@@ -21,7 +21,7 @@ pub fn status(snapshot: &Snapshot, scope: &Scope, report: &Report) -> Status {
     let mut holders: BTreeMap<&ObjectRef, BTreeSet<&'static str>> = BTreeMap::new();
     let serious = || report.causes.iter().filter(|cause| cause.severity > Severity::Info);
     for cause in serious() {
-        for object in cause.blocks.iter().chain([&cause.object]) {
+        for object in cause.objects() {
             holders.entry(object).or_default().insert(cause.rule);
         }
     }

@@ -8,7 +8,7 @@ use model::kinds::APPLICATION;
 use model::views::App;
 use model::{Inventory, Object, ObjectRef};
 
-use crate::diagnosis::find_app;
+use crate::request::find_app;
 use crate::run::{Change, Run};
 use crate::{Error, Request, SyncOptions};
 

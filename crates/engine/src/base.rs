@@ -14,6 +14,8 @@ const DISCOVERY_TRIES: u8 = 3;
 /// A kind that failed to load is not watched. It may fail for good, as one does whose conversion webhook is down.
 const FIRST_MEND: Duration = Duration::from_secs(2);
 const LAST_MEND: Duration = Duration::from_secs(120);
+/// Nor is one that was forbidden, and rights seldom change.
+const ASK_AGAIN: Duration = Duration::from_secs(20 * 60);
 
 pub(crate) struct Base {
     pub(crate) cluster: Cluster,
@@ -23,8 +25,9 @@ pub(crate) struct Base {
     pub(crate) is_lost: bool,
     /// The CRDs that discovery did not have at the last reading, and how often that has been tried.
     undiscovered: (BTreeSet<String>, u8),
-    /// When a kind that failed to load is tried again, and the pause before that.
-    mending: (Instant, Duration),
+    last_reading: Instant,
+    /// How long after that a kind that failed to load is tried again.
+    mending_pause: Duration,
 }
 
 impl Base {
@@ -36,7 +39,8 @@ impl Base {
             snapshot,
             watch: None,
             is_lost: false,
-            mending: (Instant::now() + FIRST_MEND, FIRST_MEND),
+            last_reading: Instant::now(),
+            mending_pause: FIRST_MEND,
         }
     }
 
@@ -47,23 +51,23 @@ impl Base {
         !self.is_lost && !self.has_new_kinds() && !self.is_due_to_mend()
     }
 
-    fn is_due_to_mend(&mut self) -> bool {
-        let (due, pause) = self.mending;
-        let has_failed = self.snapshot.facts.gaps.iter().any(|gap| gap.failed);
-        if has_failed && Instant::now() < due {
-            return false;
-        }
-        let pause = if has_failed { (2 * pause).min(LAST_MEND) } else { FIRST_MEND };
-        self.mending = (Instant::now() + pause, pause);
-        has_failed
+    fn has_failed_kind(&self) -> bool {
+        self.snapshot.facts.gaps.iter().any(|gap| gap.failed)
+    }
+
+    fn is_due_to_mend(&self) -> bool {
+        let pause = if self.has_failed_kind() { self.mending_pause } else { ASK_AGAIN };
+        !self.snapshot.facts.gaps.is_empty() && self.last_reading.elapsed() >= pause
     }
 
     pub(crate) async fn read(&mut self, namespace: Option<&str>) -> Result<(), Error> {
+        self.mending_pause = if self.has_failed_kind() { (2 * self.mending_pause).min(LAST_MEND) } else { FIRST_MEND };
+        self.last_reading = Instant::now();
         // If this fails or is given up, the watch that is lost stays, and has it tried again.
         let mut cluster = self.cluster.clone();
         let snapshot = cluster.read(EVERY_LAYER, namespace).await?;
         require_central_kinds(&snapshot)?;
-        (self.cluster, self.snapshot, self.watch) = (cluster, snapshot, None);
+        (self.cluster, self.snapshot, self.watch, self.last_reading) = (cluster, snapshot, None, Instant::now());
         Ok(())
     }
 

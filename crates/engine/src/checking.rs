@@ -13,17 +13,7 @@ use rayon::prelude::*;
 use repo::edit::Changes;
 use repo::{Checkout, Sources};
 
-use crate::{Error, baseline};
-
-/// A repository, and how to read it.
-#[derive(Clone, Debug, Default)]
-pub struct Repository {
-    pub folder: PathBuf,
-    /// Relative to the folder. Without any, they are looked for.
-    pub roots: Vec<PathBuf>,
-    pub maps: Vec<(String, PathBuf)>,
-    pub fetch: bool,
-}
+use crate::{Error, Repository, baseline};
 
 #[derive(Clone, Debug, Default)]
 pub struct CheckRequest {
@@ -37,30 +27,6 @@ pub struct CheckRequest {
     pub update_baseline: bool,
     pub fix: bool,
     pub dry_run: bool,
-}
-
-impl Repository {
-    pub(crate) fn render(&self) -> Result<(Checkout, Vec<Tree>), Error> {
-        let named = std::env::var_os("XDG_CACHE_HOME").map(PathBuf::from).filter(|folder| folder.is_absolute());
-        let cache =
-            named.or_else(|| Some(std::env::home_dir()?.join(".cache"))).map(|folder| folder.join("refloat/rendered"));
-        self.render_with(cache)
-    }
-
-    pub(crate) fn render_with(&self, cache: Option<PathBuf>) -> Result<(Checkout, Vec<Tree>), Error> {
-        let checkout =
-            Checkout::open(&self.folder, repo::Options { maps: self.maps.clone(), fetch: self.fetch, cache })
-                .map_err(Error::Request)?;
-        let trees = repo::trees(&checkout, &self.roots).map_err(Error::Request)?;
-        if trees.iter().all(|tree| tree.places().next().is_none() && tree.faults.is_empty()) {
-            let why = trees.iter().flat_map(|tree| &tree.gaps).next().map_or(
-                "it has no Application, no kustomization and no manifest; --root names a chart or a folder".into(),
-                |gap| format!("{}: {}", gap.what, gap.why),
-            );
-            return Err(Error::Request(format!("nothing was found to check in {}: {why}", self.folder.display())));
-        }
-        Ok((checkout, trees))
-    }
 }
 
 pub fn check(request: &CheckRequest) -> Result<Checked, Error> {
@@ -184,7 +150,7 @@ fn cause(sources: &mut Sources<'_>, tree: &Tree, rule: &'static str, finding: &F
     let lineage = std::iter::successors(tree.apps.get(finding.app), |app| tree.apps.get(app.parent?.0));
     let apps: Vec<_> = lineage.filter_map(|app| app.application.as_ref()).collect();
     let own = apps.first().copied();
-    let source = own.map(|app| app.list("spec.sources").first().unwrap_or(app.at("spec.source")));
+    let source = own.and_then(|app| model::views::sources(app).first());
     let (field, line) = match &finding.spot {
         Spot::Field { pointer, line, .. } => (pointer.as_str(), line.as_deref()),
         Spot::Line(..) => ("", None),

@@ -64,9 +64,7 @@ pub async fn fix(
     // What was not waited for is on its way, whatever it looks like in this moment.
     let started = outcome.tasks.iter().filter(|result| result.verdict == Verdict::Started).map(|result| &result.task);
     let is_started = |cause: &Cause| {
-        let touches = |task: &Task| {
-            task.steps.iter().any(|step| step.object == cause.object || cause.blocks.contains(&step.object))
-        };
+        let touches = |task: &Task| task.steps.iter().any(|step| cause.involves(&step.object));
         started.clone().any(|task| task.id == cause.id || (cause.transient && touches(task)))
     };
     let mut report = (*report).clone();

@@ -12,7 +12,7 @@ use tokio::time::Instant;
 
 use crate::executor::{Executor, Stop, records};
 use crate::observer::Observer;
-use crate::{Error, Request, diagnosis};
+use crate::{Error, Request};
 
 /// Whoever a run talks to.
 pub trait Front: Sync {
@@ -77,7 +77,7 @@ impl<'a> Run<'a> {
         if let Some(gap) = snapshot.facts.gaps.iter().find(|gap| gap.critical) {
             return Err(Error::Request(format!("nothing is changed while {} cannot be read: {}", gap.what, gap.why)));
         }
-        let options = diagnosis::options(&snapshot, request)?;
+        let options = crate::request::options(&snapshot, request)?;
         let observer = Observer::new(cluster.clone(), snapshot, options);
         Ok(Run {
             change,
@@ -204,9 +204,7 @@ impl<'a> Run<'a> {
         let failed: Vec<_> = failed.map(|result| &result.task.object).collect();
         if !failed.is_empty() && self.outcome.ending != Ending::Interrupted {
             let mut report = (*self.observer.report(Duration::ZERO).await).clone();
-            report
-                .causes
-                .retain(|cause| cause.blocks.iter().chain([&cause.object]).any(|object| failed.contains(&object)));
+            report.causes.retain(|cause| cause.objects().any(|object| failed.contains(&object)));
             self.outcome.report = Some(report).filter(|report| !report.causes.is_empty());
         }
         Ok(self.outcome)

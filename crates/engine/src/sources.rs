@@ -86,9 +86,9 @@ impl SourceMap {
 fn fields(patch: &Patch) -> Vec<(String, serde_json::Value)> {
     fn leaves(pointer: String, value: &serde_json::Value, into: &mut Vec<(String, serde_json::Value)>) {
         match value.as_object() {
-            Some(entries) => entries
-                .iter()
-                .for_each(|(key, value)| leaves(format!("{pointer}/{}", key.replace('/', "~1")), value, into)),
+            Some(entries) => {
+                entries.iter().for_each(|(key, value)| leaves(model::tree::below(&pointer, key), value, into))
+            }
             None => into.push((pointer, value.clone())),
         }
     }

@@ -70,9 +70,7 @@ pub async fn wait(target: &Target, request: &WaitRequest, tell: &dyn Fn(Progress
             let scope = Request { grace: if is_over { Duration::ZERO } else { request.grace }, ..Request::default() };
             report = crate::diagnose(&[Source::Live(target.clone())], &scope).await.ok();
             report.iter_mut().for_each(|report| {
-                report.causes.retain(|cause| {
-                    cause.blocks.iter().chain([&cause.object]).any(|id| open.iter().any(|one| one.object == *id))
-                });
+                report.causes.retain(|cause| cause.objects().any(|id| open.iter().any(|one| one.object == *id)));
                 report.causes.iter_mut().for_each(|cause| cause.background = false);
             });
             diagnosed = Instant::now();

@@ -41,8 +41,10 @@ impl Prometheus {
                 let value = sample[1].as_str()?.parse().ok().filter(|value: &f64| value.is_finite())?;
                 Some(Point { row, timestamp: time.to_string(), value, time: Some(time) })
             };
+            let name = format!("{}{{{}}}", result["metric"]["__name__"].as_str().unwrap_or_default(), labels.join(","));
             Series {
-                name: format!("{}{{{}}}", result["metric"]["__name__"].as_str().unwrap_or_default(), labels.join(",")),
+                // A sum over everything has neither a name nor labels.
+                name: if name == "{}" { query.into() } else { name },
                 points: result["values"].as_array().into_iter().flatten().enumerate().filter_map(point).collect(),
             }
         };
@@ -53,9 +55,7 @@ impl Prometheus {
         let base = if self.url.contains("://") { self.url.clone() } else { format!("https://{}", self.url) };
         let url = Url::parse(&format!("{}/api/v1/query_range", base.trim_end_matches('/')))
             .map_err(|_| "that is not a URL")?;
-        let host = url.host_str().unwrap_or_default().trim_matches(['[', ']']);
-        let is_local =
-            host == "localhost" || host.parse::<std::net::IpAddr>().is_ok_and(|address| address.is_loopback());
+        let is_local = model::address::is_local(url.host_str().unwrap_or_default());
         let read = |file: &PathBuf| {
             std::fs::read_to_string(file).map_err(|error| format!("{} cannot be read: {error}", file.display()))
         };
@@ -63,13 +63,8 @@ impl Prometheus {
         if token.is_some() && url.scheme() != "https" && !is_local {
             return Err("the token is sent only over https, or to this machine".into());
         }
-        #[expect(deprecated, reason = "ring is the provider that kube brings")]
-        let provider = rustls::crypto::ring::default_provider();
-        _ = provider.install_default();
-        let cause = |error: reqwest::Error| {
-            let causes = std::iter::successors(Some(&error as &dyn std::error::Error), |error| error.source());
-            causes.last().map(ToString::to_string).unwrap_or_default()
-        };
+
+        let cause = |error: reqwest::Error| model::text::root_cause(&error);
         let mut client = Client::builder().timeout(self.timeout).user_agent("refloat");
         if let Some(file) = &self.certificate_authority {
             client = client.tls_certs_merge(Certificate::from_pem_bundle(read(file)?.as_bytes()).map_err(cause)?);

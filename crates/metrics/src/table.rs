@@ -1,11 +1,9 @@
 //! `timestamp,value` rows, as people export them.
 
 use std::io::Read;
-use std::sync::LazyLock;
 
 use model::series::{Point, Series};
-use model::text::{did_you_mean, enumerate};
-use regex::Regex;
+use model::text::{did_you_mean, enumerate, pattern};
 
 const MAX_BYTES: u64 = 64 << 20;
 /// What exports write where there is no sample.
@@ -22,24 +20,16 @@ impl Row {
     }
 }
 
-fn is_match(pattern: &LazyLock<Option<Regex>>, text: &str) -> bool {
-    pattern.as_ref().is_some_and(|pattern| pattern.is_match(text))
-}
-
 fn is_time(text: &str) -> bool {
-    static TIME: LazyLock<Option<Regex>> = LazyLock::new(|| {
-        Regex::new(r"^(\d{1,4}[-/. ]\w{1,9}[-/. ]\d{1,4}([T ,]+\d\d?:[\d:.]+[\w +:-]*)?|\w{3,9} \d\d?, \d{4}[\w :,]*|\d\d?:\d\d[\d:. APM]*|1\d{9}(\d{3})?(\.\d+)?)$").ok()
-    });
-    is_match(&TIME, text)
+    pattern!(r"^(\d{1,4}[-/. ]\w{1,9}[-/. ]\d{1,4}([T ,]+\d\d?:[\d:.]+[\w +:-]*)?|\w{3,9} \d\d?, \d{4}[\w :,]*|\d\d?:\d\d[\d:. APM]*|1\d{9}(\d{3})?(\.\d+)?)$").is_match(text)
 }
 
 /// With `mark` before the decimals. A percent sign is dropped.
 fn number(text: &str, mark: char) -> Option<f64> {
-    static GROUPED: LazyLock<Option<Regex>> =
-        LazyLock::new(|| Regex::new(r"^[-+]?\d{1,3}([.,' \u{a0}\u{202f}]\d{3})+$").ok());
+    let grouped = pattern!(r"^[-+]?\d{1,3}([.,' \u{a0}\u{202f}]\d{3})+$");
     let text = text.trim_start_matches('\'').trim_end_matches('%').trim().replace('\u{2212}', "-");
     let (whole, decimals) = text.split_once(mark).unwrap_or((&text, ""));
-    let whole = if is_match(&GROUPED, whole) {
+    let whole = if grouped.is_match(whole) {
         whole.replace(|c: char| !c.is_ascii_digit() && c != '-', "")
     } else {
         whole.into()

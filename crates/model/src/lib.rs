@@ -6,6 +6,7 @@
 //!
 //! Nothing here knows a clock, a file or a socket. The time is a field of the snapshot.
 
+pub mod address;
 pub mod answers;
 pub mod change;
 pub mod clues;
@@ -14,6 +15,7 @@ pub mod incident;
 mod inventory;
 pub mod kinds;
 pub mod layers;
+mod number;
 mod object;
 pub mod ownership;
 pub mod packages;
@@ -35,6 +37,7 @@ pub mod views;
 pub use inventory::{Inventory, Lookup, Want};
 pub use kinds::{GroupKind, Kind, Resource};
 pub use layers::Layers;
+pub use number::number;
 pub use object::{Condition, Object, ObjectRef};
 pub use report::{Gap, Severity};
 pub use snapshot::{Facts, Origin, Snapshot};

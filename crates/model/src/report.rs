@@ -231,6 +231,22 @@ impl Gap {
     }
 }
 
+impl Cause {
+    /// What it blocks, and its own object.
+    pub fn objects(&self) -> impl Iterator<Item = &ObjectRef> {
+        self.blocks.iter().chain([&self.object])
+    }
+
+    pub fn involves(&self, object: &ObjectRef) -> bool {
+        self.objects().any(|own| own == object)
+    }
+
+    /// A running command sees its own pauses and journals, and must not wait for them.
+    pub fn is_own_record(&self) -> bool {
+        matches!(self.rule, "pause-held" | "journal-unfinished")
+    }
+}
+
 impl Report {
     pub fn count(&self, severity: Severity) -> usize {
         self.causes.iter().filter(|cause| cause.severity == severity).count()

@@ -99,6 +99,10 @@ impl Snapshot {
         self.namespaces(kind)?.get(namespace)?.get(name)
     }
 
+    pub fn object(&self, id: &ObjectRef) -> Option<&Object> {
+        self.get(id.as_kind(), &id.namespace, &id.name)
+    }
+
     pub fn objects(&self) -> impl Iterator<Item = &Object> {
         self.objects.values().flat_map(By::values).flat_map(By::values).flat_map(By::values)
     }

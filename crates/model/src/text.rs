@@ -106,7 +106,15 @@ pub fn glob_matches(pattern: &str, text: &str) -> bool {
     regex::Regex::new(&format!("^{pattern}$")).is_ok_and(|regex| regex.is_match(text))
 }
 
+/// The innermost cause of an error, which is the part that a person can act on.
+pub fn root_cause(error: &(dyn std::error::Error + 'static)) -> String {
+    let innermost = std::iter::successors(Some(error), |error| error.source()).last().unwrap_or(error).to_string();
+    let without_code = innermost.split(" (os error").next().unwrap_or_default();
+    brief(&crate::reduce::scrub(without_code), 300)
+}
+
 /// A regular expression written in the source, compiled on first use.
+#[macro_export]
 macro_rules! pattern {
     ($source:expr) => {{
         static PATTERN: std::sync::LazyLock<regex::Regex> =
@@ -114,7 +122,7 @@ macro_rules! pattern {
         &*PATTERN
     }};
 }
-pub(crate) use pattern;
+pub use pattern;
 
 #[cfg(test)]
 mod tests {

@@ -35,6 +35,12 @@ pub fn age(duration: Duration) -> String {
     }
 }
 
+/// No wait is endless. Zero, which to kubectl means no limit, is the longest.
+pub fn bounded(timeout: Duration) -> Duration {
+    const LONGEST: Duration = Duration::from_secs(24 * 3600);
+    if timeout.is_zero() { LONGEST } else { timeout.min(LONGEST) }
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

@@ -156,6 +156,8 @@ pub struct Edit {
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum EditKind {
     Set(serde_json::Value),
+    /// The scalar as it is written.
+    Quote,
     /// To the list.
     Append(serde_json::Value),
     /// As a document of its own, at the end of the manifest's file.
@@ -177,7 +179,11 @@ pub struct Extras {
 
 /// The JSON pointer of an annotation.
 pub fn annotation_pointer(key: &str) -> String {
-    format!("/metadata/annotations/{}", key.replace('~', "~0").replace('/', "~1"))
+    below("/metadata/annotations", key)
+}
+
+pub fn below(pointer: &str, key: &str) -> String {
+    format!("{pointer}/{}", key.replace('~', "~0").replace('/', "~1"))
 }
 
 pub fn segments(pointer: &str) -> impl Iterator<Item = String> {

@@ -170,10 +170,9 @@ impl Serialize for Value {
         match self {
             Value::Null => serializer.serialize_unit(),
             Value::Bool(value) => serializer.serialize_bool(*value),
-            // A number that would not read back letter for letter is written as text, which reads the same.
-            Value::Number(text) => match text.parse::<i64>() {
-                Ok(number) if number.to_string() == **text => serializer.serialize_i64(number),
-                _ => serializer.serialize_str(text),
+            Value::Number(text) => match crate::number(text) {
+                Some(number) => number.serialize(serializer),
+                None => serializer.serialize_str(text),
             },
             Value::Text(text) => serializer.serialize_str(text),
             Value::List(items) => serializer.collect_seq(items.iter()),

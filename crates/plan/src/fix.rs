@@ -42,7 +42,8 @@ impl Focus {
         }
         let (named, others): (Vec<_>, Vec<_>) = report.causes.iter().partition(|cause| ids.contains(&cause.id));
         let journalled = stored.journals.iter().filter(|journal| ids.contains(&journal.task.id));
-        let held = named.into_iter().flat_map(objects).chain(journalled.flat_map(|journal| journal.task.targets()));
+        let held =
+            named.into_iter().flat_map(Cause::objects).chain(journalled.flat_map(|journal| journal.task.targets()));
         Ok(Focus {
             named: ids.iter().cloned().collect(),
             held: held.cloned().collect(),
@@ -53,7 +54,7 @@ impl Focus {
 
     /// With names given: those causes, and the ones that come to light behind them.
     pub fn covers(&self, cause: &Cause) -> bool {
-        let is_behind = || !self.others.contains(&cause.id) && objects(cause).any(|object| self.held.contains(object));
+        let is_behind = || !self.others.contains(&cause.id) && cause.objects().any(|object| self.held.contains(object));
         self.named.is_empty() || self.named.contains(&cause.id) || is_behind()
     }
 
@@ -64,7 +65,7 @@ impl Focus {
     pub fn record(&mut self, result: &TaskResult) {
         // A journal that changed while the lock was awaited is read again.
         if !(result.task.resumed && result.verdict == Verdict::Stale) {
-            self.tried.insert(key(&result.task));
+            self.tried.insert(result.task.attempt());
         }
         let syncs = result.written.iter().filter(|written| matches!(written.step.action, Action::Sync { .. }));
         self.synced.extend(syncs.map(|written| written.step.object.clone()));
@@ -76,14 +77,15 @@ impl Focus {
         };
         // A sync that has just failed is worth another only after some other repair.
         task.needs.is_empty()
-            && (self.tried.contains(&key(task)) || (task.writes().next().is_some() && task.writes().all(is_repeated)))
+            && (self.tried.contains(&task.attempt())
+                || (task.writes().next().is_some() && task.writes().all(is_repeated)))
     }
 
     fn covers_journal(&self, inventory: &Inventory<'_>, journal: &Journal, scope: &Scope) -> bool {
         let targets = journal.task.targets();
         let lies_in = |namespace: &String| {
             let deploys_there = |target: &ObjectRef| {
-                let app = inventory.get(target.as_kind(), &target.namespace, &target.name);
+                let app = inventory.object(target);
                 app.is_some_and(|app| app.str("spec.destination.namespace") == namespace)
             };
             targets.iter().any(|target| target.namespace == *namespace || deploys_there(target))
@@ -93,15 +95,6 @@ impl Focus {
             && scope.namespace.as_ref().is_none_or(lies_in)
             && (scope.apps.is_empty() || targets.iter().any(|target| scope.apps.contains(target)))
     }
-}
-
-fn objects(cause: &Cause) -> impl Iterator<Item = &ObjectRef> {
-    cause.blocks.iter().chain([&cause.object])
-}
-
-/// A journal that turns out to hold nothing begun must not use up its cause's one try.
-fn key(task: &Task) -> String {
-    format!("{}{}", if task.resumed { "journal " } else { "" }, task.id)
 }
 
 pub fn plan(
@@ -192,7 +185,7 @@ fn repair(inventory: &Inventory<'_>, cause: &Cause) -> Option<Task> {
     let last = steps.last()?.clone();
     // A repair has worked once what it was for has happened.
     let awaited = |object: &ObjectRef| {
-        let is_going = inventory.get(object.as_kind(), &object.namespace, &object.name)?.is_terminating();
+        let is_going = inventory.object(object)?.is_terminating();
         let until = match object.as_kind() {
             NAMESPACE if is_going => Until::Gone,
             SUBSCRIPTION if !is_going && last.object.as_kind() != APPLICATION => Until::Ready,
@@ -226,7 +219,7 @@ fn task_for(cause: &Cause, steps: Vec<Step>) -> Task {
         kind if kind.group == SUBSCRIPTION.group => OPERATORS,
         _ => APPLICATIONS,
     };
-    let layer = objects(cause).map(layer_of).min().unwrap_or(APPLICATIONS);
+    let layer = cause.objects().map(layer_of).min().unwrap_or(APPLICATIONS);
     Task { rule: Some(cause.rule.into()), layer, ..Task::new(&cause.id, &cause.object, &cause.summary, steps) }
 }
 

@@ -47,8 +47,7 @@ pub fn ends_with_write(action: &Action) -> bool {
 
 /// Whether the cause holds what the step waits for.
 pub fn is_in_the_way(cause: &Cause, step: &Step) -> bool {
-    let is_own_record = matches!(cause.rule, "pause-held" | "journal-unfinished");
-    !is_own_record && cause.blocks.iter().chain([&cause.object]).any(|object| *object == step.object)
+    !cause.is_own_record() && cause.involves(&step.object)
 }
 
 /// How long an error may stand in the way of a wait before the wait is given up. `can_repair` if that lets a
@@ -71,8 +70,8 @@ pub fn tolerance(obstacle: &Cause, can_repair: bool) -> Duration {
 /// `written` is the object's version after the step's write: an older one says nothing yet.
 pub fn of(inventory: &Inventory<'_>, step: &Step, written: Option<i64>) -> Goal {
     let id = &step.object;
-    let lookup = || inventory.lookup(id.as_kind(), &id.namespace, &id.name);
-    let is_meant = |object: &&Object| step.uid.is_none() || object.text("metadata.uid") == step.uid.as_deref();
+    let lookup = || inventory.find(id);
+    let is_meant = |object: &&Object| step.means(object);
     let waiting = |what: Option<String>| what.map_or(Goal::Reached, Goal::Waiting);
     let object = match &step.action {
         Action::Await { until: Until::Gone } if matches!(lookup(), Lookup::Unknown) => {

@@ -82,7 +82,7 @@ impl Tracker {
                 let since = self.there_since.entry(name).or_insert(now);
                 // The states that a repair passes through are no news.
                 let mut objects = repaired.iter().flat_map(|incident| incident.objects());
-                if objects.any(|object| *object == cause.object || cause.blocks.contains(object)) {
+                if objects.any(|object| cause.involves(object)) {
                     *since = now;
                 } else if elapsed(*since, now) >= timing.open_after && open < timing.keep_at_most {
                     open += 1;

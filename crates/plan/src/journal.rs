@@ -17,7 +17,7 @@ pub fn remainder(inventory: &Inventory<'_>, journal: &Journal) -> Task {
 }
 
 fn has_taken_effect(inventory: &Inventory<'_>, step: &Step) -> bool {
-    let lookup = inventory.lookup(step.object.as_kind(), &step.object.namespace, &step.object.name);
+    let lookup = inventory.find(&step.object);
     let same = lookup.found().filter(|object| object.text("metadata.uid") == step.uid.as_deref());
     match (&step.action, same) {
         _ if matches!(lookup, Lookup::Unknown) => !step.action.can_be_undone(),
@@ -35,7 +35,7 @@ fn has_taken_effect(inventory: &Inventory<'_>, step: &Step) -> bool {
 /// The step at no less than the risk that its action has.
 fn checked(inventory: &Inventory<'_>, step: Step) -> Step {
     let least = step.action.least_risk(step.object.as_kind());
-    let app = inventory.get(step.object.as_kind(), &step.object.namespace, &step.object.name).map(App);
+    let app = inventory.object(&step.object).map(App);
     let is_by_hand = |app: App<'_>| !app.auto_syncs() && model::change::pause_holders(inventory, app).is_empty();
     match &step.action {
         Action::Sync { revisions, .. }

@@ -41,10 +41,7 @@ pub fn resume(inventory: &Inventory<'_>, apps: &[ObjectRef], stored: &Stored, ev
         };
         let holders = enumerate(own.holders.iter().filter(|holder| &holder.app == app).map(|holder| &holder.by));
         let steps = holds.iter().map(|(holder, hold)| release(holder, hold, everyone)).collect();
-        let parents = holds
-            .iter()
-            .skip(1)
-            .filter_map(|(_, hold)| inventory.get(hold.object.as_kind(), &hold.object.namespace, &hold.object.name));
+        let parents = holds.iter().skip(1).filter_map(|(_, hold)| inventory.object(&hold.object));
         let behind = parents.map(App).find(|parent| parent.has_newer_commit() && parent.sync_status() == "OutOfSync");
         let caveat = behind
             .map(|parent| format!("; it may sync before {} has applied what Git says of it since", parent.name()));
@@ -58,7 +55,7 @@ pub fn resume(inventory: &Inventory<'_>, apps: &[ObjectRef], stored: &Stored, ev
 }
 
 fn leave_unheld(plan: &mut Plan, inventory: &Inventory<'_>, app: &ObjectRef, stored: &Stored) {
-    let is_automatic = inventory.get(app.as_kind(), &app.namespace, &app.name).is_some_and(|app| App(app).auto_syncs());
+    let is_automatic = inventory.object(app).is_some_and(|app| App(app).auto_syncs());
     match stored.holds.iter().find(|hold| &hold.object == app) {
         Some(hold) => {
             let below = enumerate(hold.holders.iter().map(|holder| &holder.app.name).collect::<BTreeSet<_>>());

@@ -73,7 +73,7 @@ fn fingerprint(inventory: &Inventory<'_>, step: &Step) -> String {
     if let Action::Restart { at } | Action::Reconcile { at } = &mut action {
         *at = None;
     }
-    let live = inventory.get(step.object.as_kind(), &step.object.namespace, &step.object.name);
+    let live = inventory.object(&step.object);
     let state = live.filter(|_| action.writes()).map(|live| match live.kind() {
         // Its generation moves with every write of its status.
         APPLICATION => serde_json::json!([App(live).revisions(), live.get("spec")]),

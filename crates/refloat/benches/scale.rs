@@ -1,5 +1,5 @@
 //! `diagnose` on a real API server with 10,000 pods and 1,000 Applications, beside `kubectl get` of the same kinds
-//! and their bare transfer. Run it with `cargo xtask bench scale`.
+//! and their bare transfer, on loopback and over a slow link. Run it with `cargo xtask bench scale`.
 #![expect(clippy::print_stdout, reason = "the table is its result")]
 
 mod fleet;
@@ -25,6 +25,7 @@ const MAX_MB: f64 = 100.0;
 const MIN_SPEEDUP: f64 = 4.0;
 const MAX_SHARE_OF_MEMORY: f64 = 0.1;
 const MAX_RATIO_TO_TRANSFER: f64 = 1.5;
+const LINK_MEGABITS: u32 = 100;
 
 fn main() -> Result<()> {
     let bed = fleet::start()?;
@@ -39,7 +40,8 @@ fn main() -> Result<()> {
 
     let mut kubectl = bed.client("kubectl")?;
     kubectl.args(["get", "pods,replicasets,deployments,applications,namespaces", "-A", "-o", "json"]);
-    let (ours, theirs, bare) = (measure(&refloat)?, measure(&kubectl)?, measure(&curl(&bed)?)?);
+    let server = bed.kubectl(&["config", "view", "--minify", "-o=jsonpath={.clusters[0].cluster.server}"])?;
+    let (ours, theirs, bare) = (measure(&refloat)?, measure(&kubectl)?, measure(&curl(&bed, server.trim())?)?);
     println!(
         "{} pods, {APPS} Applications, {requests} requests; median time and highest peak of {RUNS} runs",
         APPS * REPLICAS
@@ -49,14 +51,29 @@ fn main() -> Result<()> {
     }
     let (speedup, share, ratio) = (theirs.0 / ours.0, ours.1 / theirs.1, ours.0 / bare.0);
     println!("{speedup:.1} times as fast as kubectl, in {share:.3} of its memory; {ratio:.2} times the bare transfer");
+    let is_less = asks_for_less(&bed, refloat)?;
     let is_small = ours.1 < MAX_MB && share <= MAX_SHARE_OF_MEMORY;
-    ensure!(is_small && speedup >= MIN_SPEEDUP && ratio <= MAX_RATIO_TO_TRANSFER, "a target is missed");
+    ensure!(is_small && is_less && speedup >= MIN_SPEEDUP && ratio <= MAX_RATIO_TO_TRANSFER, "a target is missed");
     Ok(())
 }
 
+/// On loopback bytes are free, so this goes through a link on which they are not.
+fn asks_for_less(bed: &Bed, mut refloat: Command) -> Result<bool> {
+    let link = bed.link(LINK_MEGABITS)?;
+    let through = |name: &str, command: &Command| {
+        let (seconds, megabytes) = (measure(command)?.0, link.take_count() as f64 / 1e6 / RUNS as f64);
+        println!("{name:20} {seconds:6.2} s {megabytes:7.1} MB received, at {LINK_MEGABITS} Mbit/s");
+        anyhow::Ok((seconds, megabytes))
+    };
+    let ours = through("refloat diagnose", refloat.env("KUBECONFIG", &link.kubeconfig))?;
+    let bare = through("curl", &curl(bed, &link.url)?)?;
+    through("curl --compressed", curl(bed, &link.url)?.arg("--compressed"))?;
+    println!("{:.2} times the bare transfer's time, and {:.3} of its bytes", ours.0 / bare.0, ours.1 / bare.1);
+    Ok(ours.0 < bare.0 && ours.1 < bare.1)
+}
+
 /// Each list in one request, one after another.
-fn curl(bed: &Bed) -> Result<Command> {
-    let server = bed.kubectl(&["config", "view", "--minify", "-o=jsonpath={.clusters[0].cluster.server}"])?;
+fn curl(bed: &Bed, server: &str) -> Result<Command> {
     let mut curl = Command::new("curl");
     curl.args([
         "--silent",
@@ -68,6 +85,6 @@ fn curl(bed: &Bed) -> Result<Command> {
         "--oauth2-bearer",
         &bed.token_of("admin")?,
     ]);
-    curl.args(LISTS.map(|list| format!("{}/{list}", server.trim())));
+    curl.args(LISTS.map(|list| format!("{server}/{list}")));
     Ok(curl)
 }

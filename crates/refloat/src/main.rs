@@ -20,9 +20,16 @@ fn arguments() -> impl Iterator<Item = OsString> {
     std::iter::once(called.into()).chain(given)
 }
 
-// More threads would only add heaps: the API server is the limit.
+/// The HTTP clients take the provider of the process, and rustls chooses none when the AWS SDK has brought a second.
+fn choose_cryptography() {
+    #[expect(deprecated, reason = "ring is the provider that kube brings")]
+    let provider = rustls::crypto::ring::default_provider();
+    _ = provider.install_default();
+}
+
 fn main() -> ExitCode {
-    serve::choose_cryptography();
+    choose_cryptography();
+    // More threads would only add heaps: the API server is the limit.
     let runtime = tokio::runtime::Builder::new_multi_thread().worker_threads(2).enable_all().build();
     let ending = runtime.map_err(|error| error.to_string()).and_then(|runtime| {
         let ending = runtime.block_on(commands::run(&args::Cli::parse_from(arguments())));

@@ -294,3 +294,36 @@ a cluster goes by the name in its Secret:
     sites/east/a.yaml: "{$CORE ConfigMap, metadata: {name: a}}"
     other/a.yaml: "{$CORE ConfigMap, metadata: {name: b}}"
   cure: [root.yaml, "site/", "sites/"]
+a placeholder in a set's template is shown at its own line:
+  finds: ["error placeholder-left root.yaml:13"]
+  files:
+    root.yaml: |
+      apiVersion: argoproj.io/v1alpha1
+      kind: ApplicationSet
+      metadata: {name: s}
+      spec:
+        generators: [{list: {elements: [{name: a}]}}]
+        template:
+          metadata: {name: '{{name}}'}
+          spec:
+            project: default
+            source: {$REPO, path: app}
+            destination:
+              server: https://kubernetes.default.svc
+              namespace: CHANGEME
+    app/a.yaml: "{$CORE ConfigMap, metadata: {name: a, namespace: default}}"
+  cure: [root.yaml, CHANGEME, default]
+a slip that is part of a correct word, and values that YAML reads as no text:
+  finds: ["error annotation-misspelt a.yaml:2", "error object-invalid a.yaml:4"]
+  files:
+    a.yaml: |
+      {$CORE ConfigMap, metadata: {name: a, annotations: {$HOOK: 'PreSync,Syn'}}}
+      {$CORE ConfigMap, metadata: {name: b, namespace: openshift-insights}, data: {audit: off, 'on': !!str yes}}
+a fraction is a number from the cache too:
+  finds: ["error schema-violation a.yaml:4"]
+  files:
+    kustomization.yaml: "resources: [a.yaml]"
+    a.yaml: |
+      {apiVersion: apiextensions.k8s.io/v1, kind: CustomResourceDefinition, metadata: {name: queues.x.example}, spec: {group: x.example, names: {kind: Queue, plural: queues}, versions: [{name: v1, served: true, schema: {openAPIV3Schema: {type: object, properties: {spec: {type: object, properties: {share: {type: number, maximum: 0.75}}}}}}}]}}
+      {apiVersion: x.example/v1, kind: Queue, metadata: {name: q}, spec: {share: 0.8}}
+  cure: [a.yaml, "share: 0.8", "share: 0.5"]

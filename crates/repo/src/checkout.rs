@@ -1,5 +1,6 @@
 //! The folder that is checked, and which URLs stand for it or for other folders.
 
+use model::address::normalised;
 use std::path::{Component, Path, PathBuf};
 use std::process::{Command, Stdio};
 
@@ -19,20 +20,6 @@ pub struct Checkout {
     pub(crate) top: PathBuf,
     pub(crate) remotes: Vec<String>,
     pub(crate) options: Options,
-}
-
-/// `host/owner/name`, which is the same for all the ways to write a repository's URL.
-pub(crate) fn normalised(url: &str) -> String {
-    let url = url.trim().trim_start_matches("git::").to_lowercase();
-    let rest = url.split_once("://").map_or(url.as_str(), |(_, rest)| rest);
-    let (host, path) = rest.split_once('/').unwrap_or((rest, ""));
-    let host = host.rsplit('@').next().unwrap_or(host);
-    let host = host.split_once(':').filter(|(_, port)| port.parse::<u16>().is_ok()).map_or(host, |(name, _)| name);
-    format!("{}/{path}", host.replace(':', "/")).trim_end_matches('/').trim_end_matches(".git").into()
-}
-
-pub fn is_same_repository(one: &str, other: &str) -> bool {
-    normalised(one) == normalised(other)
 }
 
 /// Without `.` and `..`, and without a look at the disk.

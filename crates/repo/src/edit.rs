@@ -28,7 +28,7 @@ impl Changes {
                 file.documents
                     .get(*index)
                     .map(|document| document.descend(&path))
-                    .filter(|(node, depth)| *depth == path.len() && node.value == *now)
+                    .filter(|(node, depth)| *depth == path.len() && is_same(&node.value, now))
                     .is_some()
             };
             // A field that is there is changed where it is decided, and a new one goes into the object itself.
@@ -84,6 +84,11 @@ impl Changes {
     }
 }
 
+/// A renderer may write a number in another form.
+fn is_same(one: &Value, other: &Value) -> bool {
+    serde_json::to_value(one).ok() == serde_json::to_value(other).ok()
+}
+
 fn edited(whole: &str, index: usize, path: &[String], change: &EditKind) -> Option<String> {
     let (mark, text) = whole.split_at(if whole.starts_with('\u{feff}') { 3 } else { 0 });
     let newline = if text.contains("\r\n") { "\r\n" } else { "\n" };
@@ -111,6 +116,13 @@ fn edited(whole: &str, index: usize, path: &[String], change: &EditKind) -> Opti
             } else {
                 inserted(text, node, path.get(depth..)?, value)?
             }
+        }
+        EditKind::Quote => {
+            // Not the value, since `1.10` and `yes` are read as `1.1` and `true`. An alias is no scalar by itself.
+            let is_itself = |written: &&str| yaml::parse_values(written).is_ok_and(|own| own == [node.value.clone()]);
+            let written = serde_json::Value::from(text.get(node.bytes.clone()).filter(is_itself)?);
+            *slot(expected.get_mut(index)?, path)? = written.clone();
+            (node.bytes.clone(), written.to_string())
         }
         EditKind::Append(item)
             if node
@@ -224,6 +236,15 @@ mod tests {
         assert_eq!(set("/f/g", json!("h")), text.replace("{}", "{g: \"h\"}"));
         let appended = edit(text, "/l", EditKind::Append(json!({"j": [""], "k": ["v"]}))).unwrap();
         assert_eq!(appended, text.replace("# one", "# one\r\n  - j: [\"\"]\r\n    k: [\"v\"]"));
+    }
+
+    #[test]
+    fn what_is_quoted_keeps_its_letters() {
+        let quoted = |value: &str| edit(&format!("a: 1\n---\no: &o 5\nm: {value}"), "/m", EditKind::Quote);
+        for value in ["1.10", "yes", "0644", "True"] {
+            assert!(quoted(value).unwrap().ends_with(&format!("m: \"{value}\"")), "{value}");
+        }
+        assert_eq!(quoted("*o"), None);
     }
 
     #[test]

@@ -65,8 +65,8 @@ impl Branch {
         let own = git(&self.top, &["config", "--get", &format!("remote.{remote}.url")])
             .await
             .map_err(|_| format!("there is no remote {remote}"))?;
-        let is_mapped = checkout.options.maps.iter().any(|(mapped, _)| crate::is_same_repository(mapped, url));
-        if !is_mapped && !crate::is_same_repository(&own, url) {
+        let is_mapped = checkout.options.maps.iter().any(|(mapped, _)| model::address::is_same_repository(mapped, url));
+        if !is_mapped && !model::address::is_same_repository(&own, url) {
             return Err(format!(
                 "Argo CD deploys {}, and {remote} is {}; if they are the same, say so with --map",
                 scrub(url),

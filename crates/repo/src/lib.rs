@@ -25,7 +25,7 @@ mod walk;
 mod yaml;
 
 pub use appset::execute_template;
-pub use checkout::{Checkout, Options, is_same_repository};
+pub use checkout::{Checkout, Options};
 pub use draft::Draft;
 pub use locate::Sources;
 pub use roots::trees;

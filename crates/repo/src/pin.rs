@@ -1,13 +1,10 @@
 //! A catalog's image in Git, with the dates that name its build for readers.
 
-use std::sync::LazyLock;
-
 use model::image::Image;
 use model::kinds::CATALOG_SOURCE;
-use model::text::{enumerate, mentions};
+use model::text::{enumerate, mentions, pattern};
 use model::tree::{Manifest, Tree};
 use model::{Kind, ObjectRef};
-use regex::Regex;
 
 use crate::Draft;
 use crate::field::{Field, Line};
@@ -68,9 +65,7 @@ pub fn find<'t>(trees: &'t [Tree], name: &str, is_named: bool) -> Result<(&'t Tr
 }
 
 fn date_in(text: &str) -> Option<&str> {
-    static DATE: LazyLock<Option<Regex>> =
-        LazyLock::new(|| Regex::new(r"\b20\d\d-\d\d-\d\d\b|\b[JFMASOND][a-z]{2,8} \d\d?, 20\d\d\b").ok());
-    DATE.as_ref()?.find(text).map(|found| found.as_str())
+    pattern!(r"\b20\d\d-\d\d-\d\d\b|\b[JFMASOND][a-z]{2,8} \d\d?, 20\d\d\b").find(text).map(|found| found.as_str())
 }
 
 /// As `2026-01-15`.

@@ -11,7 +11,7 @@ use model::tree::Tree;
 use tokio::process::Command;
 
 use crate::Checkout;
-use crate::checkout::normalised;
+use model::address::normalised;
 
 const DEADLINE: Duration = Duration::from_secs(15);
 
@@ -36,7 +36,7 @@ pub enum Standing {
 pub async fn compare(checkout: &Checkout, tree: &Tree) -> Vec<Remote> {
     let mut used: BTreeMap<(&str, &str), (&Path, BTreeSet<&PathBuf>)> = BTreeMap::new();
     for (app, rendered) in tree.apps.iter().filter_map(|app| Some((app.application.as_ref()?, app))) {
-        for source in app.list("spec.sources").iter().chain([app.at("spec.source")]) {
+        for source in model::views::sources(app) {
             let (url, revision) = (source.str("repoURL"), source.text("targetRevision").unwrap_or("HEAD"));
             let folder = checkout.tied(url).or_else(|| checkout.guessed(url, source.str("path")));
             let Some(folder) = folder.filter(|_| !url.is_empty() && source.text("chart").is_none()) else { continue };

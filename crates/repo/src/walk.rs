@@ -12,8 +12,8 @@ use model::{Gap, Kind, ObjectRef, Value};
 use rayon::prelude::*;
 
 use crate::appset::Expansion;
-use crate::checkout::normalised;
 use crate::render::{self, Failure, Output, Renderer, Rendering, Request};
+use model::address::normalised;
 
 /// Ends a chart that makes a new app at every level.
 const MAX_DEPTH: usize = 16;

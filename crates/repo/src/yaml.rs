@@ -5,6 +5,7 @@ use std::io::Read;
 use std::ops::Range;
 use std::path::Path;
 
+use encoding_rs_io::DecodeReaderBytes;
 use granit_parser::{Event, Parser, ScalarStyle, Span, StrInput};
 use model::Value;
 
@@ -62,14 +63,9 @@ pub(crate) fn read_text(path: &Path) -> Result<String, String> {
     if read.map_err(|error| error.to_string())? as u64 == MAX_FILE_BYTES {
         return Err("it is larger than 32 MiB".into());
     }
-    let wide = |rest: &[u8], unit: fn([u8; 2]) -> u16| {
-        String::from_utf16_lossy(&rest.as_chunks().0.iter().map(|pair| unit(*pair)).collect::<Vec<_>>())
-    };
-    Ok(match bytes.as_slice() {
-        [0xff, 0xfe, rest @ ..] => wide(rest, u16::from_le_bytes),
-        [0xfe, 0xff, rest @ ..] => wide(rest, u16::from_be_bytes),
-        [0xef, 0xbb, 0xbf, rest @ ..] | rest => String::from_utf8_lossy(rest).into_owned(),
-    })
+    let mut decoded = Vec::new();
+    DecodeReaderBytes::new(bytes.as_slice()).read_to_end(&mut decoded).map_err(|error| error.to_string())?;
+    Ok(String::from_utf8_lossy(&decoded).into_owned())
 }
 
 /// The objects in a file, or in the YAML and JSON files of a folder.
@@ -148,8 +144,10 @@ impl<'t> Reader<'t> {
             return Err((node.line, format!("nested more than {MAX_DEPTH} levels deep")));
         }
         let anchor = match event {
-            Event::Scalar { value, style, anchor_id, .. } => {
-                node.value = scalar(&value, style);
+            Event::Scalar { value, style, anchor_id, tag, .. } => {
+                let is_text = !matches!(style, ScalarStyle::Plain { .. })
+                    || tag.is_some_and(|tag| tag.is_yaml_core_schema_tag("str"));
+                node.value = if is_text { value.as_ref().into() } else { plain(&value) };
                 anchor_id
             }
             Event::Alias { anchor_id, .. } => {
@@ -170,10 +168,11 @@ impl<'t> Reader<'t> {
             Event::MappingStart { anchor_id, .. } => {
                 while let Some(key) = self.next_inside(&mut node)? {
                     let column = key.1.start.col();
+                    let written = if let Event::Scalar { value, .. } = &key.0 { Some(value.to_string()) } else { None };
                     let key = self.node(key, depth + 1)?;
                     let value = self.next().and_then(|start| self.node(start, depth + 1))?;
                     node.children.push((
-                        key.value.to_string(),
+                        written.unwrap_or_else(|| key.value.to_string()),
                         Node { line: key.line, key: Some((key.bytes.start, column)), ..value },
                     ));
                 }
@@ -200,15 +199,13 @@ impl<'t> Reader<'t> {
     }
 }
 
-fn scalar(text: &str, style: ScalarStyle) -> Value {
-    let is_number =
-        || text.starts_with(|c: char| c.is_ascii_digit() || c == '-') && text.parse::<f64>().is_ok_and(f64::is_finite);
+/// By YAML 1.1.
+fn plain(text: &str) -> Value {
     match text {
-        _ if !matches!(style, ScalarStyle::Plain { .. }) => text.into(),
         "" | "~" | "null" | "Null" | "NULL" => Value::Null,
-        "true" | "True" | "TRUE" => Value::Bool(true),
-        "false" | "False" | "FALSE" => Value::Bool(false),
-        _ if is_number() => Value::Number(text.into()),
+        "true" | "True" | "TRUE" | "yes" | "Yes" | "YES" | "y" | "Y" | "on" | "On" | "ON" => Value::Bool(true),
+        "false" | "False" | "FALSE" | "no" | "No" | "NO" | "n" | "N" | "off" | "Off" | "OFF" => Value::Bool(false),
+        _ if model::number(text).is_some() => Value::Number(text.into()),
         _ => text.into(),
     }
 }

@@ -17,10 +17,3 @@ pub use http::{Listening, listen};
 pub use mcp::on_stdio;
 pub use notify::{Format, Webhook, notify};
 pub use reference::{openapi, reference};
-
-/// Built together with the AWS SDK, rustls has two providers, and chooses none.
-pub fn choose_cryptography() {
-    #[expect(deprecated, reason = "ring is the provider that kube brings")]
-    let provider = rustls::crypto::ring::default_provider();
-    _ = provider.install_default();
-}

@@ -49,7 +49,6 @@ impl Format {
 
 impl Webhook {
     pub fn new(format: Format, url: &str) -> Result<Self, String> {
-        crate::choose_cryptography();
         let url = Url::parse(url.trim()).ok().filter(|url| matches!(url.scheme(), "http" | "https"));
         let client =
             Client::builder().timeout(TIMEOUT).user_agent("refloat").redirect(reqwest::redirect::Policy::none());

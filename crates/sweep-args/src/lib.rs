@@ -66,7 +66,7 @@ pub struct Cli {
     #[arg(long, help_heading = CHANGING)]
     pub dry_run: bool,
 
-    /// The time allowed for the deletes; 0 means a day
+    /// The time allowed for the deletes; 0 means a day, which is the most
     #[arg(long, env = "REFLOAT_TIMEOUT", default_value = "30m", value_name = "DURATION", value_parser = parse_duration, help_heading = CHANGING)]
     pub timeout: Duration,
 }

@@ -22,7 +22,6 @@ const STEP_LIMIT: Duration = Duration::from_secs(600);
 const TELL_AFTER: Duration = Duration::from_secs(5);
 /// A live cluster's operators make machines and balancers again until its last instance is gone.
 const MAX_ROUNDS: usize = 6;
-const NO_TIMEOUT: Duration = Duration::from_secs(24 * 3600);
 
 /// What became of one install.
 #[derive(Default, Serialize)]
@@ -48,7 +47,7 @@ struct Removal<'a> {
 }
 
 pub(crate) async fn remove(aws: &Aws, request: &Request, shown: &Survey, timeout: Duration) -> (Ending, Vec<Removed>) {
-    let deadline = Instant::now() + if timeout.is_zero() { NO_TIMEOUT } else { timeout.min(NO_TIMEOUT) };
+    let deadline = Instant::now() + model::time::bounded(timeout);
     let removal = Removal { aws, request, deadline, calls: Semaphore::new(CONCURRENT_CALLS) };
     let shown: Vec<_> = shown.installs.iter().filter(|install| !install.steps.is_empty()).collect();
     let mut results: Vec<_> =

@@ -36,7 +36,7 @@ pub struct Bed {
     /// Before `folder`, so that they are gone when it is removed.
     processes: Mutex<Vec<Process>>,
     folder: TempDir,
-    server: String,
+    pub(crate) server: String,
     /// To start it again with.
     server_arguments: Vec<String>,
 }

@@ -191,7 +191,8 @@ fn scalar(text: &str, style: ScalarStyle) -> Value {
         "" | "~" | "null" => Value::Null,
         "true" => Value::Bool(true),
         "false" => Value::Bool(false),
-        _ if text.parse::<i64>().is_ok() => Value::Number(text.into()),
+        // Any other form stays text, which a snapshot stores letter for letter.
+        _ if text.parse::<i64>().is_ok_and(|number| number.to_string() == text) => Value::Number(text.into()),
         _ => text.into(),
     }
 }

@@ -44,9 +44,7 @@ impl ArgoCd {
         let server = scrub(url.trim_end_matches('/')).into_owned();
         let unusable = |why: String| Error::ArgoCd { server: server.clone(), why };
         let uri: Uri = url.parse().map_err(|_| unusable("that is not a URL".into()))?;
-        let host = uri.host().unwrap_or_default().trim_matches(['[', ']']);
-        let is_local =
-            host == "localhost" || host.parse::<std::net::IpAddr>().is_ok_and(|address| address.is_loopback());
+        let is_local = model::address::is_local(uri.host().unwrap_or_default());
         if uri.scheme_str() != Some("https") && !(is_local && uri.scheme_str() == Some("http")) {
             return Err(unusable("the token is sent only over https, or to this machine".into()));
         }

@@ -2,7 +2,7 @@
 
 use http_body_util::BodyExt;
 use model::ObjectRef;
-use model::reduce::{scrub, scrub_log};
+use model::reduce::scrub_log;
 
 use super::Cluster;
 use super::listing::segment;
@@ -31,6 +31,7 @@ impl Cluster {
         }
         Ok(lines)
     }
+
     /// Hands over each line, with known forms of secrets masked, until the container ends.
     pub async fn follow_log(
         &self,
@@ -45,12 +46,13 @@ impl Cluster {
         if !response.status().is_success() {
             return Err(response.status().to_string());
         }
-        let mut hand_over = |line: &[u8]| on_line(scrub(String::from_utf8_lossy(line).trim_end()).into_owned());
+        let mut hand_over =
+            |lines: &[u8]| scrub_log(&String::from_utf8_lossy(lines)).into_iter().for_each(&mut on_line);
         let (mut body, mut pending) = (response.into_body(), Vec::new());
         while let Some(frame) = body.frame().await {
             for &byte in frame.map_err(|error| root_cause(&error))?.data_ref().map_or(&[][..], |data| data) {
                 pending.push(byte);
-                if byte == b'\n' || pending.len() >= MAX_LINE_BYTES {
+                if (byte == b'\n' && !is_inside_a_key(&pending)) || pending.len() >= MAX_LINE_BYTES {
                     hand_over(&std::mem::take(&mut pending));
                 }
             }
@@ -60,4 +62,9 @@ impl Cluster {
         }
         Ok(())
     }
+}
+
+/// A private key is masked as a whole, so its lines are held back until its end.
+fn is_inside_a_key(lines: &[u8]) -> bool {
+    model::text::after(&String::from_utf8_lossy(lines), "PRIVATE KEY-----").is_some_and(|rest| !rest.contains("-----"))
 }

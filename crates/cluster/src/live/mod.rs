@@ -1,4 +1,4 @@
-//! A live cluster. Only `write` and `argocd` change anything, and only the executor calls them.
+//! A live cluster. Only `write` and `argocd` change anything, and only the executor changes what users own.
 //!
 //! A few paged lists give the base of a snapshot; the diagnosis then says what more it wants, and that is fetched
 //! in batches. The number of requests grows with the number of kinds, not of objects.

@@ -32,7 +32,7 @@ pub(crate) fn recover<'a>(cx: &Context<'a>, workload: &'a Object, restart_helps:
         Method::Helm => helm_rollback(cx, workload.annotation("meta.helm.sh/release-namespace")?, &owner.name?),
         Method::Flux => {
             let id = owner.object.filter(|_| cx.facts.origin == Origin::Live)?;
-            let source = cx.lookup(id.as_kind(), &id.namespace, &id.name).found()?;
+            let source = cx.find(&id).found()?;
             Some(Step::new(
                 source,
                 Action::Reconcile { at: None },

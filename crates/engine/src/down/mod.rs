@@ -150,7 +150,7 @@ async fn clear(run: &mut Run<'_>, held: &[ObjectRef], focus: &mut Focus) -> Resu
     // A diagnosis does not read every kind by itself.
     run.observer.ask(|inventory| held.iter().for_each(|id| _ = inventory.find(id))).await;
     let mut report: Report = (*run.observer.report(Duration::ZERO).await).clone();
-    report.causes.retain(|cause| cause.blocks.iter().chain([&cause.object]).any(|object| held.contains(object)));
+    report.causes.retain(|cause| cause.objects().any(|object| held.contains(object)));
     report.causes.iter_mut().for_each(|cause| (cause.background, cause.severity) = (false, model::Severity::Error));
     let planner = |inventory: &Inventory<'_>| {
         let mut plan =

@@ -10,7 +10,7 @@ use plan::down::Target;
 
 use super::DownRequest;
 use crate::Error;
-use crate::diagnosis::find_app;
+use crate::request::find_app;
 
 /// The inner `Err` says that there is no such thing, which is what was asked for.
 pub(super) fn target(

@@ -1,6 +1,6 @@
 //! Waits. Each says what it waits for, diagnoses it when it runs long, and ends.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 use std::time::Duration;
 
 use model::Severity;
@@ -11,6 +11,7 @@ use tokio::time::Instant;
 
 use super::step::Version;
 use super::{Executor, Halt};
+use crate::obstacles::Obstacles;
 
 /// A shorter wait is not worth a line.
 const SILENT_FOR: Duration = Duration::from_secs(2);
@@ -31,7 +32,7 @@ impl Executor<'_> {
     pub(super) async fn wait(&self, task: &Task, step: &Step, written: Version) -> Result<(), Halt> {
         let (observer, patience) = (&self.run.observer, goal::patience(&step.action, self.run.change.wait));
         let mut narration = Narration { started: Instant::now(), said: BTreeSet::new() };
-        let mut obstacles: BTreeMap<String, Instant> = BTreeMap::new();
+        let mut obstacles = Obstacles::default();
         // What has only just been written may not be in the view yet, and an old view may look ready.
         // What is gone from an old view is gone.
         let is_removal = step.action == Action::Await { until: Until::Gone } && step.uid.is_some();
@@ -52,10 +53,10 @@ impl Executor<'_> {
             if patience.is_none() && waited > SILENT_FOR {
                 let report = observer.report(DIAGNOSE_EVERY).await;
                 let causes = report.causes.iter().filter(|cause| goal::is_in_the_way(cause, step));
-                let mut standing = BTreeMap::new();
-                for cause in causes.filter(|cause| cause.severity == Severity::Error || waited > LONG) {
-                    let since = obstacles.get(&cause.id).copied().unwrap_or_else(Instant::now);
-                    if since.elapsed() > DIAGNOSE_EVERY && narration.said.insert(cause.id.clone()) {
+                let causes = causes.filter(|cause| cause.severity == Severity::Error || waited > LONG);
+                obstacles.update(causes.clone());
+                for cause in causes {
+                    if obstacles.age(cause) > DIAGNOSE_EVERY && narration.said.insert(cause.id.clone()) {
                         self.tell(Progress::Held {
                             object: step.object.clone(),
                             rule: cause.rule,
@@ -63,13 +64,11 @@ impl Executor<'_> {
                         });
                     }
                     if cause.severity == Severity::Error
-                        && since.elapsed() > goal::tolerance(cause, self.run.repairs && cause.id != task.id)
+                        && obstacles.age(cause) > goal::tolerance(cause, self.run.repairs && cause.id != task.id)
                     {
                         return Err(Halt::Blocked(Box::new(cause.clone())));
                     }
-                    standing.insert(cause.id.clone(), since);
                 }
-                obstacles = standing;
             }
             self.pass_time(&mut narration, what).await?;
         }

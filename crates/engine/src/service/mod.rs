@@ -5,7 +5,7 @@
 //!              └───► leader: incidents ─► workflows ─► the executor
 //! ```
 //!
-//! Replicas share nothing but the Incidents. Any of them answers, and queues a workflow; only the leader runs one.
+//! Replicas share only what is stored in the cluster. Any of them answers, and queues a workflow; only the leader runs one.
 
 mod access;
 mod alerts;

@@ -66,7 +66,7 @@ impl Service {
             let inventory = Inventory::new(&view.snapshot);
             let resource = |row: Row<'_>| {
                 let object = row.id_in(&view.snapshot);
-                let live = view.snapshot.get(object.as_kind(), &object.namespace, &object.name);
+                let live = view.snapshot.object(&object);
                 let live = live.filter(|_| app.deploys_to(&view.snapshot) && sight.sees(&object));
                 let unready = live.and_then(|live| readiness::of(&inventory, live)).map(|unready| unready.state);
                 let trouble = unready.or(row.bad_health().map(String::from));
@@ -81,7 +81,7 @@ impl Service {
                     .collect::<Vec<_>>()
                     .join(", ")
             };
-            let holding = view.report.causes.iter().filter(|cause| cause.object == id || cause.blocks.contains(&id));
+            let holding = view.report.causes.iter().filter(|cause| cause.involves(&id));
             Ok(Application {
                 project: app.project().into(),
                 sync: app.sync_status().into(),

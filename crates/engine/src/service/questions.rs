@@ -16,7 +16,7 @@ use model::{Object, ObjectRef, Severity};
 use super::sight::{Sight, unknown_cause};
 use super::view::View;
 use super::{Caller, Refusal, Service};
-use crate::diagnosis::{find_app, options};
+use crate::request::{find_app, options};
 use crate::{CheckRequest, Config, Repository, Request};
 
 /// For `/metrics`.

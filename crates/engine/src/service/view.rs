@@ -25,8 +25,7 @@ const QUIET: Duration = Duration::from_millis(250);
 /// Grace periods run out without any event, and what is fetched on demand is not watched.
 const REFRESH: Duration = Duration::from_secs(10);
 const RETRY: Duration = Duration::from_secs(2);
-/// A list that failed is tried again this often, and one that was forbidden ten times as seldom.
-const MEND: Duration = Duration::from_secs(120);
+
 const MAX_PLANS: usize = 200;
 
 pub(super) struct View {
@@ -62,28 +61,23 @@ impl Service {
             }
             sleep(RETRY).await;
         };
-        let (mut extras, mut read) = (None, Instant::now());
+        let mut extras = None;
         loop {
             base.snapshot.facts.captured_at = Some(base.cluster.now());
             let started = Instant::now();
             self.publish(self.diagnose_live(&base, &mut extras).await);
-            let gaps = &base.snapshot.facts.gaps;
-            let is_settled = gaps.iter().all(|gap| gap.why.starts_with("forbidden") || gap.why.contains("the setting"));
-            let mends = !gaps.is_empty() && read.elapsed() > MEND * if is_settled { 10 } else { 1 };
+
             // On a very large cluster, half of the time stays for everything else.
             if base.follow(QUIET.max(started.elapsed().min(REFRESH)), REFRESH).await {
-                if !mends {
-                    continue;
-                }
-            } else {
-                self.current.send_modify(|current| current.outages += u64::from(base.is_lost));
-                sleep(RETRY / 2).await;
+                continue;
             }
+            self.current.send_modify(|current| current.outages += u64::from(base.is_lost));
+            sleep(RETRY / 2).await;
             while let Err(error) = self.read_again(&mut base).await {
                 self.report_trouble(&error);
                 sleep(RETRY).await;
             }
-            (extras, read) = (None, Instant::now());
+            extras = None;
         }
     }
 
@@ -91,12 +85,15 @@ impl Service {
     async fn first_reading(&self) -> Result<Option<Base>, Error> {
         let Reading { snapshot, cluster } =
             self.options.source.read(EVERY_LAYER, self.options.namespace.as_deref()).await?;
-        diagnosis::options(&snapshot, &Request { namespace: self.options.namespace.clone(), ..Request::default() })?;
+        crate::request::options(
+            &snapshot,
+            &Request { namespace: self.options.namespace.clone(), ..Request::default() },
+        )?;
         if let Some(cluster) = cluster {
             require_central_kinds(&snapshot)?;
             return Ok(Some(Base::new(cluster, snapshot)));
         }
-        diagnosis::check_dump(&snapshot)?;
+        crate::request::check_dump(&snapshot)?;
         let report = diagnose::diagnose(&snapshot, &self.diagnosing(Scope::default())).report;
         self.publish(self.complete(None, snapshot, report, Arc::default()));
         Ok(None)

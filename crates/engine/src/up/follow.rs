@@ -18,6 +18,7 @@ use tokio::time::Instant;
 use super::timeline::Timeline;
 use crate::Error;
 use crate::executor::Executor;
+use crate::obstacles::Obstacles;
 use crate::run::Run;
 
 const DIAGNOSE_EVERY: Duration = Duration::from_secs(2);
@@ -49,8 +50,7 @@ struct Follower<'a> {
     suspended: Vec<Journal>,
     running: BTreeMap<String, Task>,
     attempts: BTreeMap<String, Attempt>,
-    /// Since when each cause has been in the way.
-    standing: BTreeMap<String, Instant>,
+    obstacles: Obstacles,
     told: BTreeSet<String>,
     headway: (usize, Instant),
     parts: Vec<Part>,
@@ -79,7 +79,7 @@ pub(super) async fn follow(
         suspended,
         running: BTreeMap::new(),
         attempts: BTreeMap::new(),
-        standing: BTreeMap::new(),
+        obstacles: Obstacles::default(),
         told: BTreeSet::new(),
         headway: (0, Instant::now()),
         parts: Vec::new(),
@@ -139,14 +139,10 @@ impl Follower<'_> {
             report = (*run.observer.report(if has_news { Duration::ZERO } else { DIAGNOSE_EVERY }).await).clone();
         }
         report.causes.retain(|cause| {
-            let is_own_record = matches!(cause.rule, "pause-held" | "journal-unfinished");
-            !is_own_record && survey.standings.iter().any(|standing| standing.is_open() && holds(cause, standing))
+            !cause.is_own_record()
+                && survey.standings.iter().any(|standing| standing.is_open() && holds(cause, standing))
         });
-        self.standing = report
-            .causes
-            .iter()
-            .map(|cause| (cause.id.clone(), self.standing.get(&cause.id).copied().unwrap_or_else(Instant::now)))
-            .collect();
+        self.obstacles.update(&report.causes);
         let included = survey.standings.iter().filter(|standing| standing.part.phase != Phase::Skipped);
         let ours: Vec<_> = included.flat_map(|standing| standing.subjects.iter().cloned()).collect();
         let planner = |inventory: &Inventory<'_>| {
@@ -189,7 +185,7 @@ impl Follower<'_> {
             Some(Action::Refresh { .. }) => _ = self.memory.refreshed.insert(task.object.clone()),
             _ => {}
         }
-        if let Some(attempt) = self.attempts.get_mut(&key(task)) {
+        if let Some(attempt) = self.attempts.get_mut(&task.attempt()) {
             (attempt.ended, attempt.failure) =
                 (Instant::now(), result.notes.last().filter(|_| result.verdict == Verdict::Failed).cloned());
             // It did not get as far as its purpose, so nothing speaks against another try.
@@ -208,16 +204,15 @@ impl Follower<'_> {
         self.running.contains_key(&task.id)
             || self
                 .attempts
-                .get(&key(task))
+                .get(&task.attempt())
                 .is_none_or(|attempt| attempt.count < MAX_TRIES && (is_apply || attempt.headway < self.headway.0))
     }
 
-    fn age(&self, cause: &Cause) -> Duration {
-        self.standing.get(&cause.id).map(Instant::elapsed).unwrap_or_default()
-    }
-
     fn mark_held(&mut self, survey: &mut Survey, report: &Report, repairs: &Plan) {
-        let is_repaired = |cause: &Cause| repairs.tasks.iter().any(|task| task.id == cause.id);
+        // Half-way through a repair, the report still has its cause, and there is nothing left to plan.
+        let is_repaired = |cause: &Cause| {
+            self.running.contains_key(&cause.id) || repairs.tasks.iter().any(|task| task.id == cause.id)
+        };
         let lasting: Vec<_> =
             report.causes.iter().filter(|cause| cause.severity > Severity::Info && !is_repaired(cause)).collect();
         for standing in survey.standings.iter_mut().filter(|standing| standing.part.phase == Phase::Waiting) {
@@ -230,7 +225,7 @@ impl Follower<'_> {
             if is_tended {
                 continue;
             }
-            if let Some(attempt) = standing.tasks.iter().find_map(|task| self.attempts.get(&key(task))) {
+            if let Some(attempt) = standing.tasks.iter().find_map(|task| self.attempts.get(&task.attempt())) {
                 standing.hold(attempt.failure.clone().unwrap_or("it is still not in sync after its sync".into()));
             }
             for cause in lasting.iter().filter(|cause| holds(cause, standing)).collect::<Vec<_>>() {
@@ -240,11 +235,14 @@ impl Follower<'_> {
                     () if standing.is_retrying => NEXT_RETRY,
                     () => BEFORE_TELLING,
                 };
-                let is_due = self.age(cause) > if cause.transient { tolerance(cause, false) } else { BEFORE_TELLING };
+                let is_due =
+                    self.obstacles.age(cause) > if cause.transient { tolerance(cause, false) } else { BEFORE_TELLING };
                 if is_due && standing.awaits.is_empty() && self.told.insert(cause.id.clone()) {
                     self.tell(Progress::Needs(Box::new((*cause).clone())));
                 }
-                if self.age(cause) > patience && (!standing.is_retrying || self.headway.1.elapsed() > patience) {
+                if self.obstacles.age(cause) > patience
+                    && (!standing.is_retrying || self.headway.1.elapsed() > patience)
+                {
                     standing.hold(cause.summary.clone());
                 }
             }
@@ -295,7 +293,7 @@ impl Follower<'_> {
     async fn due(&mut self, survey: Survey, report: &Report, mut repairs: Vec<Task>) -> Vec<Task> {
         repairs.retain(|task| {
             let cause = report.causes.iter().find(|cause| cause.id == task.id);
-            task.resumed || cause.is_some_and(|cause| self.age(cause) > tolerance(cause, true))
+            task.resumed || cause.is_some_and(|cause| self.obstacles.age(cause) > tolerance(cause, true))
         });
         let suspensions =
             if survey.is_finished() || !self.run.change.wait { Vec::new() } else { survey.suspensions.clone() };
@@ -305,14 +303,18 @@ impl Follower<'_> {
             let is_busy = self.running.values().any(|other| {
                 other.id == task.id || other.targets().iter().any(|target| task.targets().contains(target))
             });
-            let is_early =
-                self.attempts.get(&key(&task)).is_some_and(|attempt| attempt.ended.elapsed() < BEFORE_APPLYING_AGAIN);
+            let is_early = self
+                .attempts
+                .get(&task.attempt())
+                .is_some_and(|attempt| attempt.ended.elapsed() < BEFORE_APPLYING_AGAIN);
             if is_busy || is_early || !self.may_try(&task) || !self.journal(&task).await {
                 continue;
             }
-            let count = self.attempts.get(&key(&task)).map_or(0, |attempt| attempt.count) + 1;
-            self.attempts
-                .insert(key(&task), Attempt { count, headway: self.headway.0, ended: Instant::now(), failure: None });
+            let count = self.attempts.get(&task.attempt()).map_or(0, |attempt| attempt.count) + 1;
+            self.attempts.insert(
+                task.attempt(),
+                Attempt { count, headway: self.headway.0, ended: Instant::now(), failure: None },
+            );
             self.running.insert(task.id.clone(), task.clone());
             due.push(task);
         }
@@ -371,10 +373,5 @@ impl Follower<'_> {
 }
 
 fn holds(cause: &Cause, standing: &Standing) -> bool {
-    cause.blocks.iter().chain([&cause.object]).any(|object| standing.subjects.contains(object))
-}
-
-/// Finishing a journal does not use up a try of its cause.
-fn key(task: &Task) -> String {
-    format!("{}{}", if task.resumed { "journal " } else { "" }, task.id)
+    cause.objects().any(|object| standing.subjects.contains(object))
 }

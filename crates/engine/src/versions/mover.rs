@@ -6,13 +6,14 @@ use std::time::Duration;
 use cluster::live::WriteError;
 use model::change::{Ending, Outcome, Plan, Progress, Task, TaskResult, Upgrade, UpgradeStage, Verdict};
 use model::kinds::{CRD, POD};
-use model::report::Report;
+use model::report::{Cause, Report};
 use model::{Kind, ObjectRef, Resource, Severity};
 use plan::upgrade::{Definition, Offer, Operator, Server, Sight};
 
 use tokio::time::Instant;
 
 use crate::Error;
+use crate::obstacles::Obstacles;
 use crate::run::Run;
 
 const PACKAGE_MANIFEST: Kind<'static> = Kind::new("packages.operators.coreos.com", "PackageManifest");
@@ -224,7 +225,7 @@ impl<'a> Mover<'a> {
 
     pub(super) async fn until(&self, look: impl AsyncFn() -> Sight) -> Result<(), Halt> {
         let (run, mut said, mut tries) = (&self.run, BTreeSet::new(), BTreeMap::<String, usize>::new());
-        let (mut idle_since, mut obstacles) = (None, BTreeMap::<String, Instant>::new());
+        let (mut idle_since, mut obstacles) = (None, Obstacles::default());
         let noticing = run.observer.options.grace.clamp(NOTICING.0, NOTICING.1);
         _ = run.observer.catch_up().await;
         loop {
@@ -251,13 +252,11 @@ impl<'a> Mover<'a> {
                 }
                 Sight::Waiting(what, object) => {
                     let report = run.observer.report(DIAGNOSE_EVERY).await;
-                    let earlier = std::mem::take(&mut obstacles);
-                    for cause in &in_the_way(&report, &[object]).causes {
-                        let since = earlier.get(&cause.id).copied().unwrap_or_else(Instant::now);
-                        if since.elapsed() > plan::goal::tolerance(cause, false) {
-                            return Err(Halt::Failed(cause.summary.clone()));
-                        }
-                        obstacles.insert(cause.id.clone(), since);
+                    let causes = in_the_way(&report, &[object]).causes;
+                    obstacles.update(&causes);
+                    let is_lasting = |cause: &&Cause| obstacles.age(cause) > plan::goal::tolerance(cause, false);
+                    if let Some(cause) = causes.iter().find(is_lasting) {
+                        return Err(Halt::Failed(cause.summary.clone()));
                     }
                     what
                 }
@@ -335,9 +334,8 @@ impl<'a> Mover<'a> {
 fn in_the_way(report: &Report, objects: &[ObjectRef]) -> Report {
     let mut report = report.clone();
     report.causes.retain(|cause| {
-        let is_own_record = matches!(cause.rule, "pause-held" | "journal-unfinished");
-        let is_held = cause.blocks.iter().chain([&cause.object]).any(|object| objects.contains(object));
-        cause.severity > Severity::Info && !is_own_record && is_held
+        let is_held = cause.objects().any(|object| objects.contains(object));
+        cause.severity > Severity::Info && !cause.is_own_record() && is_held
     });
     report.causes.iter_mut().for_each(|cause| cause.background = false);
     report

@@ -48,9 +48,7 @@ impl Work {
         // The root whose apps are the cluster's.
         let likeness = |inventory: &model::Inventory<'_>| -> Vec<usize> {
             let is_live = |app: &&model::tree::Manifest| {
-                let path = |app: &model::Value| {
-                    app.list("spec.sources").first().unwrap_or(app.at("spec.source")).str("path").to_owned()
-                };
+                let path = |app| model::views::sources(app).first().map(|source| source.str("path"));
                 inventory
                     .all(model::kinds::APPLICATION)
                     .any(|live| live.name() == app.name() && path(live) == path(app))
@@ -86,7 +84,7 @@ impl Work {
     /// A push must bring Argo CD this one commit, and no other.
     pub(super) async fn compare(&self, record: &Upgrade) -> Result<(), Error> {
         let apps = declarers(&self.tree, record);
-        let sources = apps.flat_map(|app| app.list("spec.sources").iter().chain([app.at("spec.source")]));
+        let sources = apps.flat_map(|app| model::views::sources(app));
         let origins = sources.filter(|one| one.has("path")).map(|one| (one.str("repoURL"), one.str("targetRevision")));
         for (url, revision) in origins.collect::<BTreeSet<_>>() {
             self.branch.leads_to(&self.checkout, url, revision).await.map_err(Error::Request)?;

@@ -47,8 +47,8 @@ pub fn refusal(inventory: &Inventory<'_>, step: &Step) -> Option<String> {
         return Some(format!("refloat does not do that to a {}", kind.name));
     }
     // What is gone or has been replaced is found out, and left alone, when the step runs.
-    let is_meant = |object: &&Object| step.uid.is_none() || object.text("metadata.uid") == step.uid.as_deref();
-    match inventory.lookup(kind, &step.object.namespace, &step.object.name) {
+    let is_meant = |object: &&Object| step.means(object);
+    match inventory.find(&step.object) {
         // Its namespace or its kind may not be there yet.
         Lookup::Unknown if matches!(step.action, Action::Apply { .. }) => None,
         Lookup::Unknown => Some(format!("{} cannot be read, so its owner is not known", step.object)),
@@ -143,7 +143,7 @@ fn is_ownerless<'a>(inventory: &Inventory<'a>, object: &'a Object) -> bool {
     match (owner.method, owner.object) {
         (Method::Manual, _) => true,
         (_, Some(id)) => {
-            let lookup = inventory.lookup(id.as_kind(), &id.namespace, &id.name);
+            let lookup = inventory.find(&id);
             lookup.is_absent() || lookup.found().is_some_and(Object::is_terminating)
         }
         (_, None) => false,

@@ -79,6 +79,11 @@ impl Step {
         }
     }
 
+    /// An object that was made again under the same name is another.
+    pub fn means(&self, object: &Object) -> bool {
+        self.uid.is_none() || object.text("metadata.uid") == self.uid.as_deref()
+    }
+
     /// For an object that does not exist, or is only watched.
     pub fn on_name(object: ObjectRef, action: Action, reason: impl Into<String>) -> Self {
         let risk = action.least_risk(object.as_kind());
@@ -160,6 +165,11 @@ impl Task {
     pub fn new(id: impl Into<String>, object: &ObjectRef, title: impl Into<String>, steps: Vec<Step>) -> Self {
         let (id, title, object) = (id.into(), title.into(), object.clone());
         Task { id, rule: None, title, object, steps, needs: Vec::new(), layer: 0, resumed: false }
+    }
+
+    /// What its tries are counted by. Finishing a journal must not use up a try of its cause.
+    pub fn attempt(&self) -> String {
+        format!("{}{}", if self.resumed { "journal " } else { "" }, self.id)
     }
 
     pub fn writes(&self) -> impl Iterator<Item = &Step> + Clone {

@@ -26,7 +26,7 @@ pub fn pause<'a>(inventory: &Inventory<'a>, app: App<'a>, by: &str) -> Result<Ve
         let id = &link.object;
         let holder = Holder { app: app.id().clone(), height, by: by.into() };
         let reason = format!("it would turn auto-sync of {} on again", app.name());
-        let Some(object) = inventory.get(id.as_kind(), &id.namespace, &id.name) else { break };
+        let Some(object) = inventory.object(id) else { break };
         steps.push(match object.kind() {
             APPLICATION if height == 0 => {
                 Step::new(object, Action::Pause { holder, generated: None }, "so that nothing is synced meanwhile")

@@ -132,7 +132,7 @@ pub fn of<'a>(inventory: &Inventory<'a>, object: &'a Object) -> Ownership {
         let Some(next) = claim.next.filter(is_new) else { break };
         let id = next.object.clone();
         chain.push(next);
-        match inventory.lookup(id.as_kind(), &id.namespace, &id.name).found() {
+        match inventory.find(&id).found() {
             Some(found) => current = found,
             None => {
                 owner = owner.or_else(|| Claim::unknown(format!("its owner {id} could not be read")).owner);

@@ -36,7 +36,7 @@ pub(super) fn of(object: &Object) -> Value {
             note("makes", made_by_script(object));
             note("drift", drift(object));
             note("annotations", annotation_names(object).filter(|_| !object.has(KEY)).collect());
-            note("secrets", produced_secret(object).filter(|_| !object.has(KEY)).into_iter().collect());
+            note("secrets", crate::views::produced_secret(object).filter(|_| !object.has(KEY)).into_iter().collect());
         }
     }
     facts
@@ -87,16 +87,6 @@ fn ofed_example(csv: &Object) -> Value {
         examples.as_list().iter().map(|example| example.at("spec.ofedDriver")).find(|driver| !driver.is_null());
     let fields = ["repository", "image", "version"].into_iter();
     Value::map(fields.filter_map(|field| Some((field.into(), driver?.text(field)?.into()))).collect())
-}
-
-/// The name of the Secret that a well-known kind exists to make.
-fn produced_secret(object: &Object) -> Option<&str> {
-    match (object.kind().group, object.kind().name) {
-        ("cert-manager.io", "Certificate") => object.text("spec.secretName"),
-        ("external-secrets.io", "ExternalSecret") => object.text("spec.target.name").or(Some(object.name())),
-        ("bitnami.com", "SealedSecret") => Some(object.name()),
-        _ => None,
-    }
 }
 
 fn planned_definitions(plan: &Object) -> Value {

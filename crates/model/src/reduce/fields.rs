@@ -15,8 +15,7 @@ const METADATA: &str = "apiVersion kind metadata{
         argocd.argoproj.io/hook-delete-policy argocd.argoproj.io/sync-wave argocd.argoproj.io/sync-options
         argocd.argoproj.io/skip-reconcile argocd.argoproj.io/deletion-approved argocd.argoproj.io/refresh
         helm.sh/resource-policy helm.sh/hook meta.helm.sh/release-name meta.helm.sh/release-namespace kustomize.toolkit.fluxcd.io/reconcile
-        operatorframework.io/managed-by olm.generated-by olm.operatorGroup olm.operatorNamespace
-        olm.operatorframework.io/exclude-global-namespace-resolution
+        operatorframework.io/managed-by olm.generated-by olm.operatorNamespace
         machineconfiguration.openshift.io/currentConfig machineconfiguration.openshift.io/desiredConfig
         machineconfiguration.openshift.io/currentImage machineconfiguration.openshift.io/desiredImage
         machineconfiguration.openshift.io/state machineconfiguration.openshift.io/reason
@@ -40,7 +39,7 @@ const PARTS: [(&str, &str); 9] = [
     ("$CONDITIONS", "conditions{type status reason message lastTransitionTime lastUpdateTime observedGeneration}"),
     ("$CONTAINER_STATUS", "name ready restartCount state{$STATE} lastState{$STATE}"),
     ("$STATE", "waiting{reason message} running{startedAt} terminated{reason exitCode finishedAt}"),
-    ("$CONTAINER", "name image restartPolicy resources{requests limits} readinessProbe{periodSeconds}"),
+    ("$CONTAINER", "name image resources{requests limits}"),
     ("$SOURCE", "repoURL path chart targetRevision ref"),
     (
         "$OPERATION",
@@ -72,8 +71,8 @@ const BY_KIND: &[(Kind<'static>, &str)] = &[
     ),
     (
         POD,
-        "spec{nodeName serviceAccountName nodeSelector tolerations{key operator value effect} schedulingGates
-        affinity{nodeAffinity{requiredDuringSchedulingIgnoredDuringExecution}} imagePullSecrets{name}
+        "spec{nodeName serviceAccountName nodeSelector tolerations{key operator value effect}
+        affinity{nodeAffinity{requiredDuringSchedulingIgnoredDuringExecution}}
         initContainers{$CONTAINER} containers{$CONTAINER} volumes{name persistentVolumeClaim{claimName}
         ephemeral{volumeClaimTemplate{metadata{name}}} secret{secretName optional} configMap{name optional}}}
         status{phase reason message $CONDITIONS initContainerStatuses{$CONTAINER_STATUS}
@@ -87,9 +86,9 @@ const BY_KIND: &[(Kind<'static>, &str)] = &[
     (
         DAEMON_SET,
         "spec{selector $TEMPLATE updateStrategy{type}} status{observedGeneration desiredNumberScheduled
-        currentNumberScheduled numberReady updatedNumberScheduled}",
+        currentNumberScheduled numberReady}",
     ),
-    (JOB, "spec{suspend $TEMPLATE} status{active succeeded failed startTime completionTime $CONDITIONS}"),
+    (JOB, "spec{suspend $TEMPLATE} status{active succeeded failed startTime $CONDITIONS}"),
     (CRON_JOB, "spec{suspend} status{lastSuccessfulTime}"),
     (CLAIM, "spec{storageClassName volumeName} status{phase}"),
     (VOLUME, "spec{persistentVolumeReclaimPolicy csi{driver}} status{phase}"),
@@ -100,7 +99,7 @@ const BY_KIND: &[(Kind<'static>, &str)] = &[
     (ENDPOINT_SLICE, "endpoints{conditions{ready}}"),
     (
         BUDGET,
-        "spec{selector minAvailable maxUnavailable unhealthyPodEvictionPolicy}
+        "spec{selector maxUnavailable unhealthyPodEvictionPolicy}
         status{disruptionsAllowed currentHealthy desiredHealthy expectedPods}",
     ),
     (MUTATING_WEBHOOKS, WEBHOOKS),
@@ -121,7 +120,7 @@ const BY_KIND: &[(Kind<'static>, &str)] = &[
         resources{group kind namespace name status health{status message} hook requiresPruning syncWave
         requiresDeletionConfirmation}
         operationState{phase message startedAt finishedAt retryCount operation{$OPERATION} syncResult{revision revisions
-        resources{group kind namespace name status syncPhase hookType hookPhase message}}}}",
+        resources{group kind namespace name status hookType hookPhase message}}}}",
     ),
     (
         APP_PROJECT,
@@ -147,23 +146,23 @@ const BY_KIND: &[(Kind<'static>, &str)] = &[
         status{phase reason message lastTransitionTime conditions{phase lastTransitionTime}
         requirementStatus{group kind name status message}}",
     ),
-    (CATALOG_SOURCE, "spec{sourceType image address} status{reason message connectionState{lastObservedState}}"),
+    (CATALOG_SOURCE, "spec{image address} status{reason message connectionState{lastObservedState}}"),
     (OPERATOR_GROUP, "spec{targetNamespaces selector serviceAccountName} status{namespaces $CONDITIONS}"),
     (
         CLUSTER_EXTENSION,
         "spec{namespace source{catalog{packageName version channels}}}
         status{$CONDITIONS install{bundle{name version}}}",
     ),
-    (CLUSTER_CATALOG, "spec{availabilityMode source{image{ref}}} status{$CONDITIONS}"),
+    (CLUSTER_CATALOG, "spec{source{image{ref}}} status{$CONDITIONS}"),
     (CLUSTER_OPERATOR, "status{$CONDITIONS relatedObjects{group resource namespace name}}"),
     (
         CLUSTER_VERSION,
-        "spec{desiredUpdate{version}} status{$CONDITIONS desired{version} history{state version startedTime}}",
+        "spec{desiredUpdate{version}} status{$CONDITIONS desired{version} history{state version}}",
     ),
     (
         POOL,
         "spec{paused nodeSelector maxUnavailable configuration{name source{name}}} status{observedGeneration
-        configuration{name} machineCount updatedMachineCount readyMachineCount unavailableMachineCount
+        configuration{name} machineCount updatedMachineCount unavailableMachineCount
         degradedMachineCount $CONDITIONS}",
     ),
     (SRIOV_NODE_STATE, "status{syncStatus lastSyncError}"),

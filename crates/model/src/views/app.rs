@@ -13,6 +13,18 @@ view!(App);
 #[derive(Clone, Copy, Debug)]
 pub struct Row<'a>(pub &'a Value);
 
+/// Of an Application, live or declared, or of the template of a set. With `sources`, Argo CD ignores `source`.
+pub fn sources(app: &Value) -> &[Value] {
+    match app.list("spec.sources") {
+        [] if app.has("spec.source") => std::slice::from_ref(app.at("spec.source")),
+        sources => sources,
+    }
+}
+
+pub fn auto_syncs(app: &Value) -> bool {
+    app.has("spec.syncPolicy.automated") && app.str("spec.syncPolicy.automated.enabled") != "false"
+}
+
 impl<'a> App<'a> {
     pub const HOOK_FINALIZER: &'static str = "argocd.argoproj.io/hook-finalizer";
 
@@ -59,10 +71,7 @@ impl<'a> App<'a> {
     }
 
     pub fn sources(self) -> &'a [Value] {
-        match self.0.list("spec.sources") {
-            [] if self.has("spec.source") => std::slice::from_ref(self.0.at("spec.source")),
-            sources => sources,
-        }
+        sources(self.0)
     }
 
     pub fn sync_status(self) -> &'a str {
@@ -74,7 +83,7 @@ impl<'a> App<'a> {
     }
 
     pub fn auto_syncs(self) -> bool {
-        self.has("spec.syncPolicy.automated") && self.str("spec.syncPolicy.automated.enabled") != "false"
+        auto_syncs(self.0)
     }
 
     pub fn is_skipped(self) -> bool {

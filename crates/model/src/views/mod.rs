@@ -5,14 +5,16 @@ mod gpu;
 mod node;
 mod olm;
 mod pod;
+mod secret;
 mod service;
 mod window;
 
-pub use app::{App, Row};
+pub use app::{App, Row, auto_syncs, sources};
 pub use gpu::{GpuPolicy, is_ofed_version};
 pub use node::{Budget, Node, Pool};
 pub use olm::{Csv, Plan, Subscription};
 pub use pod::{Container, Job, Pod, workload_of};
+pub use secret::produced_secret;
 pub use service::{Backend, Webhook};
 pub use window::closed_window;
 

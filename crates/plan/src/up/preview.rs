@@ -1,11 +1,15 @@
 //! The plan of `up` as it is shown and confirmed. Which repairs and second syncs it takes cannot be known before.
 
+use model::Value;
+use model::address::normalised;
 use model::change::{Action, Plan, Step, Task};
 use model::kinds::*;
 use model::packages::GITOPS;
+use model::reduce::scrub;
 use model::report::Risk;
 use model::text::{counted, enumerate, enumerate_up_to};
 use model::tree::{Manifest, Rendered, Tree};
+use model::views::{auto_syncs, sources};
 use model::{Inventory, ObjectRef};
 
 use super::{Intent, Memory, Stage, Survey, start};
@@ -104,12 +108,14 @@ fn await_ready(object: ObjectRef) -> Step {
 fn usurps(inventory: &Inventory<'_>, step: &Step) -> Option<String> {
     let Action::Apply { manifest } = &step.action else { return None };
     let live = inventory.find(&step.object).found().filter(|live| live.kind() == APPLICATION)?;
-    let (source, wanted) = (live.at("spec.source"), &manifest.open()["spec"]["source"]);
-    let plain = |text: &str| model::reduce::scrub(text).trim_end_matches('/').trim_end_matches(".git").to_lowercase();
-    let differs = |field: &str| plain(source.str(field)) != plain(wanted[field].as_str().unwrap_or_default());
-    let (path, url) = (source.str("path"), source.str("repoURL"));
-    (differs("repoURL") || differs("path"))
-        .then(|| format!("it now deploys {path} of {url}; --allow disruptive replaces that"))
+    let wanted: Value = serde_json::from_value(manifest.open().clone()).unwrap_or_default();
+    let place = |source: &Value| {
+        let path = source.text("chart").unwrap_or(source.str("path")).trim_start_matches("./").trim_end_matches('/');
+        (path.to_owned(), normalised(&scrub(source.str("repoURL"))))
+    };
+    let kept: Vec<_> = sources(&wanted).iter().map(place).collect();
+    let lost = sources(live).iter().find(|source| !kept.contains(&place(source)))?;
+    Some(format!("it now deploys {} of {}; --allow disruptive replaces that", place(lost).0, lost.str("repoURL")))
 }
 
 fn suspension(inventory: &Inventory<'_>, intent: &Intent, memory: &Memory) -> Option<Task> {
@@ -152,8 +158,7 @@ fn add_apps(plan: &mut Plan, inventory: &Inventory<'_>, tree: &Tree, intent: &In
 }
 
 fn steps(inventory: &Inventory<'_>, intent: &Intent, rendered: &Rendered, app: &Manifest) -> Vec<Step> {
-    let is_manual =
-        app.at("spec.syncPolicy.automated").is_null() || app.str("spec.syncPolicy.automated.enabled") == "false";
+    let is_manual = !auto_syncs(app);
     let action = Action::Sync { after: None, revisions: Vec::new(), prune: false, extras: Vec::new(), always: false };
     let sync =
         is_manual.then(|| Step::on_name(app.id.clone(), action, "it has no auto-sync; once what it needs is ready"));

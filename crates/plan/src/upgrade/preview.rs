@@ -50,7 +50,7 @@ pub fn preview(
     for cause in report.iter().flat_map(|report| &report.causes).filter(|cause| cause.severity == Severity::Error) {
         // These are what an upgrade is for.
         let is_cured = cause.object.as_kind() == INSTALL_PLAN && cause.rule.contains("approval");
-        if !is_cured && cause.blocks.iter().chain([&cause.object]).any(|object| subjects.contains(object)) {
+        if !is_cured && cause.objects().any(|object| subjects.contains(object)) {
             plan.refuse(&cause.id, &cause.object, format!("{} [{}]; cure that first", cause.summary, cause.rule));
         }
     }

@@ -46,7 +46,7 @@ pub(crate) struct Changing {
     #[arg(long)]
     pub(crate) no_wait: bool,
 
-    /// The time allowed for the whole run; 0 means a day [default: 15m; 2h for `up`, `down`, `upgrade` and `rollback`]
+    /// The time allowed for the whole run; 0 means a day, which is the most [default: 15m; 2h for `up`, `down`, `upgrade` and `rollback`]
     #[arg(long, env = "REFLOAT_TIMEOUT", value_name = "DURATION", value_parser = parse_duration)]
     pub(crate) timeout: Option<Duration>,
 

@@ -140,7 +140,7 @@ pub(crate) enum Command {
         /// The state to wait for
         #[arg(long = "for", value_enum, default_value_t, value_name = "STATE")]
         until: Until,
-        /// How long to wait; 0 means a day [default: 15m]
+        /// How long to wait; 0 means a day, which is the most [default: 15m]
         #[arg(long, env = "REFLOAT_TIMEOUT", value_name = "DURATION", value_parser = parse_duration)]
         timeout: Option<Duration>,
     },

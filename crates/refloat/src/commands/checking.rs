@@ -27,6 +27,9 @@ impl Run<'_> {
             Format::Junit => output::checked::junit(checked, &prefix, failing_from),
             _ => output::checked::text(checked, layout),
         })?;
+        if check.fix && checked.diff.is_empty() {
+            crate::terminal::note("There is nothing that --fix can repair.\n");
+        }
         let errors = checked.causes.iter().filter(|cause| cause.severity == Severity::Error).count();
         Ok(Exit::of(errors, checked.causes.len() - errors, &checked.gaps, failing_from))
     }

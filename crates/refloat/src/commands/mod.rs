@@ -9,8 +9,6 @@ mod stacks;
 mod sweep;
 mod versions;
 
-use std::time::Duration;
-
 use engine::{Change, Config, Request, Settings, Source, SyncOptions, Target};
 use model::Severity;
 use output::{Exit, Layout};
@@ -19,13 +17,7 @@ use serde::Serialize;
 use crate::args::versions::Overlay;
 use crate::args::{Check, Cli, Command, Format, Input, Judging, Up};
 use crate::{manual, terminal};
-
-/// As in kubectl, a timeout of zero means none.
-const NO_TIMEOUT: Duration = Duration::from_secs(24 * 3600);
-
-fn bounded(timeout: Duration) -> Duration {
-    if timeout.is_zero() { NO_TIMEOUT } else { timeout.min(NO_TIMEOUT) }
-}
+use model::time::bounded;
 
 /// A token or a URL that must not show in a list of processes.
 fn secret(variable: &str) -> Option<String> {

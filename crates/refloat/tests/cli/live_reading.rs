@@ -50,6 +50,26 @@ fn a_snapshot_gives_the_clusters_report_and_holds_no_secret() {
 }
 
 #[test]
+fn large_lists_come_compressed_unless_the_kubeconfig_forbids_it() {
+    let bed = bed();
+    // The server compresses only answers over 128 KB.
+    for name in ["a", "b", "c", "d", "e"] {
+        let metadata = json!({"name": name, "annotations": {"note": "words ".repeat(20_000)}});
+        bed.apply(&json!({"apiVersion": "v1", "kind": "Namespace", "metadata": metadata}).to_string()).unwrap();
+    }
+    let link = bed.link(1000).unwrap();
+    let kubeconfig = format!("--kubeconfig={}", link.kubeconfig.display());
+    let diagnose = || (refloat(&["diagnose", "-o", "json", &kubeconfig]).json()["gaps"].clone(), link.take_count());
+    let (gaps, compressed) = diagnose();
+    let mut settings: Value = serde_json::from_slice(&std::fs::read(&link.kubeconfig).unwrap()).unwrap();
+    settings["clusters"][0]["cluster"]["disable-compression"] = true.into();
+    std::fs::write(&link.kubeconfig, settings.to_string()).unwrap();
+    let (_, plain) = diagnose();
+    assert_eq!(gaps, json!([]));
+    assert!(compressed + 500_000 < plain, "{compressed} and {plain} bytes");
+}
+
+#[test]
 fn a_user_with_one_namespace_gets_its_answer_and_the_gaps() {
     let bed = bed();
     add_namespace(&bed, TENANT);

@@ -33,6 +33,8 @@ fn prometheus_is_asked_for_anomalies_and_for_what_runs_out() {
     assert_eq!((&anomaly["series"], &anomaly["value"]), (&r#"load{node="busy"}"#.into(), &9.0.into()));
     let shown = ask(&["anomalies", "--query", "load", "--strict"]);
     assert!(shown.code == 1 && shown.stdout.contains('▲') && !shown.stdout.contains("calm"), "{shown:#?}");
+    let summed = ask(&["anomalies", "--query", "max(load)", "-o", "json"]).json();
+    assert_eq!(summed["anomalies"][0]["series"], "max(load)");
     ask(&["anomalies", "--query", "load{"]).assert_refused("parse error");
     ask(&["anomalies", "--query", "laod"]).assert_refused("has no series");
 

@@ -73,13 +73,7 @@ pub async fn resolve(image: &Image, logins: &Logins) -> Result<Build, Refusal> {
             {
                 format!("{} has no tag {tag}", image.name)
             }
-            Ok(Err(failure)) => {
-                let causes = std::iter::successors(Some(&failure as &dyn std::error::Error), |error| error.source());
-                format!(
-                    "registry {host} cannot be read: {}",
-                    brief(&causes.last().map(ToString::to_string).unwrap_or_default(), 200)
-                )
-            }
+            Ok(Err(failure)) => format!("registry {host} cannot be read: {}", model::text::root_cause(&failure)),
             Err(_) => format!("registry {host} does not answer"),
         };
         return Err(Refusal::Other(why));
@@ -95,11 +89,7 @@ pub async fn resolve(image: &Image, logins: &Logins) -> Result<Build, Refusal> {
 async fn read(image: &Image, tag: &str, way: &RegistryAuth) -> Result<Build, Failure> {
     let (host, repository) = image.location();
     let name = host.rsplit_once(':').map_or(host, |(name, _)| name);
-    let is_local = name == "localhost" || name.parse::<std::net::IpAddr>().is_ok_and(|address| address.is_loopback());
-    #[expect(deprecated, reason = "ring is the provider that kube brings")]
-    let provider = rustls::crypto::ring::default_provider();
-    _ = provider.install_default();
-    let protocol = if is_local { ClientProtocol::Http } else { ClientProtocol::Https };
+    let protocol = if model::address::is_local(name) { ClientProtocol::Http } else { ClientProtocol::Https };
     let client = Client::try_from(ClientConfig { protocol, user_agent: "refloat", ..ClientConfig::default() })?;
     let reference = Reference::with_tag(host.into(), repository, tag.into());
     client.auth(&reference, way, oci_client::RegistryOperation::Pull).await?;

@@ -8,7 +8,7 @@ use sha2::{Digest, Sha256};
 use super::{Failure, Object, Renderer};
 
 /// Part of every key, so that entries of another form are never read.
-const FORMAT: &str = "1";
+const FORMAT: &str = "2";
 const KEPT_FOR: Duration = Duration::from_secs(30 * 24 * 3600);
 
 impl Renderer<'_> {

@@ -40,7 +40,6 @@ pub async fn listen(
     service: Arc<Service>,
     options: Listening,
 ) -> Result<(String, impl Future<Output = String>), String> {
-    crate::choose_cryptography();
     let mut tls = None;
     if let Some((certificate, key)) = &options.tls {
         let unusable = |error| format!("cannot use {} with {}: {error}", certificate.display(), key.display());

@@ -80,8 +80,7 @@ impl fmt::Display for Failure {
 impl<E: ProvideErrorMetadata + std::error::Error + 'static> From<SdkError<E>> for Failure {
     fn from(error: SdkError<E>) -> Self {
         let status = error.raw_response().map(|response| response.status().as_u16());
-        let causes = std::iter::successors(Some(&error as &dyn std::error::Error), |error| error.source());
-        let innermost = brief(&causes.last().map(ToString::to_string).unwrap_or_default(), 300);
+        let innermost = model::text::root_cause(&error);
         match (error.code(), status) {
             (_, Some(status @ 500..)) => {
                 Failure::Later(format!("{}: HTTP {status}", error.code().unwrap_or("ServerError")))

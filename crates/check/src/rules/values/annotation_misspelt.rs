@@ -84,10 +84,14 @@ fn listed(item: Item<'_>, pointer: &str, value: &str, known: &str, noun: &str) -
     };
     let meant = known.split_whitespace().min_by_key(distance).filter(|known| distance(known) <= 2);
     let hint = meant.map(|meant| format!("; did you mean {meant}?")).unwrap_or_default();
+    let corrected = |meant: &str| {
+        let word = |word: &str| if word.trim() == wrong { word.replace(wrong, meant) } else { word.into() };
+        Vec::from_iter(value.split(',').map(word)).join(",")
+    };
     let edit = meant.map(|meant| Edit {
         place: item.place,
         pointer: pointer.into(),
-        change: EditKind::Set(value.replace(wrong, meant).into()),
+        change: EditKind::Set(corrected(meant).into()),
     });
     let cure = meant.map_or(format!("remove it, or use a {noun} that Argo CD has"), |meant| format!("write {meant}"));
     Some(

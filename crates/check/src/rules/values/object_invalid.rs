@@ -67,11 +67,7 @@ fn check(rollout: &Rollout<'_>) -> Vec<Finding> {
             .into_iter()
             .chain((item.kind() == CONFIG_MAP).then_some(("/data", "data")));
         let entries = maps.flat_map(|(pointer, path)| {
-            item.manifest
-                .at(path)
-                .as_map()
-                .iter()
-                .map(move |(key, value)| (format!("{pointer}/{}", key.replace('/', "~1")), value))
+            item.manifest.at(path).as_map().iter().map(move |(key, value)| (model::tree::below(pointer, key), value))
         });
         let containers = pod.into_iter().flat_map(|(pointer, pod)| {
             (0..)
@@ -86,8 +82,7 @@ fn check(rollout: &Rollout<'_>) -> Vec<Finding> {
         for (pointer, value) in
             entries.chain(variables).filter(|(_, value)| matches!(value, Value::Bool(_) | Value::Number(_)))
         {
-            let edit =
-                Edit { place: item.place, pointer: pointer.clone(), change: EditKind::Set(value.as_str().into()) };
+            let edit = Edit { place: item.place, pointer: pointer.clone(), change: EditKind::Quote };
             findings.push(
                 finding(&pointer, &format!("has {value} where a string must be"), "put it in quotes")
                     .error_if(true)

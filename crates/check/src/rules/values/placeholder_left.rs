@@ -59,9 +59,9 @@ fn collect<'a>(pointer: String, value: &'a Value, into: &mut Vec<(String, &'a st
         Value::List(items) => {
             (0..).zip(items.iter()).for_each(|(at, item): (usize, _)| collect(format!("{pointer}/{at}"), item, into))
         }
-        Value::Map(entries) => entries
-            .iter()
-            .for_each(|(key, value)| collect(format!("{pointer}/{}", key.replace('/', "~1")), value, into)),
+        Value::Map(entries) => {
+            entries.iter().for_each(|(key, value)| collect(model::tree::below(&pointer, key), value, into))
+        }
         _ => {}
     }
 }

@@ -50,8 +50,7 @@ fn violation(rollout: &Rollout<'_>, index: usize, app: Item<'_>, project: Item<'
     if settings.contains("globalProjects") {
         return None;
     }
-    let urls =
-        app.list("spec.sources").iter().chain([app.at("spec.source")]).filter_map(|source| source.text("repoURL"));
+    let urls = model::views::sources(&app).iter().filter_map(|source| source.text("repoURL"));
     if let Some(url) = urls.into_iter().find(|url| !permits(project.strings("spec.sourceRepos"), url, true)) {
         return Some((format!("repository {}", model::reduce::scrub(url)), "sourceRepos"));
     }

@@ -92,6 +92,37 @@ fn clean_up_cronjobs_are_suspended_and_a_finished_job_stays_done() {
 }
 
 #[test]
+fn a_root_from_another_repository_is_not_replaced_and_ours_is_applied_as_kubectl_reads_it() {
+    let stage = Stage::new();
+    stage.commit("shop", &[config("shop")]);
+    let root = |source: &str| {
+        format!(
+            "apiVersion: argoproj.io/v1alpha1\nkind: Application\nmetadata: {{name: root, namespace: {}}}\nspec:\n  project: default
+  destination: {{server: 'https://kubernetes.default.svc'}}\n  revisionHistoryLimit: 010\n  syncPolicy: {{automated: {{prune: yes, selfHeal: Off}}}}
+  sources: [{{repoURL: '{}', targetRevision: main, {source}}}]\n",
+            testbed::ArgoCd::NAMESPACE,
+            stage.argo.repository.url()
+        )
+    };
+    stage.bed.apply(&root("path: other")).unwrap();
+    let by_kubectl = stage.field(&app("root"), "/spec");
+    std::fs::write(stage.argo.repository.folder().join("root.yaml"), root("path: shop")).unwrap();
+    stage.commit("unused", &[]);
+    let up = ["up", &folder(&stage), "--root", "root.yaml", "--yes"];
+    stage.expect(&up, 1, "it now deploys other of");
+    assert_eq!(stage.changes(), Vec::<String>::new());
+
+    // The stand-in for Argo CD renders only `source`.
+    let single = root("path: shop").replace("sources: [", "source: ").replace("}]", "}");
+    std::fs::write(stage.argo.repository.folder().join("root.yaml"), single).unwrap();
+    stage.commit("unused", &[]);
+    stage.rest.delete(&app("root")).unwrap();
+    stage.expect(&up, 0, "");
+    let ours = stage.field(&app("root"), "/spec");
+    assert_eq!((&ours["revisionHistoryLimit"], &ours["syncPolicy"]), (&json!(8), &by_kubectl["syncPolicy"]));
+}
+
+#[test]
 fn clean_spares_healthy_apps() {
     let stage = Stage::new();
     commit_root(&stage, &[child(&stage, "shop", 0, &[config("shop")], automatic())], &[]);

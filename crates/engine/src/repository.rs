@@ -1,0 +1,42 @@
+//! The repository that a command is given, rendered.
+
+use std::path::PathBuf;
+
+use model::tree::Tree;
+use repo::Checkout;
+
+use crate::Error;
+
+/// A repository, and how to read it.
+#[derive(Clone, Debug, Default)]
+pub struct Repository {
+    pub folder: PathBuf,
+    /// Relative to the folder. Without any, they are looked for.
+    pub roots: Vec<PathBuf>,
+    pub maps: Vec<(String, PathBuf)>,
+    pub fetch: bool,
+}
+
+impl Repository {
+    pub(crate) fn render(&self) -> Result<(Checkout, Vec<Tree>), Error> {
+        let named = std::env::var_os("XDG_CACHE_HOME").map(PathBuf::from).filter(|folder| folder.is_absolute());
+        let cache =
+            named.or_else(|| Some(std::env::home_dir()?.join(".cache"))).map(|folder| folder.join("refloat/rendered"));
+        self.render_with(cache)
+    }
+
+    pub(crate) fn render_with(&self, cache: Option<PathBuf>) -> Result<(Checkout, Vec<Tree>), Error> {
+        let checkout =
+            Checkout::open(&self.folder, repo::Options { maps: self.maps.clone(), fetch: self.fetch, cache })
+                .map_err(Error::Request)?;
+        let trees = repo::trees(&checkout, &self.roots).map_err(Error::Request)?;
+        if trees.iter().all(|tree| tree.places().next().is_none() && tree.faults.is_empty()) {
+            let why = trees.iter().flat_map(|tree| &tree.gaps).next().map_or(
+                "it has no Application, no kustomization and no manifest; --root names a chart or a folder".into(),
+                |gap| format!("{}: {}", gap.what, gap.why),
+            );
+            return Err(Error::Request(format!("nothing was found to check in {}: {why}", self.folder.display())));
+        }
+        Ok((checkout, trees))
+    }
+}
