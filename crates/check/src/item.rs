@@ -3,6 +3,7 @@
 use std::ops::Deref;
 
 use model::Value;
+pub(crate) use model::hook::Phase;
 use model::kinds::{CRON_JOB, POD};
 use model::rights::Account;
 use model::tree::{Edit, EditKind, Manifest, Place, annotation_pointer};
@@ -12,13 +13,6 @@ pub(crate) struct Item<'a> {
     /// For an app that a set generates, that of the set.
     pub(crate) place: Place,
     pub(crate) manifest: &'a Manifest,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) enum Phase {
-    PreSync,
-    Sync,
-    PostSync,
 }
 
 impl Deref for Item<'_> {
@@ -36,9 +30,7 @@ pub(crate) fn annotation(name: &str) -> String {
 
 impl<'a> Item<'a> {
     fn hook_types(self) -> &'a str {
-        let own = self.manifest.annotation("argocd.argoproj.io/hook");
-        let helm = Some(self.manifest.annotation("helm.sh/hook")).filter(|types| *types != "crd-install");
-        if own.is_empty() { helm.unwrap_or_default() } else { own }
+        model::hook::types(self.manifest)
     }
 
     pub(crate) fn is_hook(self) -> bool {
@@ -49,22 +41,12 @@ impl<'a> Item<'a> {
         self.hook_types().split(',').all(|name| name.trim() == "Skip" || name.trim().starts_with("test"))
     }
 
-    /// `None` for a hook that a first sync does not run.
     pub(crate) fn phase(self) -> Option<Phase> {
-        let phase = |name: &str| match name.trim() {
-            "PreSync" | "pre-install" | "pre-upgrade" => Some(Phase::PreSync),
-            "Sync" | "" => Some(Phase::Sync),
-            "PostSync" | "post-install" | "post-upgrade" => Some(Phase::PostSync),
-            _ => None,
-        };
-        self.hook_types().split(',').filter_map(phase).min()
+        model::hook::phase(self.manifest)
     }
 
     pub(crate) fn wave(self) -> i64 {
-        ["argocd.argoproj.io/sync-wave", "helm.sh/hook-weight"]
-            .iter()
-            .find_map(|key| self.annotation(key).parse().ok())
-            .unwrap_or_default()
+        model::hook::wave(self.manifest)
     }
 
     pub(crate) fn stage(self) -> (Option<Phase>, i64) {
@@ -115,6 +97,10 @@ impl<'a> Item<'a> {
     pub(crate) fn account(self) -> Account<'a> {
         let name = self.pod().and_then(|(_, pod)| pod.text("serviceAccountName").or(pod.text("serviceAccount")));
         Account { namespace: self.manifest.namespace(), name: name.unwrap_or("default") }
+    }
+
+    pub(crate) fn adding_option(self, option: &str) -> Edit {
+        self.annotating("sync-options", &model::hook::options_with(self.manifest, option))
     }
 
     /// The edit that sets one of Argo CD's annotations.

@@ -61,6 +61,11 @@ impl<'a> Context<'a> {
         self.unready(object).is_some_and(|unready| unready.impact > Severity::Info)
     }
 
+    /// Unready in a way that a mere warning must not be taken to explain.
+    pub(crate) fn is_broken(&self, object: &Object) -> bool {
+        self.unready(object).is_some_and(|unready| unready.impact == Severity::Error)
+    }
+
     /// Unknown for a dump with no capture time.
     pub(crate) fn age(&self, since: Option<Timestamp>) -> Option<Duration> {
         Some(model::time::elapsed(since?, self.facts.captured_at?))

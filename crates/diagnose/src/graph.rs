@@ -34,7 +34,7 @@ pub(crate) struct Vertex<'a> {
 pub(crate) struct Fault<'a> {
     pub(crate) rule: &'static Rule,
     pub(crate) key: String,
-    /// Never empty. The first speaks for all.
+    /// Never empty.
     pub(crate) findings: Vec<Finding<'a>>,
     /// The vertices that wait for it directly.
     pub(crate) held: BTreeSet<usize>,

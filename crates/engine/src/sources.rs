@@ -1,8 +1,8 @@
 //! `--repo`: ties the causes of a diagnosis to the repository's lines, and turns their patches into edits.
 
-use model::ObjectRef;
 use model::report::{Cause, Patch, Report};
-use model::tree::{Edit, EditKind, Place, Spot, Tree};
+use model::tree::{Edit, EditKind, Place, Spot, Tree, annotation_pointer};
+use model::{ObjectRef, hook};
 use repo::edit::Changes;
 use repo::{Checkout, Sources};
 
@@ -68,10 +68,9 @@ impl SourceMap {
                     true => {
                         vec![Edit { place, pointer: String::new(), change: EditKind::Beside(patch.manifest.clone()) }]
                     }
-                    false => fields(patch)
-                        .into_iter()
-                        .map(|(pointer, value)| Edit { place, pointer, change: EditKind::Set(value) })
-                        .collect(),
+                    false => {
+                        fields(patch).into_iter().map(|(pointer, value)| setting(tree, place, pointer, value)).collect()
+                    }
                 };
                 changes.add(&mut sources, tree, &edits)
             };
@@ -80,6 +79,13 @@ impl SourceMap {
         }
         (changes, refused)
     }
+}
+
+/// A diagnosis cannot know which sync options Git declares, so its own is added to them.
+fn setting(tree: &Tree, place: Place, pointer: String, value: serde_json::Value) -> Edit {
+    let declared = tree.manifest(place).filter(|_| pointer == annotation_pointer(hook::SYNC_OPTIONS));
+    let options = declared.zip(value.as_str()).map(|(declared, option)| hook::options_with(declared, option).into());
+    Edit { place, pointer, change: EditKind::Set(options.unwrap_or(value)) }
 }
 
 /// What a patch sets, besides the fields that only name its object.

@@ -129,7 +129,7 @@ pub struct Remedy {
     pub refusal: Option<String>,
 }
 
-/// A manifest for Git: a whole new one, or only the fields to set in one that exists.
+/// A manifest for Git: a whole new one, or only the fields to set in one that exists. A sync option is added to those that it has.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, JsonSchema)]
 pub struct Patch {
     pub object: ObjectRef,

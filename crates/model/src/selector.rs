@@ -41,8 +41,8 @@ pub fn pod_selects(pod: &Object, node: &Object) -> bool {
     has_all(pod.at("spec.nodeSelector"), node.labels()) && (terms.is_empty() || terms.iter().any(admits))
 }
 
-/// The node's taints that keep the pod away.
-pub fn untolerated_taints<'a>(pod: &'a Object, node: &'a Object) -> impl Iterator<Item = &'a Value> {
+/// The node's taints that keep the pod away, except those that Kubernetes sets while it is cordoned or unwell.
+pub fn lasting_taints<'a>(pod: &'a Object, node: &'a Object) -> impl Iterator<Item = &'a Value> {
     let tolerates = |toleration: &Value, taint: &Value| {
         let agrees = |field| toleration.text(field).is_none_or(|wanted| wanted == taint.str(field));
         let any_value = toleration.str("operator") == "Exists";
@@ -50,6 +50,7 @@ pub fn untolerated_taints<'a>(pod: &'a Object, node: &'a Object) -> impl Iterato
     };
     node.list("spec.taints").iter().filter(move |taint| {
         taint.str("effect") != "PreferNoSchedule"
+            && !taint.str("key").starts_with("node.kubernetes.io/")
             && !pod.list("spec.tolerations").iter().any(|toleration| tolerates(toleration, taint))
     })
 }

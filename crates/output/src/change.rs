@@ -24,7 +24,7 @@ pub fn plan(plan: &Plan, place: &str, layout: Layout) -> String {
     let is_routine = |task: &&Task| {
         !layout.verbose
             && task.rule.is_none()
-            && task.title.ends_with("is already in sync")
+            && task.title.ends_with(Task::IN_SYNC)
             && task
                 .steps
                 .iter()

@@ -217,15 +217,7 @@ pub(crate) fn verdict(report: &Report) -> String {
         String::new()
     };
     if errors + warnings == 0 {
-        let is_partial = report.gaps.iter().any(|gap| !gap.why.starts_with(Gap::NOT_IN_DUMP));
-        let opening = match () {
-            () if report.gaps.iter().any(Gap::bars_verdict) => {
-                paint(severity(Severity::Warning), "No verdict: too much could not be read.")
-            }
-            () if is_partial => paint(GOOD, "Nothing is stuck in what could be read."),
-            () => paint(GOOD, "Nothing is stuck."),
-        };
-        return format!("{opening} {}.{young}", fine("object"));
+        return format!("{} {}.{young}", nothing_found(&report.gaps), fine("object"));
     }
     let serious = report.causes.iter().filter(|cause| cause.severity > Severity::Info);
     let held: BTreeSet<_> =
@@ -239,4 +231,13 @@ pub(crate) fn verdict(report: &Report) -> String {
     };
     let others = if report.fine > 0 { format!(" {}.", fine("other")) } else { String::new() };
     format!("{}{others}{young}", paint(BOLD, &format!("{counts}{holding}.")))
+}
+
+/// What finding no fault proves.
+pub(crate) fn nothing_found(gaps: &[Gap]) -> String {
+    if gaps.iter().any(Gap::bars_verdict) {
+        return paint(severity(Severity::Warning), "No verdict: too much could not be read.");
+    }
+    let is_partial = gaps.iter().any(|gap| !gap.why.starts_with(Gap::NOT_IN_DUMP));
+    paint(GOOD, if is_partial { "Nothing is stuck in what could be read." } else { "Nothing is stuck." })
 }

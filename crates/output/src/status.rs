@@ -41,10 +41,7 @@ pub fn status(status: &Status, layout: Layout) -> String {
         page.line("");
     }
     page.line(match status.errors + status.warnings {
-        0 => paint(
-            GOOD,
-            if status.gaps.is_empty() { "Nothing is stuck." } else { "Nothing is stuck in what could be read." },
-        ),
+        0 => crate::report::nothing_found(&status.gaps),
         _ => format!(
             "{} and {}: refloat diagnose explains them.",
             counted(status.errors, "error"),

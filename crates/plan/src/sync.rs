@@ -110,8 +110,8 @@ fn task<'a>(inventory: &Inventory<'a>, app: App<'a>, options: Options) -> Result
         app.resources().filter(|row| options.prune && row.needs_pruning()).map(|row| row.id()).collect();
     let (state, reason) = match app.sync_status() {
         _ if app.has_failed() => ("failed its last sync".to_owned(), "to try again"),
-        "Synced" if options.rerun => ("is already in sync".to_owned(), "so that its hooks run again"),
-        "Synced" => ("is already in sync".to_owned(), "it is left alone unless the refresh finds a change"),
+        "Synced" if options.rerun => (Task::IN_SYNC.to_owned(), "so that its hooks run again"),
+        "Synced" => (Task::IN_SYNC.to_owned(), "it is left alone unless the refresh finds a change"),
         "" => ("has not been compared with Git".to_owned(), "it was asked for"),
         status => (format!("is {status}"), "it was asked for"),
     };

@@ -2,7 +2,7 @@
 
 use model::clues::Denial;
 use model::report::Patch;
-use model::{Kind, ObjectRef, Snapshot};
+use model::{Kind, ObjectRef, Snapshot, hook};
 use serde_json::{Value, json};
 
 const RBAC: &str = "rbac.authorization.k8s.io";
@@ -30,9 +30,8 @@ pub(crate) fn annotations(pairs: &[(&str, &str)]) -> Value {
 
 /// The annotations that have an object applied just before a hook or Job.
 pub(crate) fn ahead_of(job: &model::Object) -> Value {
-    let wave = job.annotation("argocd.argoproj.io/sync-wave").and_then(|wave| wave.parse::<i64>().ok());
-    let wave = wave.unwrap_or_default().saturating_sub(1).to_string();
-    let phase = job.annotation("argocd.argoproj.io/hook").filter(|phase| phase.contains("PreSync"));
+    let wave = hook::wave(job).saturating_sub(1).to_string();
+    let phase = hook::phase(job).filter(|phase| *phase == hook::Phase::PreSync);
     annotations(
         &[("sync-wave", wave.as_str())].into_iter().chain(phase.map(|_| ("hook", "PreSync"))).collect::<Vec<_>>(),
     )

@@ -2,16 +2,15 @@
 
 use model::Object;
 use model::change::{Action, Step};
-use model::kinds::{JOB, POD};
+use model::hook::{has_ended, is_a_run};
 use model::report::Risk;
 use model::text::mentions;
-use model::views::{App, Job, Pod, Row};
+use model::views::{App, Job, Row};
 
 use crate::context::Context;
 
 /// Ends the running operation, if there is one.
 pub(crate) fn terminate<'a>(cx: &Context<'a>, app: App<'a>) -> Option<Step> {
-    let has_ended = |hook: &Object| Job(hook).ending().is_some() || (hook.kind() == POD && Pod(hook).is_finished());
     let running = app.awaited().find(|&row| row.is_hook() && !app.live(cx, row).found().is_some_and(has_ended));
     let action = Action::Terminate { started: app.operation_started() };
     (app.is_syncing() && app.has("operation")).then(|| match running {
@@ -88,8 +87,7 @@ pub(crate) fn release_hook(hook: &Object) -> Vec<Step> {
     let unhold = Action::RemoveFinalizer { finalizer: App::HOOK_FINALIZER.into() };
     let steps = [
         is_held.then(|| Step::new(hook, unhold, "no sync needs the hook's result any more")),
-        matches!(hook.kind(), JOB | POD)
-            .then(|| Step::new(hook, Action::DELETE, "so that the next sync runs it afresh")),
+        is_a_run(hook).then(|| Step::new(hook, Action::DELETE, "so that the next sync runs it afresh")),
     ];
     steps.into_iter().flatten().collect()
 }

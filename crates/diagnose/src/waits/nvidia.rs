@@ -28,7 +28,7 @@ pub(crate) fn awaits_mofed<'a>(cx: &Context<'a>, pod: Pod<'a>) -> Option<Contain
 
 pub(super) fn pod<'a>(cx: &Context<'a>, pod: Pod<'a>) -> Awaited<'a> {
     let mut awaited = Vec::new();
-    if awaits_mofed(cx, pod).is_some() {
+    if awaits_mofed(cx, pod).is_some() && !GpuPolicy::in_force(cx).any(|policy| GpuPolicy(policy).uses_host_mofed()) {
         awaited.extend(cx.get(NIC_POLICY, "", "nic-cluster-policy"));
     }
     // The GPU operator's other operands each wait in a validation container for the driver on their node.

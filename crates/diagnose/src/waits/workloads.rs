@@ -1,6 +1,6 @@
 use jiff::Timestamp;
 use model::kinds::*;
-use model::selector::{pod_fits, pod_selects, untolerated_taints};
+use model::selector::{lasting_taints, pod_fits, pod_selects};
 use model::text::mentions;
 use model::views::{App, Backend, Node, Pod};
 use model::{Object, ObjectRef};
@@ -76,10 +76,9 @@ pub(crate) fn config_producer<'a>(cx: &Context<'a>, pod: &'a Object) -> Option<&
 
 /// Whether the pod could run on the node once that is back in service.
 fn would_suit(pod: Pod<'_>, node: &Object) -> bool {
-    let is_passing = |key: &str| key.starts_with("node.kubernetes.io/");
     let has_gpus = |resource| node.has("status.allocatable") && !node.at("status.allocatable").get(resource).is_null();
     pod_selects(pod.0, node)
         && pod_fits(pod.0, node)
-        && untolerated_taints(pod.0, node).all(|taint| is_passing(taint.str("key")))
+        && lasting_taints(pod.0, node).next().is_none()
         && pod.gpu_request().is_none_or(has_gpus)
 }

@@ -205,3 +205,49 @@ fn a_long_sync_that_has_just_reached_a_wave_is_on_its_way() {
     assert_eq!(verdict("5s"), ["info not-ready Deployment shop/web"]);
     assert_eq!(verdict("30m"), ["error not-ready Deployment shop/web"]);
 }
+
+#[test]
+fn a_warning_about_an_app_does_not_hide_that_it_is_degraded() {
+    let degraded = r#"Application argocd/shop: {spec: {destination: {server: "https://spoke.example"}}, status: {sync: {status: OutOfSync}, health: {status: Degraded}}}"#;
+    let healing = "Application argocd/shop: {status: {resources: [{kind: ConfigMap, namespace: shop, name: a, status: OutOfSync}],
+        operationState: {phase: Succeeded, operation: {sync: {autoHealAttemptsCount: 6}}}}}";
+    let closed = r#"AppProject argocd/default: {spec: {syncWindows: [{kind: deny, schedule: "0 9 * * *", duration: 8h, applications: ["*"]}]}}"#;
+    for (patch, rule) in [(healing, "self-heal-loop"), (closed, "sync-window-closed")] {
+        let mut cluster = cluster(&["app"], degraded);
+        merge(&mut cluster, &yaml(patch));
+        let expected = ["error app-unhealthy".to_owned(), format!("warning {rule}")];
+        assert_eq!(headlines(&report(&cluster)), expected.map(|start| start + " Application argocd/shop"));
+    }
+}
+
+#[test]
+fn the_account_of_a_helm_hook_is_patched_to_come_before_it() {
+    let patch = r#"
+Pod shop/migrate-a: null
+Job shop/migrate: {annotations: {argocd.argoproj.io/hook: null, helm.sh/hook: "pre-install,pre-upgrade", helm.sh/hook-weight: "-5"}, status: {active: 0}}
+Application argocd/shop: {status: {resources: [{kind: ServiceAccount, namespace: shop, name: migrator, status: OutOfSync}]}}"#;
+    let report = report(&cluster(&["app", "syncing", "hook"], patch));
+    assert_eq!(
+        report.causes[0].remedy.patches[0].manifest["metadata"]["annotations"],
+        yaml("{argocd.argoproj.io/hook: PreSync, argocd.argoproj.io/sync-wave: '-6'}")
+    );
+}
+
+#[test]
+fn no_remedy_deletes_a_hook_that_holds_data_or_tolerates_a_cordon() {
+    let remedy = |cluster: &Value| {
+        let causes = report(cluster).causes;
+        Vec::from_iter(causes.iter().map(|cause| format!("{} {:?}", cause.rule, cause.remedy.steps))).join("\n")
+    };
+    let hook = r#"
+Namespace shop: {annotations: {argocd.argoproj.io/hook: PreSync}, finalizers: [argocd.argoproj.io/hook-finalizer]}
+Application argocd/shop: {status: {operationState: {syncResult: {resources: [{kind: Namespace, name: shop, hookType: PreSync, hookPhase: Error, message: failed to remove hook finalizer}]}}}}"#;
+    let said = remedy(&cluster(&["app", "sync-failed"], hook));
+    assert!(said.contains("hook-not-released") && !said.contains("delete namespace"), "{said}");
+
+    let cordoned = r#"
+Node n1: {spec: {unschedulable: true, taints: [{key: node.kubernetes.io/unschedulable, effect: NoSchedule}]}, status: {allocatable: {cpu: "4"}}}
+Pod shop/web-1-a: {spec: {nodeName: null, containers: [{name: web, resources: {requests: {cpu: "64"}}}]}, status: {phase: Pending, conditions: [{type: PodScheduled, status: "False", message: no}]}}"#;
+    let said = remedy(&cluster(&["web", "web-down", "nodes"], cordoned));
+    assert!(said.contains("Lower its requests") && !said.contains("toleration"), "{said}");
+}

@@ -162,6 +162,8 @@ pub struct Task {
 }
 
 impl Task {
+    /// Ends the title of a sync that has most likely nothing to do.
+    pub const IN_SYNC: &str = "is already in sync";
     pub fn new(id: impl Into<String>, object: &ObjectRef, title: impl Into<String>, steps: Vec<Step>) -> Self {
         let (id, title, object) = (id.into(), title.into(), object.clone());
         Task { id, rule: None, title, object, steps, needs: Vec::new(), layer: 0, resumed: false }

@@ -14,7 +14,8 @@ const METADATA: &str = "apiVersion kind metadata{
         argocd.argoproj.io/tracking-id argocd.argoproj.io/installation-id argocd.argoproj.io/hook
         argocd.argoproj.io/hook-delete-policy argocd.argoproj.io/sync-wave argocd.argoproj.io/sync-options
         argocd.argoproj.io/skip-reconcile argocd.argoproj.io/deletion-approved argocd.argoproj.io/refresh
-        helm.sh/resource-policy helm.sh/hook meta.helm.sh/release-name meta.helm.sh/release-namespace kustomize.toolkit.fluxcd.io/reconcile
+        helm.sh/resource-policy helm.sh/hook helm.sh/hook-weight
+        meta.helm.sh/release-name meta.helm.sh/release-namespace kustomize.toolkit.fluxcd.io/reconcile
         operatorframework.io/managed-by olm.generated-by olm.operatorNamespace
         machineconfiguration.openshift.io/currentConfig machineconfiguration.openshift.io/desiredConfig
         machineconfiguration.openshift.io/currentImage machineconfiguration.openshift.io/desiredImage

@@ -16,6 +16,11 @@ impl<'a> GpuPolicy<'a> {
     pub fn found_no_gpus(self) -> bool {
         self.condition("Ready").is_some_and(|ready| matches!(ready.reason(), "NoGPUNodes" | "NFDLabelsMissing"))
     }
+
+    /// Whether the network driver is the node's own, and no NicClusterPolicy's.
+    pub fn uses_host_mofed(self) -> bool {
+        self.flag("spec.driver.rdma.useHostMofed")
+    }
 }
 
 /// Any form of driver version that some release of the network operator accepts: `24.10-0.7.0.0-0`, the same behind `doca3.1.0-` or before

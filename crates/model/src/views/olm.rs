@@ -183,6 +183,11 @@ impl<'a> Csv<'a> {
         owned.filter_map(|crd| Some(Kind::new(crd.str("name").split_once('.')?.1, crd.str("kind"))))
     }
 
+    /// Those that it supports.
+    pub fn install_modes(self) -> impl Iterator<Item = &'a str> {
+        self.0.list("spec.installModes").iter().filter(|mode| mode.flag("supported")).map(|mode| mode.str("type"))
+    }
+
     pub fn subscription(self, snapshot: &'a Snapshot) -> Option<Subscription<'a>> {
         let mut subscriptions = snapshot.within(SUBSCRIPTION, self.namespace()).map(Subscription);
         subscriptions

@@ -138,3 +138,19 @@ fn a_killed_helm_leaves_its_release_locked() {
     let owner = on(&bed, &["owner", "deploy/db", "-n", "shop", "-o", "json"]).json();
     assert_eq!((&owner["owner"]["method"], &owner["owner"]["name"]), (&json!("helm"), &json!("db")));
 }
+
+#[test]
+fn a_patch_for_git_adds_to_the_sync_options_that_protect_an_object() {
+    let guarded = "{$CORE ConfigMap, metadata: {name: big, namespace: shop, annotations: {argocd.argoproj.io/sync-options: 'Prune=false,Delete=false'}}}";
+    let (checkout, bed) = (crate::checking::repository([("a.yaml", guarded)]), bed());
+    bed.install_crds().unwrap();
+    let row = json!({"group": "", "version": "v1", "kind": "ConfigMap", "namespace": "shop", "name": "big", "status": "SyncFailed",
+        "message": "metadata.annotations: Too long: must have at most 262144 bytes"});
+    let app = json!({"apiVersion": "argoproj.io/v1alpha1", "kind": "Application", "metadata": {"name": "shop", "namespace": "shop"},
+        "spec": {"project": "default", "destination": {"name": "in-cluster"}},
+        "status": {"sync": {"status": "OutOfSync", "revision": "aaa"}, "operationState": {"phase": "Failed", "operation": {},
+            "startedAt": "2026-01-01T00:00:00Z", "syncResult": {"revision": "aaa", "resources": [row]}}}});
+    bed.apply(&app.to_string()).unwrap();
+    let fix = crate::run::on(&bed, &["fix", "--repo", checkout.path().to_str().unwrap(), "--dry-run"]);
+    assert!(fix.stdout.contains("'Prune=false,Delete=false,ServerSideApply=true'"), "{fix:#?}");
+}

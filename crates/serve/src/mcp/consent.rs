@@ -4,6 +4,7 @@ use std::time::Duration;
 
 use engine::service::{Caller, Refusal, Service};
 use model::incident::Proposal;
+use model::report::Risk;
 use output::clean;
 use rmcp::ErrorData;
 use rmcp::model::{CallToolRequestParams, CallToolResponse, InputRequiredResult, ProtocolVersion};
@@ -53,18 +54,17 @@ pub(super) async fn obtain(
 
 fn message(plan: &Proposal) -> String {
     let mut lines = vec![format!("Run this {} plan on the cluster?", plan.risk)];
-    for (index, step) in plan.steps.iter().enumerate().take(MAX_STEPS_SHOWN) {
+    // Nothing destructive and no condition is approved unseen.
+    let is_grave = plan.risk == Risk::Destructive || plan.steps.iter().any(|step| step.only_if.is_some());
+    let shown = if is_grave { plan.steps.len() } else { MAX_STEPS_SHOWN };
+    for (index, step) in plan.steps.iter().enumerate().take(shown) {
         let loses = step.loses.iter().map(|what| format!(" It gives up {what}."));
         let notes: String =
             loses.chain(step.only_if.iter().map(|condition| format!(" Only if {condition}."))).collect();
         lines.push(clean(&format!("{}. {} ({}).{notes}", index + 1, step.text, step.risk)));
     }
     lines.extend(
-        plan.steps
-            .len()
-            .checked_sub(MAX_STEPS_SHOWN)
-            .filter(|more| *more > 0)
-            .map(|more| format!("And {more} more steps.")),
+        plan.steps.len().checked_sub(shown).filter(|more| *more > 0).map(|more| format!("And {more} more steps.")),
     );
     lines.join("\n")
 }

@@ -67,9 +67,8 @@ fn judge(rollout: &Rollout<'_>, item: Item<'_>) -> Option<Finding> {
     }
     let (later, is_early) = (operator.wave().saturating_add(1).to_string(), item.stage() < operator.stage());
     let is_skipped = item.has_option(OPTION) || rollout.app_of(item).is_some_and(|app| app.has_app_option(OPTION));
-    let options = [item.annotation("argocd.argoproj.io/sync-options"), OPTION].join(",");
     let edits = [
-        (!is_skipped).then(|| item.annotating("sync-options", options.trim_start_matches(','))),
+        (!is_skipped).then(|| item.adding_option(OPTION)),
         (item.stage() <= operator.stage() && item.phase() == operator.phase())
             .then(|| item.annotating("sync-wave", &later)),
     ];

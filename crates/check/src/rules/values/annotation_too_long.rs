@@ -19,14 +19,13 @@ fn check(rollout: &Rollout<'_>) -> Vec<Finding> {
         !rollout.applies_on_server(*item) && !is_replaced(item) && item.body.to_string().len() > MAX_BYTES
     });
     let finding = |item: Item<'_>| {
-        let options = [item.annotation("argocd.argoproj.io/sync-options"), "ServerSideApply=true"].join(",");
         let finding = Finding::at(
             item,
             "/metadata/name",
             format!("{} is too large for a client-side apply", item.title()),
             "give it the sync option ServerSideApply=true",
         );
-        finding.error_if(true).fixed_by([item.annotating("sync-options", options.trim_start_matches(','))])
+        finding.error_if(true).fixed_by([item.adding_option("ServerSideApply=true")])
     };
     large.map(finding).collect()
 }

@@ -14,7 +14,7 @@ pub(super) const RULE: Rule = Rule {
 fn check<'a>(cx: &Context<'a>, object: &'a Object) -> Option<Finding<'a>> {
     let app = App(object);
     let row = super::refusals(app).find(|row| mentions(row.message(), &["annotations: too long"]))?;
-    let cure = format!("annotate {} with argocd.argoproj.io/sync-options: ServerSideApply=true", row.title());
+    let cure = format!("add ServerSideApply=true to the annotation argocd.argoproj.io/sync-options of {}", row.title());
     let patch = patch::set(cx, &row.id_in(cx), patch::annotations(&[("sync-options", "ServerSideApply=true")]));
     Some(super::refused(app, row, format!("{} is too large for a client-side apply", row.title()), cure).patch([patch]))
 }

@@ -17,7 +17,6 @@ fn check<'a>(cx: &Context<'a>, object: &'a Object) -> Option<Finding<'a>> {
     let app = managing_app(cx, object);
     let waiting = super::running_hook(cx, object)
         .filter(|app| app.has("operation") && !app.operation_message().contains("waiting for deletion of"));
-    let has_ended = Job(object).ending().is_some();
     if !object.is_terminating() {
         // A sync that is running or failing speaks for its own hooks, and so may one that could not be read.
         let is_spoken_for = app.map_or(!cx.is_complete_everywhere(APPLICATION), |app| {
@@ -28,7 +27,7 @@ fn check<'a>(cx: &Context<'a>, object: &'a Object) -> Option<Finding<'a>> {
         if is_spoken_for {
             return None;
         }
-    } else if waiting.is_some() && has_ended {
+    } else if waiting.is_some() && model::hook::has_ended(object) {
         return None;
     }
     let summary = match waiting {

@@ -18,11 +18,7 @@ fn check<'a>(cx: &Context<'a>, object: &'a Object) -> Option<Finding<'a>> {
     let app = App(object);
     let is_refused =
         |row: &Row<'_>| app.is_failing() && mentions(row.message(), &["hook finalizer", "remove finalizer"]);
-    let has_ended = |row: &Row<'a>| {
-        app.live(cx, *row)
-            .found()
-            .is_some_and(|hook| Job(hook).ending().is_some() || (hook.kind() == POD && Pod(hook).is_finished()))
-    };
+    let has_ended = |row: &Row<'a>| app.live(cx, *row).found().is_some_and(model::hook::has_ended);
     let is_frozen = !waits::argocd::own_parts(cx, app).is_empty();
     let refused = app.results().filter(|row| row.is_hook()).find(is_refused);
     let row = refused.or_else(|| app.awaited().filter(|row| row.is_hook() && !is_frozen).find(has_ended))?;

@@ -89,7 +89,9 @@ fn release<'a>(cx: &Context<'a>, finding: Finding<'a>, hook: &'a Object) -> Find
                 cx.remove_finalizer(hook, App::HOOK_FINALIZER),
             )
         })
-        .run("Delete the old hook", cx.command("delete", hook.id(), &["--ignore-not-found"]))
+        .when(model::hook::is_a_run(hook), |finding| {
+            finding.run("Delete the old hook", cx.command("delete", hook.id(), &["--ignore-not-found"]))
+        })
 }
 
 /// The objects that the API server turned down in a sync that still counts.

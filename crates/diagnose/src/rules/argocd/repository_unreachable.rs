@@ -26,9 +26,10 @@ fn check<'a>(cx: &Context<'a>, object: &'a Object) -> Option<Finding<'a>> {
         "unable to access",
         "failed to get git client",
     ];
-    let error = app
-        .errors()
-        .find(|error| mentions(error.message(), &fragments) && !error.message().contains("kustomize build"))?;
+    // These run on what was fetched, and fetch from elsewhere.
+    let renderers = ["kustomize build", "helm dependency"];
+    let error =
+        app.errors().find(|error| mentions(error.message(), &fragments) && !mentions(error.message(), &renderers))?;
     let position = between(error.message(), "for source ", " of ").and_then(|number| number.parse::<usize>().ok());
     let url = app.sources().get(position.unwrap_or(1).saturating_sub(1)).map_or("", |source| source.str("repoURL"));
     let text = gist(error.message());

@@ -36,6 +36,7 @@ fn check<'a>(cx: &Context<'a>, object: &'a Object) -> Option<Finding<'a>> {
             format!("Application {} applies {} again and again{why}", app.name(), row.title()),
         )
         .warning()
+        .when(cx.is_broken(object), Finding::aside)
         .field(object, "status.operationState.operation.sync.autoHealAttemptsCount")
         .by(Route::Git, Risk::Safe)
         .run("See the difference", cx.argocd("diff", app))

@@ -27,7 +27,7 @@ fn check<'a>(cx: &Context<'a>, object: &'a Object) -> Option<Finding<'a>> {
             format!("{kind} {name} is claimed by Applications {}", enumerate(&names)),
         )
         .when(app.heal_attempts() < 2, Finding::warning)
-        .when(cx.unready(object).is_none_or(|state| state.impact == Severity::Error), Finding::aside)
+        .when(!cx.is_unready(object) || cx.is_broken(object), Finding::aside)
         .one_per(format!("{}/{}", app.control_plane(), names.join("+")))
         .condition(object, warning)
         .by(Route::Git, Risk::Safe)

@@ -29,6 +29,8 @@ fn check<'a>(cx: &Context<'a>, object: &'a Object) -> Option<Finding<'a>> {
             format!("a sync window of AppProject {} holds {held} of Application {}", app.project(), app.name()),
         )
         .when(is_held, Finding::warning)
+        // It explains why something is missing, and not why something fails.
+        .when(!is_blocked && cx.is_broken(object) && app.health() != "Missing", Finding::aside)
         .when(is_blocked, |finding| finding.field(object, "status.operationState.message"))
         .with(project, |finding, project| {
             finding.evidence(project, "spec.syncWindows", window.unwrap_or(project.at("spec.syncWindows")).to_string())

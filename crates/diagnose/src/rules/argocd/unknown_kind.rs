@@ -34,11 +34,19 @@ fn check<'a>(cx: &Context<'a>, object: &'a Object) -> Option<Finding<'a>> {
             .evidence(object, result_field(row), row.message())
             .by(Route::Git, Risk::Safe);
     let later_than = |operator: Row<'_>| {
-        let wave = operator.wave().saturating_add(1).to_string();
+        let declared = app.resources().find(|other| other.id() == row.id()).map(Row::wave);
+        let wave = operator.wave().saturating_add(1).max(declared.unwrap_or(i64::MIN)).to_string();
         patch::annotations(&[("sync-options", "SkipDryRunOnMissingResource=true"), ("sync-wave", &wave)])
     };
-    Some(match own_operator {
-    Some(operator) => finding.patch([patch::set(cx, &row.id_in(cx), later_than(operator))]).say(format!("In Git, annotate {} with argocd.argoproj.io/sync-options: SkipDryRunOnMissingResource=true and a later wave than {}: until then the sync fails before it installs that operator", row.title(), operator.title())),
-    None => finding.say(format!("Install the operator or CRD that provides {kind}{package}, or correct the apiVersion in Git")),
-}.resync(app))
+    let cure = match own_operator {
+        Some(operator) => format!(
+            "In Git, add SkipDryRunOnMissingResource=true to the annotation argocd.argoproj.io/sync-options of {}, \
+             and give it a later wave than {}: until then the sync fails before it installs that operator",
+            row.title(),
+            operator.title()
+        ),
+        None => format!("Install the operator or CRD that provides {kind}{package}, or correct the apiVersion in Git"),
+    };
+    let patch = own_operator.map(|operator| patch::set(cx, &row.id_in(cx), later_than(operator)));
+    Some(finding.patch(patch).say(cure).resync(app))
 }

@@ -16,16 +16,29 @@ fn check<'a>(cx: &Context<'a>, object: &'a Object) -> Option<Finding<'a>> {
     let pod = Pod(object);
     let container = waits::awaits_mofed(cx, pod)?;
     let policy = GpuPolicy::in_force(cx).next();
+    let is_on_host = policy.is_some_and(|policy| GpuPolicy(policy).uses_host_mofed());
+    let cure = match is_on_host {
+        true => {
+            "turn driver.rdma.useHostMofed off and add a NicClusterPolicy, unless mlx5_core can be loaded on the node"
+        }
+        false => {
+            "add a NicClusterPolicy with an ofedDriver, or set driver.rdma.useHostMofed if the host has the \
+                  driver, or turn driver.rdma.enabled off"
+        }
+    };
     let why = match cx.lookup(NIC_POLICY, "", "nic-cluster-policy") {
+        _ if is_on_host => "and the node has not loaded its own module mlx5_core",
         Lookup::Found(nic) if nic.has("spec.ofedDriver") => "which has not been loaded on its node",
         Lookup::Found(_) => "and the NicClusterPolicy has no ofedDriver",
         Lookup::Absent => "and there is no NicClusterPolicy to install it",
         Lookup::Unknown => "and no NicClusterPolicy is in sight (this could not be checked)",
     };
-    Some(Finding::on(policy.unwrap_or(workload_of(cx, object)), format!("the GPU driver waits for MOFED, {why}"))
-    .residual()
-    .settling()
-    .evidence(object, container.field("state"), "running")
-    .with(policy, |finding, policy| finding.field(policy, "spec.driver.rdma"))
-    .change("add a NicClusterPolicy with an ofedDriver, or set driver.rdma.useHostMofed if the host has the driver, or turn driver.rdma.enabled off"))
+    Some(
+        Finding::on(policy.unwrap_or(workload_of(cx, object)), format!("the GPU driver waits for MOFED, {why}"))
+            .residual()
+            .settling()
+            .evidence(object, container.field("state"), "running")
+            .with(policy, |finding, policy| finding.field(policy, "spec.driver.rdma"))
+            .change(cure),
+    )
 }

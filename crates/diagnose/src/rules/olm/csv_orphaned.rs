@@ -8,7 +8,8 @@ pub(super) const RULE: Rule = Rule {
               is not being replaced. The CSV is the cause although it has Succeeded.",
     why: "A Subscription that is deleted and created again, as by an Argo CD prune or replace, never adopts \
           the old CSV. A stalled upgrade gives the same message; then the new CSV's fault is the cause.",
-    repair: "Delete the CSV. The operator restarts; CRDs and custom resources stay.",
+    repair: "Delete the CSV. The operator restarts; CRDs and custom resources stay. If no Subscription names its \
+             package, nothing installs it again: then it is a choice between two operators.",
     subjects: Unready(&[SUBSCRIPTION]),
     check: One(check),
 };
@@ -31,31 +32,29 @@ fn check<'a>(cx: &Context<'a>, object: &'a Object) -> Option<Finding<'a>> {
         .find(|name| !is_upgrading(name))?;
     let id = ObjectRef::new(CSV, object.namespace(), name);
     let csv = cx.get(CSV, object.namespace(), name);
-    let waiting =
-        || cx.within(SUBSCRIPTION, object.namespace()).map(Subscription).filter(|one| one.installed().is_none());
-    let heir = waiting().find(|one| csv.is_some_and(|csv| Csv(csv).package() == one.package())).or(waiting().next());
-    Some(
-        Finding::on(
-            csv.unwrap_or(object),
-            format!("CSV {name} belongs to no Subscription, and a new one cannot adopt it"),
-        )
-        .settling()
-        .one_per(id.path())
-        .condition(object, error)
-        .by(Route::Direct, Risk::Disruptive)
-        .automate(
-            csv.map(|csv| {
-                Step::new(
-                    csv,
-                    Action::DELETE,
-                    "its operator stops until OLM has installed it again; CRDs and custom resources stay",
-                )
-            })
-            .map(|step| super::reinstall::minding_the_version(cx, heir, name, step)),
-        )
-        .run(
-            "Delete the CSV; OLM installs the operator again, and CRDs and custom resources stay",
-            cx.command("delete", &id, &[]),
+    let mut subscriptions = cx.within(SUBSCRIPTION, object.namespace()).map(Subscription);
+    let heir = subscriptions.find(|one| csv.is_some_and(|csv| Csv(csv).package() == one.package()));
+    let (fault, outcome) = match csv.filter(|_| heir.is_none()).map(|csv| Csv(csv).package()) {
+        Some(package) => (
+            "is in the way of another operator",
+            format!("no Subscription names package {package}, so nothing installs it again"),
         ),
+        None => ("a new one cannot adopt it", "its operator stops until OLM has installed it again".into()),
+    };
+    let delete = |csv| {
+        let step = Step::new(csv, Action::DELETE, format!("{outcome}; CRDs and custom resources stay"));
+        match heir {
+            Some(_) => super::reinstall::minding_the_version(cx, heir, name, step),
+            None => step.only_if(format!("the operator {name} may go for good")),
+        }
+    };
+    Some(
+        Finding::on(csv.unwrap_or(object), format!("CSV {name} belongs to no Subscription, and {fault}"))
+            .settling()
+            .one_per(id.path())
+            .condition(object, error)
+            .by(Route::Direct, Risk::Disruptive)
+            .automate(csv.map(delete))
+            .run(format!("Delete the CSV; {outcome}. CRDs and custom resources stay"), cx.command("delete", &id, &[])),
     )
 }

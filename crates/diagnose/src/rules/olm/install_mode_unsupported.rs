@@ -19,12 +19,7 @@ fn check<'a>(cx: &Context<'a>, object: &'a Object) -> Option<Finding<'a>> {
         return None;
     }
     let group = cx.within(OPERATOR_GROUP, csv.namespace()).next();
-    let modes: Vec<_> = csv
-        .list("spec.installModes")
-        .iter()
-        .filter(|mode| mode.flag("supported"))
-        .map(|mode| mode.str("type"))
-        .collect();
+    let modes: Vec<_> = csv.install_modes().collect();
     let is_shared = cx.within(CSV, csv.namespace()).any(|other| other.phase() == "Succeeded")
         || csv.namespace() == "openshift-operators";
     let cure = match () {

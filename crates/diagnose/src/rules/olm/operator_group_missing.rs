@@ -28,11 +28,33 @@ fn check<'a>(cx: &Context<'a>, object: &'a Object) -> Option<Finding<'a>> {
             object.title()
         ),
     };
-    Some(Finding::on(object, summary)
-    .settling()
-    .one_per(namespace)
-        .patch([patch::add(cx, &model::ObjectRef::new(OPERATOR_GROUP, namespace, namespace), json!({"spec": {"targetNamespaces": [namespace]}}))])
-    .evidence(object, "status", if is_reported { object.str("status.message") } else { "no plan, no CSV and no error" })
-    .when(!is_certain, |finding| finding.run("Check that there is none", cx.client(&["get", "operatorgroups", "-n", namespace])))
-    .change_of(Csv(object).subscription(cx).map_or(object, |subscription| subscription.0), format!("add one OperatorGroup to namespace {namespace}, with targetNamespaces: [{namespace}], or none for an operator that watches all namespaces")))
+    let modes: Vec<_> = Csv(object).install_modes().collect();
+    let (spec, targets) = match modes.contains(&"AllNamespaces") && !modes.contains(&"OwnNamespace") {
+        true => (json!({}), "no targetNamespaces".to_owned()),
+        false => (
+            json!({"targetNamespaces": [namespace]}),
+            format!("targetNamespaces: [{namespace}], or none for an operator that watches all namespaces"),
+        ),
+    };
+    // A second group would stop every operator there.
+    let group = model::ObjectRef::new(OPERATOR_GROUP, namespace, namespace);
+    let patch = is_certain.then(|| patch::add(cx, &group, json!({"spec": spec})));
+    Some(
+        Finding::on(object, summary)
+            .settling()
+            .one_per(namespace)
+            .patch(patch)
+            .evidence(
+                object,
+                "status",
+                if is_reported { object.str("status.message") } else { "no plan, no CSV and no error" },
+            )
+            .when(!is_certain, |finding| {
+                finding.run("Check that there is none", cx.client(&["get", "operatorgroups", "-n", namespace]))
+            })
+            .change_of(
+                Csv(object).subscription(cx).map_or(object, |subscription| subscription.0),
+                format!("add one OperatorGroup to namespace {namespace}, with {targets}"),
+            ),
+    )
 }

@@ -1,3 +1,7 @@
+use std::time::Duration;
+
+use model::views::Container;
+
 use crate::rules::prelude::*;
 
 pub(super) const RULE: Rule = Rule {
@@ -11,11 +15,20 @@ pub(super) const RULE: Rule = Rule {
     check: One(check),
 };
 
+/// The kubelet reports a kill sooner than this, so a pod that turns unready later had been ready in between.
+const LAG: Duration = Duration::from_secs(60);
+
 fn check<'a>(cx: &Context<'a>, object: &'a Object) -> Option<Finding<'a>> {
     let pod = Pod(object);
+    let unready_since = pod.when_not("Ready").and_then(|ready| ready.since());
+    let has_recovered = |container: &Container<'_>| {
+        let times = container.last_exit().time("finishedAt").zip(unready_since);
+        container.is_running() && times.is_some_and(|(killed, unready)| model::time::elapsed(killed, unready) > LAG)
+    };
     let container = pod
         .containers()
-        .find(|container| !container.status.flag("ready") && container.last_exit().str("reason") == "OOMKilled")?;
+        .filter(|container| !container.status.flag("ready") && container.last_exit().str("reason") == "OOMKilled")
+        .find(|container| !has_recovered(container))?;
     let workload = workload_of(cx, object);
     let limit = container
         .spec

@@ -42,7 +42,7 @@ fn explain<'a>(cx: &Context<'a>, pod: Pod<'a>, message: &str) -> (String, String
         .filter(|node| pod.gpu_request().is_none_or(|resource| Node(node).offers(resource)))
         .collect();
     // Nobody means to run an ordinary pod on the control plane.
-    let taints: Vec<_> = able.iter().map(|node| selector::untolerated_taints(pod.0, node).next()).collect();
+    let taints: Vec<_> = able.iter().map(|node| selector::lasting_taints(pod.0, node).next()).collect();
     let taint = taints.iter().flatten().find(|taint| !taint.str("key").starts_with("node-role.kubernetes.io/"));
     match (pod.gpu_request(), taint) {
         _ if !cx.has_any(NODE) => {}

@@ -407,3 +407,12 @@
   unless:
     ClusterRole waiter: {rules: [{apiGroups: [mellanox.com], resources: [nicclusterpolicies], verbs: [get]}]}
   then: error hook-running Job shop/migrate
+
+- fires: error render-error Application argocd/shop
+  says: "charts.example"
+  plan: [Refresh Application safe]
+  base: [app]
+  given:
+    Application argocd/shop: {status: {conditions: [{type: ComparisonError, message: "Failed to load target state: `helm dependency build` failed exit status 1: Error: failed to fetch https://charts.example/redis-1.0.0.tgz : 404 Not Found"}]}}
+  unless:
+    Application argocd/shop: {status: {conditions: null}}

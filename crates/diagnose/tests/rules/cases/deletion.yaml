@@ -131,3 +131,21 @@
   given:
     ValidatingWebhookConfiguration guard: {webhooks: [{name: guard.example, clientConfig: {service: {namespace: shop, name: web-hook}}, rules: [{operations: [CREATE], apiGroups: ["*"], resources: [pods]}]}]}
   unless: {ValidatingWebhookConfiguration guard: null}
+
+- fires: error finalizer-stuck Service shop/front
+  says: "the cloud's or the storage driver's controller"
+  plan: ["RemoveFinalizer Service destructive?"]
+  base: [web]
+  given:
+    Service shop/front: {deleted: 1h ago, finalizers: [service.kubernetes.io/load-balancer-cleanup]}
+  unless:
+    Service shop/front: null
+
+- fires: error finalizer-stuck Thing shop/t
+  says: "Deployment acme-operator is scaled to zero"
+  plan: ["RemoveFinalizer Thing destructive?"]
+  given:
+    Thing.acme.io shop/t: {deleted: 1h ago, finalizers: [acme.io/cleanup]}
+    Deployment acme/acme-operator: {spec: {replicas: 0}, status: {replicas: 0}}
+  unless:
+    Thing.acme.io shop/t: null

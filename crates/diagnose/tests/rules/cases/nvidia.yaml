@@ -91,3 +91,13 @@
   unless:
     Pod gpu/nvidia-driver-a: {created: 2h ago}
   then: error probe-failing Pod gpu/nvidia-driver-a
+
+- fires: error gpu-driver-awaits-mofed ClusterPolicy gpu
+  says: "has not loaded its own module mlx5_core"
+  given:
+    ClusterPolicy gpu: {spec: {driver: {rdma: {enabled: true, useHostMofed: true}}}, status: {state: notReady, namespace: gpu}}
+    DaemonSet gpu/nvidia-driver: {owner: ClusterPolicy gpu, status: {desiredNumberScheduled: 1, currentNumberScheduled: 1}}
+    Pod gpu/nvidia-driver-a: {owner: DaemonSet nvidia-driver, spec: {nodeName: n1}, status: {phase: Pending, initContainerStatuses: [{name: k8s-driver-manager, state: {running: {}}}]}}
+  unless:
+    ClusterPolicy gpu: {spec: {driver: {rdma: {enabled: false}}}}
+  then: error not-ready DaemonSet gpu/nvidia-driver

@@ -292,3 +292,22 @@
   given:
     InstallPlan nfd/install-2: {spec: {clusterServiceVersionNames: [needed.v1, nfd.v2]}, status: {plan: [{resolving: needed.v1, resource: {kind: Subscription}}]}}
   unless: {Subscription nfd/nfd: null}
+
+- fires: error csv-orphaned ClusterServiceVersion nfd/rival.v1
+  says: "nothing installs it again"
+  plan: ["Delete ClusterServiceVersion disruptive?"]
+  base: [operator, unresolved]
+  given:
+    Subscription nfd/nfd: {status: {conditions: [{type: ResolutionFailed, status: "True", message: "clusterserviceversion rival.v1 exists and is not referenced by a subscription, subscription nfd exists"}]}}
+    ClusterServiceVersion nfd/rival.v1: {status: {phase: Succeeded}}
+  unless:
+    Subscription nfd/nfd: null
+
+- fires: error operator-group-missing ClusterServiceVersion nfd/nfd.v1
+  says: "with no targetNamespaces"
+  base: [operator]
+  given:
+    OperatorGroup nfd/group: null
+    ClusterServiceVersion nfd/nfd.v1: {spec: {installModes: [{type: AllNamespaces, supported: true}]}, status: {phase: Failed, reason: NoOperatorGroup, message: none}}
+  unless:
+    ClusterServiceVersion nfd/nfd.v1: {status: {phase: Succeeded, reason: InstallSucceeded}}

@@ -179,3 +179,15 @@
     Application argocd/shop: {status: {sync: {status: OutOfSync}, operationState: {phase: Failed, syncResult: {resources: [
       {kind: Secret, namespace: shop, name: db, status: SyncFailed, message: illegal base64}]}}}}
   then: error autosync-gave-up Application argocd/shop
+
+- fires: warning out-of-memory Deployment shop/web
+  says: "limit 64Mi"
+  base: [web, web-down]
+  given:
+    Pod shop/web-1-a:
+      status:
+        conditions: [{type: Ready, status: "False", lastTransitionTime: 48h ago}]
+        containerStatuses: [{name: web, restartCount: 1, state: {running: {startedAt: 48h ago}}, lastState: {terminated: {reason: OOMKilled, finishedAt: 48h ago}}}]
+  unless:
+    Pod shop/web-1-a: {status: {conditions: [{type: Ready, status: "False", lastTransitionTime: 1h ago}]}}
+  then: warning probe-failing Deployment shop/web

@@ -1,0 +1,58 @@
+//! When and how Argo CD applies an object, live or declared, going by its own annotations and Helm's.
+
+use crate::kinds::{JOB, POD};
+use crate::views::{Job, Pod};
+use crate::{Object, Value};
+
+pub const SYNC_OPTIONS: &str = "argocd.argoproj.io/sync-options";
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Phase {
+    PreSync,
+    Sync,
+    PostSync,
+}
+
+fn annotation<'a>(object: &'a Value, key: &str) -> &'a str {
+    object.at("metadata.annotations").get(key).as_str()
+}
+
+/// A comma list, which is empty for what is no hook.
+pub fn types(object: &Value) -> &str {
+    match (annotation(object, "argocd.argoproj.io/hook"), annotation(object, "helm.sh/hook")) {
+        ("", helm) if helm != "crd-install" => helm,
+        (own, _) => own,
+    }
+}
+
+/// `None` for a hook that a first sync does not run.
+pub fn phase(object: &Value) -> Option<Phase> {
+    let phase = |name: &str| match name.trim() {
+        "PreSync" | "pre-install" | "pre-upgrade" => Some(Phase::PreSync),
+        "Sync" | "" => Some(Phase::Sync),
+        "PostSync" | "post-install" | "post-upgrade" => Some(Phase::PostSync),
+        _ => None,
+    };
+    types(object).split(',').filter_map(phase).min()
+}
+
+pub fn wave(object: &Value) -> i64 {
+    let keys = ["argocd.argoproj.io/sync-wave", "helm.sh/hook-weight"];
+    keys.iter().find_map(|key| annotation(object, key).parse().ok()).unwrap_or_default()
+}
+
+/// Its sync options with one more, which replaces only one of the same name. `Prune=false` and the like must stay.
+pub fn options_with(object: &Value, option: &str) -> String {
+    let is_other = |own: &&str| !own.is_empty() && own.split('=').next() != option.split('=').next();
+    let others = annotation(object, SYNC_OPTIONS).split(',').map(str::trim).filter(is_other);
+    Vec::from_iter(others.chain([option])).join(",")
+}
+
+/// Whether deleting it loses no more than a run. A hook may as well be a Namespace or a claim.
+pub fn is_a_run(hook: &Object) -> bool {
+    matches!(hook.kind(), JOB | POD)
+}
+
+pub fn has_ended(hook: &Object) -> bool {
+    Job(hook).ending().is_some() || (hook.kind() == POD && Pod(hook).is_finished())
+}
