@@ -11,8 +11,8 @@ use std::process::{Command, ExitCode};
 
 use anyhow::{Context, Result, bail, ensure};
 
-const USAGE: &str =
-    "usage: cargo xtask test [CARGO TEST ARGUMENTS] | test-sweep [PYTEST ARGUMENTS] | lint | docs | dist
+const USAGE: &str = "usage: cargo xtask test [CARGO TEST ARGUMENTS] | test-sweep [PYTEST ARGUMENTS] | lint | docs | \
+                     dist
                  | bench [apps] [check] [contexts] [dumps] [scale] [service] | fuzz SECONDS [READER...]";
 const BENCHMARKS: [&str; 6] = ["apps", "check", "contexts", "dumps", "scale", "service"];
 /// For the dependencies, and all that is not Rust.

@@ -2,11 +2,12 @@
 
 use model::Kind;
 
-const GROUPS: &str = "apps authorization autoscaling build cloudcredential config console helm image imageregistry.operator \
-    ingress.operator machine machineconfiguration monitoring network oauth operator performance project quota route samples.operator \
-    security template tuned user";
-const OTHER_GROUPS: &str = "argoproj.io operators.coreos.com monitoring.coreos.com metal3.io k8s.cni.cncf.io k8s.ovn.org \
-    snapshot.storage.k8s.io gateway.networking.k8s.io olm.operatorframework.io pipelines.openshift.io";
+const GROUPS: &str = "apps authorization autoscaling build cloudcredential config console helm image \
+                      imageregistry.operator ingress.operator machine machineconfiguration monitoring network oauth \
+                      operator performance project quota route samples.operator security template tuned user";
+const OTHER_GROUPS: &str = "argoproj.io operators.coreos.com monitoring.coreos.com metal3.io k8s.cni.cncf.io \
+                            k8s.ovn.org snapshot.storage.k8s.io gateway.networking.k8s.io olm.operatorframework.io \
+                            pipelines.openshift.io";
 
 fn lists(list: &str, word: &str) -> bool {
     list.split_whitespace().any(|entry| entry == word)

@@ -17,7 +17,8 @@ const CAPACITIES: [(&str, &str); 3] = [
     ),
     (
         "volume",
-        "max by (namespace, persistentvolumeclaim) (kubelet_volume_stats_used_bytes / (kubelet_volume_stats_capacity_bytes > 0))",
+        "max by (namespace, persistentvolumeclaim) (kubelet_volume_stats_used_bytes / \
+         (kubelet_volume_stats_capacity_bytes > 0))",
     ),
     (
         "memory",

@@ -241,7 +241,8 @@ impl Waiter<'_> {
             if namespace.is_empty() { "a ClusterRole".into() } else { format!("a Role in namespace {namespace}") };
         let (group, plural) = (&resource.group, &resource.plural);
         Error::Request(format!(
-            "{user} is forbidden to {verb} {}; bind it to {role} with the rule {{apiGroups: [\"{group}\"], resources: [\"{plural}\"], verbs: [\"{verb}\"]}}",
+            "{user} is forbidden to {verb} {}; bind it to {role} with the rule {{apiGroups: [\"{group}\"], resources: \
+             [\"{plural}\"], verbs: [\"{verb}\"]}}",
             resource.qualified_name()
         ))
     }

@@ -4,18 +4,18 @@ use crate::Object;
 use crate::kinds::{NAMESPACE, NODE};
 
 /// After `openshift-`. Many operators' namespaces start with that too, so the prefix alone says nothing.
-const NAMESPACES: &str = "apiserver apiserver-operator authentication authentication-operator catalogd \
-    cloud-controller-manager cloud-controller-manager-operator cloud-credential-operator cloud-network-config-controller \
-    cloud-platform-infra cluster-api cluster-csi-drivers cluster-machine-approver cluster-node-tuning-operator \
-    cluster-olm-operator cluster-samples-operator cluster-storage-operator cluster-version config config-managed \
-    config-operator console console-operator console-user-settings controller-manager controller-manager-operator dns \
-    dns-operator etcd etcd-operator host-network image-registry infra ingress ingress-canary ingress-operator insights \
-    kni-infra kube-apiserver kube-apiserver-operator kube-controller-manager kube-controller-manager-operator \
-    kube-scheduler kube-scheduler-operator kube-storage-version-migrator kube-storage-version-migrator-operator \
-    machine-api machine-config-operator marketplace monitoring multus network-console network-diagnostics \
-    network-node-identity network-operator node nutanix-infra oauth-apiserver openstack-infra operator-controller \
-    operator-lifecycle-manager operators ovirt-infra ovn-kubernetes route-controller-manager sdn service-ca \
-    service-ca-operator user-workload-monitoring vsphere-infra";
+const NAMESPACES: &str = "apiserver apiserver-operator authentication authentication-operator catalogd cloud-controller-manager \
+     cloud-controller-manager-operator cloud-credential-operator cloud-network-config-controller cloud-platform-infra \
+     cluster-api cluster-csi-drivers cluster-machine-approver cluster-node-tuning-operator cluster-olm-operator \
+     cluster-samples-operator cluster-storage-operator cluster-version config config-managed config-operator console \
+     console-operator console-user-settings controller-manager controller-manager-operator dns dns-operator etcd \
+     etcd-operator host-network image-registry infra ingress ingress-canary ingress-operator insights kni-infra \
+     kube-apiserver kube-apiserver-operator kube-controller-manager kube-controller-manager-operator kube-scheduler \
+     kube-scheduler-operator kube-storage-version-migrator kube-storage-version-migrator-operator machine-api \
+     machine-config-operator marketplace monitoring multus network-console network-diagnostics network-node-identity \
+     network-operator node nutanix-infra oauth-apiserver openstack-infra operator-controller \
+     operator-lifecycle-manager operators ovirt-infra ovn-kubernetes route-controller-manager sdn service-ca \
+     service-ca-operator user-workload-monitoring vsphere-infra";
 
 pub fn is_namespace(name: &str) -> bool {
     matches!(name, "default" | "openshift" | "kube-system" | "kube-public" | "kube-node-lease")

@@ -46,7 +46,8 @@ pub fn rules_markdown(rules: &[RulePage]) -> String {
     let mut text = String::from(
         "# Rules\n\n<!-- Generated from the rules of crates/diagnose and crates/check by `cargo xtask docs`. -->\n\n",
     );
-    text += "`refloat explain RULE` prints the same pages. [Diagnose](diagnose.md) says how severity follows from what a cause blocks.\n\n";
+    text += "`refloat explain RULE` prints the same pages. [Diagnose](diagnose.md) says how severity follows from \
+             what a cause blocks.\n\n";
     text += "| Layer | Rule | Fault |\n|---|---|---|\n";
     for rule in rules {
         _ = writeln!(text, "| {} | [`{id}`](#{id}) | {} |", rule.layer, rule.title, id = rule.id);

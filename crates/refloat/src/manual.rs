@@ -32,8 +32,9 @@ pub(crate) fn write_pages(folder: &Path) -> std::io::Result<()> {
 pub(crate) fn markdown() -> String {
     let root = commands();
     let mut page = format!(
-        "# Commands\n\nMade by `cargo xtask docs`. A flag beats its variable, which beats the [settings file](settings.md).\n\n\
-         ## Flags of every command\n\nOf these, `sweep` takes only `--output` and `--verbose`.\n\n{}",
+        "# Commands\n\nMade by `cargo xtask docs`. A flag beats its variable, which beats the [settings \
+         file](settings.md).\n\n## Flags of every command\n\nOf these, `sweep` takes only `--output` and \
+         `--verbose`.\n\n{}",
         table(&root)
     );
     describe_all("refloat", &root, &mut page);

@@ -122,7 +122,8 @@ impl Draft {
                 "the place that decides {what} was not found, or cannot be edited safely; set it to {wanted} by hand"
             ),
             false => format!(
-                "what decides {what} for {} also decides it for {}; give it an overlay of its own, or name each with --root",
+                "what decides {what} for {} also decides it for {}; give it an overlay of its own, or name each with \
+                 --root",
                 field.root,
                 model::text::enumerate(sharers)
             ),
@@ -155,7 +156,8 @@ impl Draft {
         };
         let (pad, (before, after)) = (" ".repeat(indent), body.split_at_checked(end)?);
         let patch = format!(
-            "{lead}\n{pad}- target:\n{pad}    kind: {}\n{pad}    name: {}\n{pad}  patch: |-\n{pad}    - op: add\n{pad}      path: {pointer}\n{pad}      value: {}",
+            "{lead}\n{pad}- target:\n{pad}    kind: {}\n{pad}    name: {}\n{pad}  patch: |-\n{pad}    - op: \
+             add\n{pad}      path: {pointer}\n{pad}      value: {}",
             manifest.id.kind,
             manifest.name(),
             json!(value)

@@ -152,7 +152,12 @@ impl Branch {
                 std::fs::write(scratch.path().join(name), text).map_err(|error| error.to_string())?;
             }
             let merged = output(scratch.path(), &["merge-file", "--stdout", "now", "after", "before"]).await;
-            let merged = merged.map_err(|_| format!("commit {short} cannot be reverted, since {path} was changed there again; revert it by hand, and run this again"))?;
+            let merged = merged.map_err(|_| {
+                format!(
+                    "commit {short} cannot be reverted, since {path} was changed there again; revert it by hand, and \
+                     run this again"
+                )
+            })?;
             draft.write(&file, &merged)?;
         }
         Ok(())

@@ -6,8 +6,9 @@ use std::time::Duration;
 use clap::{Parser, ValueEnum};
 use model::time::parse_duration;
 
-const AFTER: &str = "The plan is shown first, and runs once it is confirmed. Credentials come as for the AWS CLI.\n\
-                     Exit status: 0 done (or a dry run), 1 goal not reached or the next install does not fit, 2 could not run.";
+const AFTER: &str = "The plan is shown first, and runs once it is confirmed. Credentials come as for the AWS \
+                     CLI.\nExit status: 0 done (or a dry run), 1 goal not reached or the next install does not fit, 2 \
+                     could not run.";
 const CHANGING: &str = "Changing things";
 
 /// Clears what failed OpenShift installs left in AWS. Without an id, only those that are provably dead.

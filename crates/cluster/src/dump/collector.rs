@@ -44,7 +44,12 @@ impl Collector {
             Some(damage) => refuse(name, format!("{}: {}", damage.what, damage.why)),
             None if self.empty_lists > empty_lists && objects > 0 => Ok(()),
             None if self.empty_lists > empty_lists => refuse(name, "it holds only empty lists".into()),
-            None => refuse(name, "it holds no Kubernetes objects; expected a must-gather, a snapshot, or the output of `get -o yaml` or `-o json`".into()),
+            None => refuse(
+                name,
+                "it holds no Kubernetes objects; expected a must-gather, a snapshot, or the output of `get -o yaml` \
+                 or `-o json`"
+                    .into(),
+            ),
         }
     }
 

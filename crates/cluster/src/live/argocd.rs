@@ -120,7 +120,8 @@ impl ArgoCd {
                 let shown = sync["revisions"].as_array().map_or(std::slice::from_ref(&sync["revision"]), Vec::as_slice);
                 let shown: Vec<_> = shown.iter().filter_map(Value::as_str).map(String::from).collect();
                 if *prune && model::change::auto_syncs(live) {
-                    let why = "under auto-sync it takes no commit, and so might prune more than was shown; pause the app first";
+                    let why = "under auto-sync it takes no commit, and so might prune more than was shown; pause the \
+                               app first";
                     return Err(self.named(WriteError::Refused(why.into())));
                 }
                 match if *prune { &shown } else { revisions }.as_slice() {

@@ -176,7 +176,9 @@ impl Cluster {
             && let Some((_, Err(failure))) = central().next()
         {
             let why = match failure {
-                Failure::Forbidden => "this user may list no pods, Applications or Subscriptions; name a namespace that it may read with -n".into(),
+                Failure::Forbidden => "this user may list no pods, Applications or Subscriptions; name a namespace \
+                                       that it may read with -n"
+                    .into(),
                 failure => failure.to_string(),
             };
             return Err(Error::Unreadable { server: self.api.server.clone(), why });

@@ -21,10 +21,13 @@ impl Cluster {
     /// The name under which the server knows the user.
     pub async fn user(&self) -> Option<String> {
         let review = json!({"apiVersion": "authentication.k8s.io/v1", "kind": "SelfSubjectReview"});
-        let name = match self.api.ask(Method::POST, "/apis/authentication.k8s.io/v1/selfsubjectreviews", &review).await {
+        let name = match self.api.ask(Method::POST, "/apis/authentication.k8s.io/v1/selfsubjectreviews", &review).await
+        {
             Ok(answer) => answer["status"]["userInfo"]["username"].clone(),
             // Before Kubernetes 1.28 only OpenShift can tell.
-            Err(_) => self.api.ask(Method::GET, "/apis/user.openshift.io/v1/users/~", &Value::Null).await.ok()?["metadata"]["name"].clone(),
+            Err(_) => self.api.ask(Method::GET, "/apis/user.openshift.io/v1/users/~", &Value::Null).await.ok()?
+                ["metadata"]["name"]
+                .clone(),
         };
         name.as_str().map(String::from)
     }

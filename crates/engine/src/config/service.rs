@@ -106,11 +106,9 @@ impl Remediation {
     pub(super) fn layers(&self) -> Result<Layers, String> {
         let (detection, argocd, mco) = (&self.deployment_detection, &self.argocd_integration, &self.mco_integration);
         if mco.create_configs == Some(true) {
-            return Err(
-                "remediation.mco_integration.create_configs: refloat never writes a MachineConfig, since each \
-                        one drains and reboots a whole pool; commit it to Git instead"
-                    .into(),
-            );
+            return Err("remediation.mco_integration.create_configs: refloat never writes a MachineConfig, since \
+                        each one drains and reboots a whole pool; commit it to Git instead"
+                .into());
         }
         let is_on = |setting: Option<bool>| setting.unwrap_or(true);
         Ok(Layers {

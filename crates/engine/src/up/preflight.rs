@@ -68,7 +68,8 @@ pub(super) async fn objections(
                 inventory.all(CSV).map(|csv| csv.at("refloat.ofedExample")).find(|driver| !driver.is_null())?;
             let [repository, image, version] = ["repository", "image", "version"].map(|field| driver.str(field));
             Some(format!(
-                "The installed network operator suggests repository {repository}, image {image} and version {version}; `refloat fix --repo` makes that edit."
+                "The installed network operator suggests repository {repository}, image {image} and version \
+                 {version}; `refloat fix --repo` makes that edit."
             ))
         };
         plan.notes.extend(run.observer.ask(suggestion).await);

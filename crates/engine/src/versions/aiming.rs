@@ -147,5 +147,10 @@ pub(super) fn is_there(operator: &Operator<'_, '_>, git: &Git, earlier: Option<&
         && earlier.is_none_or(|earlier| matches!(earlier.stage, UpgradeStage::Done | UpgradeStage::RolledBack))
         && operator.records.iter().zip(operator.subscriptions()).all(is_settled);
     let running = enumerate(operator.records.iter().map(|record| &record.before.csv));
-    is_all_there.then(|| format!("There is nothing to upgrade: the catalog and the channel are as asked for, and no plan waits to replace {running}."))
+    is_all_there.then(|| {
+        format!(
+            "There is nothing to upgrade: the catalog and the channel are as asked for, and no plan waits to replace \
+             {running}."
+        )
+    })
 }

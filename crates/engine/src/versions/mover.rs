@@ -202,7 +202,8 @@ impl<'a> Mover<'a> {
             });
             let note = |(app, row): (model::views::App<'_>, model::views::Row<'_>)| {
                 format!(
-                    "{} is ready, but stays OutOfSync after its sync: a default, a webhook or the operator changes a field that Git sets. `refloat diagnose --app {}` says more.",
+                    "{} is ready, but stays OutOfSync after its sync: a default, a webhook or the operator changes a \
+                     field that Git sets. `refloat diagnose --app {}` says more.",
                     row.title(),
                     app.name()
                 )

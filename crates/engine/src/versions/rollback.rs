@@ -93,7 +93,8 @@ pub async fn rollback(
             (
                 false,
                 vec![format!(
-                    "The operator was left as it is, since {why}. The catalog and the channel are those from before the upgrade."
+                    "The operator was left as it is, since {why}. The catalog and the channel are those from before \
+                     the upgrade."
                 )],
             )
         }

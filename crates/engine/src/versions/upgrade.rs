@@ -114,7 +114,8 @@ pub async fn upgrade(change: &Change<'_>, request: &UpgradeRequest) -> Result<Ou
     }
     if let Git::Propose(branch) = &git {
         let next = format!(
-            "Branch {branch} has the commit, and nothing is paused. Once it is merged and pulled, run this again without --no-push."
+            "Branch {branch} has the commit, and nothing is paused. Once it is merged and pulled, run this again \
+             without --no-push."
         );
         return mover.conclude(true, vec![next]).await;
     }
@@ -241,7 +242,10 @@ async fn conclude(mut mover: Mover<'_>, ending: Result<Vec<String>, Halt>) -> Re
             return mover.conclude(false, summary).await;
         }
         Err(Halt::Idle(why)) => {
-            summary.push(format!("Nothing more is on offer: {why}. The catalog and the channel stay as they are now; `refloat rollback {package}` puts them back."));
+            summary.push(format!(
+                "Nothing more is on offer: {why}. The catalog and the channel stay as they are now; `refloat rollback \
+                 {package}` puts them back."
+            ));
             false
         }
         Ok(mut notes) => {

@@ -8,12 +8,12 @@ use crate::kinds::{CONFIG_MAP, NAMESPACE, SECRET, SERVICE_ACCOUNT};
 use crate::{Kind, ObjectRef, Value};
 
 /// The flags that take the next word as their value.
-const WITH_VALUE: &str = "-n --namespace -l --selector -o --output -f --filename -k --kustomize -c --container -p --patch \
-    --patch-file --type --for --timeout --field-selector --sort-by --template --replicas --from-literal --from-file \
-    --from-env-file --from --to --keys --image --grace-period --subresource --request-timeout --tail --since -L --label-columns \
-    --kubeconfig --context --server -s --token --as --as-group -u --username --password --certificate-authority --raw \
-    --field-manager --cert --key --role --clusterrole --serviceaccount --user --group -z -e --env -v --loglevel \
-    --docker-server --docker-username --docker-password --docker-email --verb --resource";
+const WITH_VALUE: &str = "-n --namespace -l --selector -o --output -f --filename -k --kustomize -c --container -p --patch --patch-file \
+     --type --for --timeout --field-selector --sort-by --template --replicas --from-literal --from-file \
+     --from-env-file --from --to --keys --image --grace-period --subresource --request-timeout --tail --since -L \
+     --label-columns --kubeconfig --context --server -s --token --as --as-group -u --username --password \
+     --certificate-authority --raw --field-manager --cert --key --role --clusterrole --serviceaccount --user --group \
+     -z -e --env -v --loglevel --docker-server --docker-username --docker-password --docker-email --verb --resource";
 const ANOTHER_IDENTITY: [&str; 6] = ["--kubeconfig", "--context", "--server", "-s", "--token", "--as"];
 
 /// One call, wherever the script may reach it.

@@ -4,24 +4,26 @@ use super::known;
 use crate::{Kind, Resource, kinds};
 
 /// Kinds that scripts name and `kinds` has no need of: `Kind.group`, `*` if cluster-scoped, then short names.
-const MORE: &str = "LimitRange limits, HorizontalPodAutoscaler.autoscaling hpa, \
-    NetworkPolicy.networking.k8s.io netpol, Ingress.networking.k8s.io ing, IngressClass.networking.k8s.io *, \
-    PriorityClass.scheduling.k8s.io * pc, RuntimeClass.node.k8s.io *, CSIDriver.storage.k8s.io *, \
-    ValidatingAdmissionPolicy.admissionregistration.k8s.io *, ValidatingAdmissionPolicyBinding.admissionregistration.k8s.io *, \
-    GatewayClass.gateway.networking.k8s.io *, VolumeSnapshotClass.snapshot.storage.k8s.io *, Route.route.openshift.io, \
-    Project.project.openshift.io *, Group.user.openshift.io *, User.user.openshift.io *, ImageStream.image.openshift.io is, \
-    BuildConfig.build.openshift.io bc, SecurityContextConstraints.security.openshift.io * scc, \
-    Infrastructure.config.openshift.io *, Ingress.config.openshift.io *, Proxy.config.openshift.io *, OAuth.config.openshift.io *, \
-    Console.config.openshift.io *, Console.operator.openshift.io *, Network.config.openshift.io *, Network.operator.openshift.io *, \
-    DNS.config.openshift.io *, Image.config.openshift.io *, APIServer.config.openshift.io *, Authentication.config.openshift.io *, \
-    OperatorHub.config.openshift.io *, IngressController.operator.openshift.io, Config.imageregistry.operator.openshift.io *, \
-    ConsolePlugin.console.openshift.io *, ConsoleLink.console.openshift.io *, ConsoleNotification.console.openshift.io *, \
-    MachineSet.machine.openshift.io, Machine.machine.openshift.io, MachineAutoscaler.autoscaling.openshift.io ma, \
-    ClusterAutoscaler.autoscaling.openshift.io * ca, KubeletConfig.machineconfiguration.openshift.io *, \
-    Operator.operators.coreos.com *, PackageManifest.packages.operators.coreos.com, ClusterIssuer.cert-manager.io *, \
-    Subscription.apps.open-cluster-management.io appsub, ManagedCluster.cluster.open-cluster-management.io * mcl, \
-    MultiClusterEngine.multicluster.openshift.io * mce, NodeFeatureDiscovery.nfd.openshift.io, \
-    SriovNetworkNodePolicy.sriovnetwork.openshift.io, NetworkAttachmentDefinition.k8s.cni.cncf.io net-attach-def";
+const MORE: &str = "LimitRange limits, HorizontalPodAutoscaler.autoscaling hpa, NetworkPolicy.networking.k8s.io netpol, \
+     Ingress.networking.k8s.io ing, IngressClass.networking.k8s.io *, PriorityClass.scheduling.k8s.io * pc, \
+     RuntimeClass.node.k8s.io *, CSIDriver.storage.k8s.io *, ValidatingAdmissionPolicy.admissionregistration.k8s.io \
+     *, ValidatingAdmissionPolicyBinding.admissionregistration.k8s.io *, GatewayClass.gateway.networking.k8s.io *, \
+     VolumeSnapshotClass.snapshot.storage.k8s.io *, Route.route.openshift.io, Project.project.openshift.io *, \
+     Group.user.openshift.io *, User.user.openshift.io *, ImageStream.image.openshift.io is, \
+     BuildConfig.build.openshift.io bc, SecurityContextConstraints.security.openshift.io * scc, \
+     Infrastructure.config.openshift.io *, Ingress.config.openshift.io *, Proxy.config.openshift.io *, \
+     OAuth.config.openshift.io *, Console.config.openshift.io *, Console.operator.openshift.io *, \
+     Network.config.openshift.io *, Network.operator.openshift.io *, DNS.config.openshift.io *, \
+     Image.config.openshift.io *, APIServer.config.openshift.io *, Authentication.config.openshift.io *, \
+     OperatorHub.config.openshift.io *, IngressController.operator.openshift.io, \
+     Config.imageregistry.operator.openshift.io *, ConsolePlugin.console.openshift.io *, \
+     ConsoleLink.console.openshift.io *, ConsoleNotification.console.openshift.io *, MachineSet.machine.openshift.io, \
+     Machine.machine.openshift.io, MachineAutoscaler.autoscaling.openshift.io ma, \
+     ClusterAutoscaler.autoscaling.openshift.io * ca, KubeletConfig.machineconfiguration.openshift.io *, \
+     Operator.operators.coreos.com *, PackageManifest.packages.operators.coreos.com, ClusterIssuer.cert-manager.io *, \
+     Subscription.apps.open-cluster-management.io appsub, ManagedCluster.cluster.open-cluster-management.io * mcl, \
+     MultiClusterEngine.multicluster.openshift.io * mce, NodeFeatureDiscovery.nfd.openshift.io, \
+     SriovNetworkNodePolicy.sriovnetwork.openshift.io, NetworkAttachmentDefinition.k8s.cni.cncf.io net-attach-def";
 
 #[derive(Clone, Debug)]
 pub struct Names {

@@ -140,7 +140,13 @@ impl<'a> Plan<'a> {
         match () {
             () if !moves.is_empty() => Some(format!("{} would also upgrade {moves}", self.title())),
             () if first_installs.next().is_none() => Some(format!("no Subscription waits for {}", self.title())),
-            () => unwanted.map(|name| format!("{} would also install {name}, which no Subscription asks for any more; delete it, and OLM makes a new one", self.title())),
+            () => unwanted.map(|name| {
+                format!(
+                    "{} would also install {name}, which no Subscription asks for any more; delete it, and OLM makes \
+                     a new one",
+                    self.title()
+                )
+            }),
         }
     }
 

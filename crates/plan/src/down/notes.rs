@@ -24,9 +24,10 @@ pub(super) fn add<'a>(members: &Members<'_, 'a>, plan: &mut Plan) {
     let total: usize = cascade.values().sum();
     let kinds = enumerate_up_to(usize::MAX, cascade.iter().map(|(kind, count)| format!("{count} {kind}")));
     let summary = match (removed, total) {
-        (0, _) if matches!(members.target, Target::Pruned(_)) => {
-            "As of Argo CD's last look, Git has dropped nothing. A run has it look again, and shows a new plan for what it finds.".into()
-        }
+        (0, _) if matches!(members.target, Target::Pruned(_)) => "As of Argo CD's last look, Git has dropped nothing. \
+                                                                  A run has it look again, and shows a new plan for \
+                                                                  what it finds."
+            .into(),
         (0, _) => format!("Nothing of {} is left to remove.", members.target),
         (_, 0) => format!("This deletes {}.", counted(removed, "object")),
         _ => format!("This deletes {}, and {total} more go by cascade: {kinds}.", counted(removed, "object")),

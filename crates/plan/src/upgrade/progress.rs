@@ -125,11 +125,13 @@ pub fn version(
         None if !offers.is_empty() => Sight::Idle(format!("the catalog has no package {package}")),
         None if let Some(why) = subscription.resolution_error() => unresolved(why),
         Some(offer) if offer.head == installed => Sight::Idle(format!(
-            "the head of channel {} is the same version, {installed}; OLM never replaces a CSV with one of the same name, whatever its content",
+            "the head of channel {} is the same version, {installed}; OLM never replaces a CSV with one of the same \
+             name, whatever its content",
             offer.channel
         )),
         Some(offer) => Sight::Idle(format!(
-            "no upgrade edge leads from {installed} to {}, the head of channel {}; OLM never moves backwards, and skips nothing unless the catalog says so",
+            "no upgrade edge leads from {installed} to {}, the head of channel {}; OLM never moves backwards, and \
+             skips nothing unless the catalog says so",
             offer.head, offer.channel
         )),
         None => Sight::Idle(format!("OLM offers nothing newer than {installed}, and no PackageManifest tells why")),

@@ -49,17 +49,26 @@ pub fn rollback(
     let mut plan = Plan { repairs: true, ..Plan::default() };
     let Some(record) = operator.records.first() else { return plan };
     let old = &record.before.csv;
-    plan.notes.push(format!("This takes {} back to {old}. Its CRDs and custom resources stay; data that the newer version migrated is not restored.", record.package));
+    plan.notes.push(format!(
+        "This takes {} back to {old}. Its CRDs and custom resources stay; data that the newer version migrated is not \
+         restored.",
+        record.package
+    ));
     let pause = operator.pause(&mut plan);
     let resume = operator.resume(pause.as_ref(), stored);
     plan.tasks.extend(pause);
     plan.tasks.extend(change(operator, git, image, record.channel.as_ref().map(|_| record.before.channel.as_str())));
     if let Some(mut task) = reinstall(operator, &Value::Null, definitions) {
         for other in operator.waiting_neighbours() {
-            let why = "it waits for an install or an upgrade, which would be in the same plan as the old version; settle that first";
+            let why = "it waits for an install or an upgrade, which would be in the same plan as the old version; \
+                       settle that first";
             plan.refuse(&other.id().path(), other.id(), why);
         }
-        plan.notes.push("OLM refuses the old CRDs if a custom resource holds a value that only the newer ones allow. That is not checked here.".into());
+        plan.notes.push(
+            "OLM refuses the old CRDs if a custom resource holds a value that only the newer ones allow. That is not \
+             checked here."
+                .into(),
+        );
         for definition in definitions {
             let known = record.before.crds.get(definition.id.name.as_str());
             let newer = enumerate(known.iter().flat_map(|known| definition.stored.difference(known)));

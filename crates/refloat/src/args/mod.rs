@@ -19,10 +19,10 @@ pub(crate) use reading::{Input, Judging};
 pub(crate) use repository::{Check, Sources, Tree};
 pub(crate) use stacks::{Down, Until, Up};
 
-const EXIT_STATUS: &str = "Exit status: 0 fine, 1 errors found (with --strict, warnings too), 2 could not run.\n\
-                           Try it with no cluster: refloat diagnose --demo";
-const CHANGE_STATUS: &str = "The plan is shown first, and runs once it is confirmed.\n\
-                             Exit status: 0 done (or a dry run), 1 goal not reached, 2 could not run.";
+const EXIT_STATUS: &str = "Exit status: 0 fine, 1 errors found (with --strict, warnings too), 2 could not run.\nTry \
+                           it with no cluster: refloat diagnose --demo";
+const CHANGE_STATUS: &str = "The plan is shown first, and runs once it is confirmed.\nExit status: 0 done (or a dry \
+                             run), 1 goal not reached, 2 could not run.";
 const CLUSTER: &str = "Cluster";
 
 /// Gets stuck OpenShift GitOps rollouts moving again.

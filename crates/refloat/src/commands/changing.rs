@@ -73,9 +73,8 @@ impl Run<'_> {
     pub(super) fn argocd(&self, routing: &Routing) -> Result<Option<ArgoCdTarget>, &'static str> {
         // A file that merely lies in a checkout must not say where a token goes.
         if routing.argocd_server.is_none() && self.settings.argocd_server.is_some() && self.cli.config.is_none() {
-            return Err(
-                "refloat.yaml sets api_url, where your Argo CD token would go; if you trust it, name the file with --config",
-            );
+            return Err("refloat.yaml sets api_url, where your Argo CD token would go; if you trust it, name the \
+                        file with --config");
         }
         let named = routing.argocd_server.as_ref().or(self.settings.argocd_server.as_ref());
         let Some(server) = named.filter(|server| !server.is_empty()).cloned() else { return Ok(None) };

@@ -83,7 +83,8 @@ impl Run<'_> {
             if file == Path::new("-") { "standard output".into() } else { output::clean(&file.display().to_string()) };
         let objects = counted(snapshot.objects().count(), "object");
         terminal::note(&format!(
-            "Wrote {objects} to {place}{gaps}. Secrets and environments are left out; names, labels and status messages are not, so read it before you share it.\n"
+            "Wrote {objects} to {place}{gaps}. Secrets and environments are left out; names, labels and status \
+             messages are not, so read it before you share it.\n"
         ));
         Ok(Exit::Fine)
     }

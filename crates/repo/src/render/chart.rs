@@ -16,9 +16,10 @@ use crate::yaml::{self, read_text};
 
 /// What charts most often ask an OpenShift cluster about.
 const API_VERSIONS: &str = "route.openshift.io/v1/Route security.openshift.io/v1/SecurityContextConstraints \
-    config.openshift.io/v1/ClusterVersion monitoring.coreos.com/v1/ServiceMonitor monitoring.coreos.com/v1/PrometheusRule \
-    operators.coreos.com/v1alpha1/Subscription argoproj.io/v1alpha1/Application networking.k8s.io/v1/Ingress \
-    policy/v1/PodDisruptionBudget autoscaling/v2/HorizontalPodAutoscaler batch/v1/CronJob";
+                            config.openshift.io/v1/ClusterVersion monitoring.coreos.com/v1/ServiceMonitor \
+                            monitoring.coreos.com/v1/PrometheusRule operators.coreos.com/v1alpha1/Subscription \
+                            argoproj.io/v1alpha1/Application networking.k8s.io/v1/Ingress \
+                            policy/v1/PodDisruptionBudget autoscaling/v2/HorizontalPodAutoscaler batch/v1/CronJob";
 
 /// The app's own list replaces the cluster's. Charts ask with the kind and without.
 fn api_versions(settings: &Value) -> String {

@@ -27,8 +27,9 @@ fn cluster() -> Vec<Operation> {
         Operation::new(
             "diagnose",
             Both("/diagnosis"),
-            "The root causes across Argo CD, OLM, the Machine Config Operator and pods, the worst first: each with its \
-             chain of what waits on what, evidence, owner and remedy. What a cause `blocks` needs no repair of its own.",
+            "The root causes across Argo CD, OLM, the Machine Config Operator and pods, the worst first: each with \
+             its chain of what waits on what, evidence, owner and remedy. What a cause `blocks` needs no repair of \
+             its own.",
             |service, caller, given: takes::Diagnose| async move {
                 service.diagnose(&caller, given.namespace, given.app.as_deref(), given.cause.as_deref()).await
             },
@@ -37,7 +38,8 @@ fn cluster() -> Vec<Operation> {
         Operation::new(
             "get_owner",
             Both("/owner"),
-            "Who owns an object, and by which route it may be changed. A change by another route is undone by its owner.",
+            "Who owns an object, and by which route it may be changed. A change by another route is undone by its \
+             owner.",
             |service, caller, given: takes::Owned| async move {
                 service.owner(&caller, &given.object, given.namespace.as_deref().unwrap_or_default()).await
             },
@@ -47,7 +49,9 @@ fn cluster() -> Vec<Operation> {
             Both("/applications/{name}"),
             "An Argo CD Application: its source, sync, health and resources, and the causes that hold it.",
             |service, caller, takes::Application { name, namespace }| async move {
-                service.application(&caller, &namespace.map_or(name.clone(), |namespace| format!("{namespace}/{name}"))).await
+                service
+                    .application(&caller, &namespace.map_or(name.clone(), |namespace| format!("{namespace}/{name}")))
+                    .await
             },
         )
         .paging("resources"),
@@ -56,7 +60,9 @@ fn cluster() -> Vec<Operation> {
             Both("/pods"),
             "Pods and their states, the unready first.",
             |service, caller, given: takes::Pods| async move {
-                service.pods(&caller, given.namespace.as_deref(), given.node.as_deref(), given.unready == Some(true)).await
+                service
+                    .pods(&caller, given.namespace.as_deref(), given.node.as_deref(), given.unready == Some(true))
+                    .await
             },
         )
         .paging("pods"),
@@ -87,9 +93,11 @@ fn cluster() -> Vec<Operation> {
         Operation::new(
             "check_repository",
             Stdio,
-            "What in a GitOps checkout would stall its rollout, by file and line. It needs no cluster, fetches nothing \
-             and changes no file of the checkout.",
-            |service, _, given: takes::Repository| async move { service.check(given.path.into(), given.root.map(Into::into)).await },
+            "What in a GitOps checkout would stall its rollout, by file and line. It needs no cluster, fetches \
+             nothing and changes no file of the checkout.",
+            |service, _, given: takes::Repository| async move {
+                service.check(given.path.into(), given.root.map(Into::into)).await
+            },
         )
         .paging("causes"),
     ]
@@ -100,12 +108,14 @@ fn measurements() -> Vec<Operation> {
         Operation::new(
             "analyze_anomalies",
             Both("/anomalies"),
-            "What is unusual, by its own past, in CPU, memory and restarts, or in any query. It is evidence, not a cause.",
+            "What is unusual, by its own past, in CPU, memory and restarts, or in any query. It is evidence, not a \
+             cause.",
             |service, caller, given: takes::Anomalies| async move {
                 if given.query.is_some() && given.object.is_some() {
                     return Err(Refusal::Invalid("give an object or a query, not both".into()));
                 }
-                let (object, range) = (takes::object(&given.object, &given.namespace), takes::range(given.range.as_deref())?);
+                let (object, range) =
+                    (takes::object(&given.object, &given.namespace), takes::range(given.range.as_deref())?);
                 service.anomalies(&caller, given.query, object, range).await
             },
         )
@@ -113,12 +123,15 @@ fn measurements() -> Vec<Operation> {
         Operation::new(
             "forecast_resource",
             Both("/forecasts"),
-            "When disks, volumes and memory limits run out, or any query reaches a limit, with an interval; the soonest first.",
+            "When disks, volumes and memory limits run out, or any query reaches a limit, with an interval; the \
+             soonest first.",
             |service, caller, takes::Forecast { query, limit, range }| async move {
                 if query.is_some() && limit.is_none() {
                     return Err(Refusal::Invalid("limit must say at which value the query runs out".into()));
                 }
-                service.forecast(&caller, query, limit.unwrap_or(1.0), takes::range(range.as_deref())?.unwrap_or(WEEK)).await
+                service
+                    .forecast(&caller, query, limit.unwrap_or(1.0), takes::range(range.as_deref())?.unwrap_or(WEEK))
+                    .await
             },
         )
         .paging("forecasts"),
@@ -135,12 +148,17 @@ fn incidents() -> Vec<Operation> {
         Operation::new(
             "list_incidents",
             Both("/incidents"),
-            "Incidents in brief, the open ones first; or by its name one in full. Each root cause that is an error has one.",
+            "Incidents in brief, the open ones first; or by its name one in full. Each root cause that is an error \
+             has one.",
             |service, caller, takes::Incidents { state, name }| async move {
                 let mut all = service.incidents(&caller).await?;
-                all.incidents.retain(|one| state.is_none_or(|state| one.state == state) && name.as_ref().is_none_or(|name| one.name == *name));
+                all.incidents.retain(|one| {
+                    state.is_none_or(|state| one.state == state) && name.as_ref().is_none_or(|name| one.name == *name)
+                });
                 match name {
-                    Some(name) if all.incidents.is_empty() => return Err(Refusal::NotFound(format!("there is no incident {name}"))),
+                    Some(name) if all.incidents.is_empty() => {
+                        return Err(Refusal::NotFound(format!("there is no incident {name}")));
+                    }
                     Some(_) => {}
                     None => all.incidents = all.incidents.into_iter().map(in_brief).collect(),
                 }
@@ -151,8 +169,8 @@ fn incidents() -> Vec<Operation> {
         Operation::new(
             "create_incident",
             Both("/incidents"),
-            "Records something that no diagnosis shows. If an open incident holds its object, it becomes a note on that \
-             one. It starts no repair.",
+            "Records something that no diagnosis shows. If an open incident holds its object, it becomes a note on \
+             that one. It starts no repair.",
             |service, caller, given: takes::Report| async move {
                 service.report_incident(&caller, &given.summary, takes::object(&given.object, &given.namespace)).await
             },
@@ -173,20 +191,23 @@ fn remediation() -> Vec<Operation> {
         Operation::new(
             "plan_remediation",
             Both("/plans/{cause}"),
-            "The steps that would repair one cause through its owner, each with its risk, and the plan's id. It changes \
-             nothing. Without an id, `advice` says what a person must do.",
+            "The steps that would repair one cause through its owner, each with its risk, and the plan's id. It \
+             changes nothing. Without an id, `advice` says what a person must do.",
             |service, caller, given: takes::Plan| async move { service.plan(&caller, &given.cause).await },
         )
         .paging("steps"),
         Operation::new(
             APPLY,
             Both("/workflows"),
-            "Runs a plan that plan_remediation showed, and returns its workflow. Show the steps to the person first. A \
-             plan is refused once the cluster has moved on.",
+            "Runs a plan that plan_remediation showed, and returns its workflow. Show the steps to the person first. \
+             A plan is refused once the cluster has moved on.",
             |service, caller, given: takes::Apply| async move {
                 let queued = service.approve(&caller, &given.plan).await?;
                 // It has been approved, even if the caller may not follow it.
-                Ok(service.workflow(&caller, &queued.id, takes::patience(given.wait.unwrap_or(20))).await.unwrap_or(queued))
+                Ok(service
+                    .workflow(&caller, &queued.id, takes::patience(given.wait.unwrap_or(20)))
+                    .await
+                    .unwrap_or(queued))
             },
         )
         .with(Effect::Changes),

@@ -6,10 +6,9 @@ pub(super) const RULE: Rule = Rule {
     id: "unknown-kind",
     title: "A custom resource is applied before its kind exists",
     detects: "A resource whose operator is subscribed in the same app, without `SkipDryRunOnMissingResource` or in an \
-              earlier wave, or whose CRD or operator is in an app that waits for it. It is a warning if the operator is in another app that nothing waits for and retries are \
-              few, or in no app at all.",
-    why: "Argo CD checks every kind before it applies anything, so the operator of the same app is never \
-          installed.",
+              earlier wave, or whose CRD or operator is in an app that waits for it. It is a warning if the operator \
+              is in another app that nothing waits for and retries are few, or in no app at all.",
+    why: "Argo CD checks every kind before it applies anything, so the operator of the same app is never installed.",
     repair: "Add the sync option, and a later wave than the Subscription.",
     check,
 };

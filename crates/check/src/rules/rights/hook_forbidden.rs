@@ -8,7 +8,8 @@ pub(super) const RULE: Rule = Rule {
     id: "hook-forbidden",
     title: "A Job's script makes a call that its ServiceAccount may not",
     detects: "A call of `oc` or `kubectl` in a Job or CronJob that no role allows at the moment the Job runs. It is a \
-              warning if the script tests the call's result outside a loop, or if rights could come from outside the tree.",
+              warning if the script tests the call's result outside a loop, or if rights could come from outside the \
+              tree.",
     why: "A hook that fails stops its sync, and in a retry loop Forbidden looks the same as \"not there yet\".",
     repair: "Add the rule.",
     check,

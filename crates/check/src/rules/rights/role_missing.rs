@@ -3,8 +3,8 @@ use crate::rules::prelude::*;
 pub(super) const RULE: Rule = Rule {
     id: "role-missing",
     title: "A binding misses its role",
-    detects: "A `roleRef` that names no role of the tree, while the same app has an unbound one of nearly that name, of \
-              the other kind or in another namespace.",
+    detects: "A `roleRef` that names no role of the tree, while the same app has an unbound one of nearly that name, \
+              of the other kind or in another namespace.",
     why: "The binding grants nothing.",
     repair: "Correct `roleRef`.",
     check,

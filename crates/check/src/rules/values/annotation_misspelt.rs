@@ -5,8 +5,8 @@ pub(super) const RULE: Rule = Rule {
     title: "A hook, wave, delete policy or sync option is misspelt",
     detects: "A key or value that Argo CD does not know. It is an error for a hook type, a wave that is no integer, \
               and a slip for a known key or option.",
-    why: "Argo CD ignores it in silence: an object with an unknown hook type is never applied, and a wave that is \
-          no integer is 0.",
+    why: "Argo CD ignores it in silence: an object with an unknown hook type is never applied, and a wave that is no \
+          integer is 0.",
     repair: "Correct the spelling.",
     check,
 };
@@ -14,14 +14,16 @@ pub(super) const RULE: Rule = Rule {
 const KEYS: [&str; 5] = ["hook", "hook-delete-policy", "sync-wave", "sync-options", "compare-options"];
 const HOOKS: &str = "PreSync Sync PostSync SyncFail Skip PreDelete PostDelete";
 const HELM_HOOKS: &str = "pre-install post-install pre-upgrade post-upgrade pre-delete post-delete pre-rollback \
-    post-rollback test test-success test-failure crd-install";
+                          post-rollback test test-success test-failure crd-install";
 const POLICIES: &str = "BeforeHookCreation HookSucceeded HookFailed";
-const OPTIONS: &str = "Prune=false Prune=confirm Prune=true Delete=false Delete=confirm Delete=true Validate=false Validate=true \
-    SkipDryRunOnMissingResource=true SkipDryRunOnMissingResource=false ApplyOutOfSyncOnly=true ApplyOutOfSyncOnly=false \
-    PruneLast=true PruneLast=false Replace=true Replace=false Force=true Force=false ServerSideApply=true ServerSideApply=false \
-    FailOnSharedResource=true FailOnSharedResource=false RespectIgnoreDifferences=true RespectIgnoreDifferences=false \
-    CreateNamespace=true CreateNamespace=false ClientSideApplyMigration=true ClientSideApplyMigration=false \
-    PrunePropagationPolicy=foreground PrunePropagationPolicy=background PrunePropagationPolicy=orphan";
+const OPTIONS: &str = "Prune=false Prune=confirm Prune=true Delete=false Delete=confirm Delete=true Validate=false \
+                       Validate=true SkipDryRunOnMissingResource=true SkipDryRunOnMissingResource=false \
+                       ApplyOutOfSyncOnly=true ApplyOutOfSyncOnly=false PruneLast=true PruneLast=false Replace=true \
+                       Replace=false Force=true Force=false ServerSideApply=true ServerSideApply=false \
+                       FailOnSharedResource=true FailOnSharedResource=false RespectIgnoreDifferences=true \
+                       RespectIgnoreDifferences=false CreateNamespace=true CreateNamespace=false \
+                       ClientSideApplyMigration=true ClientSideApplyMigration=false PrunePropagationPolicy=foreground \
+                       PrunePropagationPolicy=background PrunePropagationPolicy=orphan";
 
 fn check(rollout: &Rollout<'_>) -> Vec<Finding> {
     let mut findings = Vec::new();

@@ -3,9 +3,9 @@ use crate::rules::prelude::*;
 pub(super) const RULE: Rule = Rule {
     id: "placeholder-left",
     title: "A placeholder is still there after rendering",
-    detects: "A value such as `patch-me`, `CHANGEME`, `<your-domain>` or `${DOMAIN}`, or a `{{key}}` that an ApplicationSet did not \
-              fill in. It is an error in a name, a namespace or an app's source, unless the folder was checked without \
-              any Application.",
+    detects: "A value such as `patch-me`, `CHANGEME`, `<your-domain>` or `${DOMAIN}`, or a `{{key}}` that an \
+              ApplicationSet did not fill in. It is an error in a name, a namespace or an app's source, unless the \
+              folder was checked without any Application.",
     why: "An overlay was meant to replace it.",
     repair: "Set the value, or patch it in the overlay.",
     check,

@@ -17,12 +17,17 @@ fn check<'a>(_: &Context<'a>, object: &'a Object) -> Option<Finding<'a>> {
     let is_unreachable = ["failed to get cluster", "failed to load live state", "error synchronizing cache"];
     if mentions(error.message(), &is_unreachable) {
         let why = error.message().rsplit(": ").next().unwrap_or_default();
-        return Some(Finding::on(object, format!("Argo CD cannot read cluster {}: {why}", app.destination()))
-        .residual()
-        .settling()
-        .one_per(format!("{}/{}", app.control_plane(), app.destination()))
-        .condition(object, error)
-        .say("Check that the cluster is up, and that its address and credentials in Argo CD's cluster Secret still hold"));
+        return Some(
+            Finding::on(object, format!("Argo CD cannot read cluster {}: {why}", app.destination()))
+                .residual()
+                .settling()
+                .one_per(format!("{}/{}", app.control_plane(), app.destination()))
+                .condition(object, error)
+                .say(
+                    "Check that the cluster is up, and that its address and credentials in Argo CD's cluster Secret \
+                     still hold",
+                ),
+        );
     }
     Some(
         Finding::on(object, format!("Application {}: {}", app.name(), gist(error.message())))

@@ -4,10 +4,10 @@ pub(super) const RULE: Rule = Rule {
     id: "hook-cannot-start",
     title: "A hook needs something that does not exist yet",
     detects: "A hook Job whose ServiceAccount is missing, or whose pod waits for a missing Secret or ConfigMap.",
-    why: "A PreSync hook runs before every ordinary object of its app, whatever their waves. If it needs one \
-          of them, the first install hangs for ever. Later syncs work, since the object is there by then.",
-    repair: "Make what it needs a hook of the same phase in an earlier wave, or make the Job a Sync hook in a \
-             later wave.",
+    why: "A PreSync hook runs before every ordinary object of its app, whatever their waves. If it needs one of them, \
+          the first install hangs for ever. Later syncs work, since the object is there by then.",
+    repair: "Make what it needs a hook of the same phase in an earlier wave, or make the Job a Sync hook in a later \
+             wave.",
     subjects: Unready(&[JOB, POD]),
     check: One(check),
 };
@@ -29,8 +29,15 @@ fn check<'a>(cx: &Context<'a>, object: &'a Object) -> Option<Finding<'a>> {
     };
     Some(if is_declared {
         finding("is in the same app, and is applied only after the hook")
-.patch([patch::set(cx, &model::ObjectRef::new(missing.kind, hook.namespace(), missing.name), patch::ahead_of(hook))])
-        .change(format!("annotate {needed}, and any Role and binding it needs, with argocd.argoproj.io/hook: {phase} and an earlier sync-wave than the Job"))
+            .patch([patch::set(
+                cx,
+                &model::ObjectRef::new(missing.kind, hook.namespace(), missing.name),
+                patch::ahead_of(hook),
+            )])
+            .change(format!(
+                "annotate {needed}, and any Role and binding it needs, with argocd.argoproj.io/hook: {phase} and an \
+                 earlier sync-wave than the Job"
+            ))
     } else {
         finding("does not exist")
             .settling()

@@ -3,10 +3,10 @@ use crate::rules::prelude::*;
 pub(super) const RULE: Rule = Rule {
     id: "immutable-field",
     title: "Git changes a field that cannot be changed",
-    detects: "A sync that failed because a field is immutable: a selector, a Job's template, a StatefulSet's \
-              volume claims, a binding's role.",
-    why: "No retry can succeed. A hook Job with only `HookSucceeded` ends here too, when a failed run is left \
-          in the way.",
+    detects: "A sync that failed because a field is immutable: a selector, a Job's template, a StatefulSet's volume \
+              claims, a binding's role.",
+    why: "No retry can succeed. A hook Job with only `HookSucceeded` ends here too, when a failed run is left in the \
+          way.",
     repair: "Undo the change, or have the object replaced, which deletes it first.",
     subjects: Unready(&[APPLICATION]),
     check: One(check),
@@ -31,7 +31,8 @@ fn check<'a>(cx: &Context<'a>, object: &'a Object) -> Option<Finding<'a>> {
         }
         true => format!("give {} the hook-delete-policy BeforeHookCreation", row.title()),
         false => format!(
-            "undo the change, or annotate {} with argocd.argoproj.io/sync-options: Force=true,Replace=true for one sync, which deletes and recreates it",
+            "undo the change, or annotate {} with argocd.argoproj.io/sync-options: Force=true,Replace=true for one \
+             sync, which deletes and recreates it",
             row.title()
         ),
     };

@@ -3,8 +3,8 @@ use crate::rules::prelude::*;
 pub(super) const RULE: Rule = Rule {
     id: "sync-failed",
     title: "A sync failed",
-    detects: "A manual sync that failed, or any sync that is being retried or has had an object refused, where no more specific rule names the \
-              reason and nothing that it failed on is still unready.",
+    detects: "A manual sync that failed, or any sync that is being retried or has had an object refused, where no \
+              more specific rule names the reason and nothing that it failed on is still unready.",
     why: "The app stays half applied until someone syncs it again.",
     repair: "Repair what the message names, and sync.",
     subjects: Unready(&[APPLICATION]),

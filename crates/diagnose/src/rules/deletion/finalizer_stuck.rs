@@ -3,14 +3,14 @@ use crate::rules::prelude::*;
 pub(super) const RULE: Rule = Rule {
     id: "finalizer-stuck",
     title: "A finalizer is not being removed",
-    detects: "A deleted object that is held by the finalizer of an operator, a cloud or a storage driver. Objects of one kind \
-              and namespace with one finalizer are one cause. The controller is the operator that owns the kind, \
-              or else a workload named after the finalizer's domain; if that is failing, its fault is the cause \
+    detects: "A deleted object that is held by the finalizer of an operator, a cloud or a storage driver. Objects of \
+              one kind and namespace with one finalizer are one cause. The controller is the operator that owns the \
+              kind, or else a workload named after the finalizer's domain; if that is failing, its fault is the cause \
               instead.",
-    why: "Deleting a namespace or an operator takes the controller down together with the objects that it had \
-          to finalize. The object, its namespace and its CRD then stay for ever.",
-    repair: "Bring the controller back and let it finish. Stripping the finalizer skips its clean-up, so what it \
-             made elsewhere is left behind.",
+    why: "Deleting a namespace or an operator takes the controller down together with the objects that it had to \
+          finalize. The object, its namespace and its CRD then stay for ever.",
+    repair: "Bring the controller back and let it finish. Stripping the finalizer skips its clean-up, so what it made \
+             elsewhere is left behind.",
     subjects: Terminating(&[]),
     check: One(check),
 };

@@ -5,10 +5,10 @@ pub(super) const RULE: Rule = Rule {
     title: "A host cannot be cleaned in a namespace that is being deleted",
     detects: "A deleted BareMetalHost that is deprovisioning with cleaning on, in a Terminating namespace that no \
               longer has its PreprovisioningImage. All such hosts of a namespace are one cause.",
-    why: "Cleaning needs that image, and nothing can be created in a Terminating namespace. The error is not \
-          counted as a failure, so no retry limit ends it: host, Secret and namespace hang for ever.",
-    repair: "Turn cleaning off, which leaves the disks unwiped. Next time delete the hosts, wait until they are \
-             gone, and only then the namespace.",
+    why: "Cleaning needs that image, and nothing can be created in a Terminating namespace. The error is not counted \
+          as a failure, so no retry limit ends it: host, Secret and namespace hang for ever.",
+    repair: "Turn cleaning off, which leaves the disks unwiped. Next time delete the hosts, wait until they are gone, \
+             and only then the namespace.",
     subjects: Terminating(&[HOST]),
     check: One(check),
 };
@@ -25,11 +25,24 @@ fn check<'a>(cx: &Context<'a>, host: &'a Object) -> Option<Finding<'a>> {
         return None;
     }
     let state = if image.is_absent() { "is gone" } else { "seems to be gone (this could not be checked)" };
-    Some(Finding::on(host, format!("host {} can never finish deprovisioning: its PreprovisioningImage {state}, and its namespace is being deleted", host.name()))
-    .one_per(host.namespace())
-    .field(host, "status.provisioning.state")
-    .field(host, "spec.automatedCleaningMode")
-    .by(Route::Direct, Risk::Destructive)
-        .automate([Step::new(host, Action::DisableCleaning, "it cannot boot the image that cleans it").losing("the wiping of its disks, which keep their data")])
-    .run("For each host, turn cleaning off; its disks then stay unwiped", cx.patch(host.id(), r#"{"spec":{"automatedCleaningMode":"disabled"}}"#)))
+    Some(
+        Finding::on(
+            host,
+            format!(
+                "host {} can never finish deprovisioning: its PreprovisioningImage {state}, and its namespace is \
+                 being deleted",
+                host.name()
+            ),
+        )
+        .one_per(host.namespace())
+        .field(host, "status.provisioning.state")
+        .field(host, "spec.automatedCleaningMode")
+        .by(Route::Direct, Risk::Destructive)
+        .automate([Step::new(host, Action::DisableCleaning, "it cannot boot the image that cleans it")
+            .losing("the wiping of its disks, which keep their data")])
+        .run(
+            "For each host, turn cleaning off; its disks then stay unwiped",
+            cx.patch(host.id(), r#"{"spec":{"automatedCleaningMode":"disabled"}}"#),
+        ),
+    )
 }

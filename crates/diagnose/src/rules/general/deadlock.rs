@@ -3,8 +3,8 @@ use crate::rules::prelude::*;
 pub(crate) const RULE: Rule = Rule {
     id: "deadlock",
     title: "Objects wait for each other",
-    detects: "A cycle of unready objects in which no rule can prove a fault, such as a webhook that refuses the \
-              pods of its own server.",
+    detects: "A cycle of unready objects in which no rule can prove a fault, such as a webhook that refuses the pods \
+              of its own server.",
     why: "None of them can move first.",
     repair: "Break the cycle at its least harmful point.",
     subjects: AnyUnready(&[]),
@@ -27,7 +27,10 @@ pub(crate) fn explain<'a>(cx: &Context<'a>, members: &[&'a Object]) -> Option<Fi
         finding.evidence(member, "state", cx.unready(member).map_or("", |unready| &unready.state))
     });
     Some(match webhook {
-        Some(_) => finding.risk(Risk::Destructive).change("exempt the webhook's own namespace with a namespaceSelector, or set failurePolicy to Ignore until its server is up"),
+        Some(_) => finding.risk(Risk::Destructive).change(
+            "exempt the webhook's own namespace with a namespaceSelector, or set failurePolicy to Ignore until its \
+             server is up",
+        ),
         None => finding.say("Break the cycle by hand: none of these can move first"),
     })
 }

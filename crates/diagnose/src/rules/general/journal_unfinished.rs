@@ -5,7 +5,8 @@ use crate::rules::prelude::*;
 pub(super) const RULE: Rule = Rule {
     id: "journal-unfinished",
     title: "A repair by refloat stopped halfway",
-    detects: "A repair's journal that is still there. It is written before the first change and removed after the last.",
+    detects: "A repair's journal that is still there. It is written before the first change and removed after the \
+              last.",
     why: "The run was killed, or failed after a step that cannot be undone. What it paused is still paused, and what \
           it deleted may not be back yet.",
     repair: "Run `refloat fix` again: it shows the journal's steps, and skips those that are done.",

@@ -5,7 +5,8 @@ use crate::rules::prelude::*;
 pub(super) const RULE: Rule = Rule {
     id: "pause-held",
     title: "An app is paused through refloat",
-    detects: "An Application whose auto-sync `refloat pause` has turned off: `info`, or a warning once it is OutOfSync or something has turned it on again.",
+    detects: "An Application whose auto-sync `refloat pause` has turned off: `info`, or a warning once it is \
+              OutOfSync or something has turned it on again.",
     why: "A pause lasts until each of its holders has resumed, and it covers the apps above the one that was named.",
     repair: "Resume it when the work is done.",
     subjects: Every(&[CONFIG_MAP]),

@@ -4,8 +4,7 @@ pub(super) const RULE: Rule = Rule {
     id: "gpu-nodes-missing",
     title: "The ClusterPolicy is ready because it found no GPU",
     detects: "A ClusterPolicy whose `Ready` reason is `NoGPUNodes` or `NFDLabelsMissing`.",
-    why: "`ready` here means that nothing was installed. GPU nodes are found by the labels of Node Feature \
-          Discovery.",
+    why: "`ready` here means that nothing was installed. GPU nodes are found by the labels of Node Feature Discovery.",
     repair: "Install Node Feature Discovery and give it an instance, or add a GPU node.",
     subjects: Unready(&[GPU_POLICY]),
     check: One(check),
@@ -20,7 +19,8 @@ fn check<'a>(_: &Context<'a>, policy: &'a Object) -> Option<Finding<'a>> {
         ),
         "NoGPUNodes" => (
             "no node is labelled as having an NVIDIA GPU",
-            "Add a GPU node, or check that Node Feature Discovery labels it feature.node.kubernetes.io/pci-10de.present",
+            "Add a GPU node, or check that Node Feature Discovery labels it \
+             feature.node.kubernetes.io/pci-10de.present",
         ),
         _ => return None,
     };

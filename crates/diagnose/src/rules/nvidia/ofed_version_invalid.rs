@@ -5,8 +5,8 @@ pub(super) const RULE: Rule = Rule {
     title: "The MOFED driver version is empty, malformed or has no image",
     detects: "A NicClusterPolicy whose `spec.ofedDriver.version` is empty or malformed, a sync that its webhook \
               refused for that reason, or a driver pod that cannot pull the image for that version.",
-    why: "Nothing defaults the version. The pulled tag is the version plus the node's OS and architecture, so \
-          even a well-formed one can have no image. The GPU driver then waits for ever.",
+    why: "Nothing defaults the version. The pulled tag is the version plus the node's OS and architecture, so even a \
+          well-formed one can have no image. The GPU driver then waits for ever.",
     repair: "Take `repository`, `image` and `version` together from the example in the network operator's CSV.",
     subjects: Every(&[NIC_POLICY, POD, APPLICATION]),
     check: One(check),
@@ -42,9 +42,11 @@ fn check<'a>(cx: &Context<'a>, object: &'a Object) -> Option<Finding<'a>> {
     };
     let example = cx.all(CSV).map(|csv| csv.at("refloat.ofedExample")).find(|example| example.has("version"));
     let cure = match example {
-    Some(example) => format!("set spec.ofedDriver to what the installed operator suggests: {example}"),
-    None => "set spec.ofedDriver's repository, image and version as in the alm-examples annotation of the network operator's CSV".to_owned(),
-};
+        Some(example) => format!("set spec.ofedDriver to what the installed operator suggests: {example}"),
+        None => "set spec.ofedDriver's repository, image and version as in the alm-examples annotation of the network \
+                 operator's CSV"
+            .to_owned(),
+    };
     let policy = model::ObjectRef::new(NIC_POLICY, "", "nic-cluster-policy");
     let finding = finding.patch(example.map(|driver| patch::set(cx, &policy, json!({"spec": {"ofedDriver": driver}}))));
     Some(if object.kind() == APPLICATION {

@@ -4,8 +4,8 @@ pub(super) const RULE: Rule = Rule {
     id: "plan-failed",
     title: "An InstallPlan failed",
     detects: "A Failed plan that a Subscription still points at. Older failed plans are history.",
-    why: "Failed is final, and steps already done are not undone. The Subscription may say `AtLatestKnown` \
-          beside a CSV that stays Pending.",
+    why: "Failed is final, and steps already done are not undone. The Subscription may say `AtLatestKnown` beside a \
+          CSV that stays Pending.",
     repair: "Repair the cause. Then delete the plan if it created no CSV; otherwise reinstall, since deleting the \
              plan alone does nothing.",
     subjects: Unready(&[INSTALL_PLAN, SUBSCRIPTION]),
@@ -30,7 +30,8 @@ fn check<'a>(cx: &Context<'a>, object: &'a Object) -> Option<Finding<'a>> {
     };
     let first = match () {
         () if reason.contains("risk of data loss") => {
-            "Migrate the stored objects to a version that the new CRD keeps, and remove the old one from its status.storedVersions"
+            "Migrate the stored objects to a version that the new CRD keeps, and remove the old one from its \
+             status.storedVersions"
         }
         () if reason.contains("error validating existing CRs") => {
             "Change the object that the message names so that the new schema accepts it"

@@ -7,8 +7,8 @@ pub(super) const RULE: Rule = Rule {
               pinned operator. It is a warning if it also holds an Automatic Subscription, and an error if a sync \
               waits for it.",
     why: "Up to 3.4 Argo CD calls such a Subscription Progressing, so later waves never start.",
-    repair: "Nothing, unless the upgrade is wanted. To free a sync, give Subscriptions a health check that \
-             accepts an installed one, or move to Argo CD 3.5.",
+    repair: "Nothing, unless the upgrade is wanted. To free a sync, give Subscriptions a health check that accepts an \
+             installed one, or move to Argo CD 3.5.",
     subjects: Every(&[INSTALL_PLAN, APPLICATION]),
     check: One(check),
 };
@@ -44,11 +44,18 @@ fn check<'a>(cx: &Context<'a>, object: &'a Object) -> Option<Finding<'a>> {
         }
         None => (Severity::Info, String::new()),
     };
-    Some(Finding::on(plan.0, format!("{} offers to upgrade {moves}{effect}", plan.title()))
-    .severity(severity)
-    .when(!is_app, Finding::aside)
-    .field(plan.0, "spec.clusterServiceVersionNames")
-    .by(Route::Person, Risk::Disruptive)
-    .when(is_app, |finding| finding.say("To stay on this version, give Argo CD a Subscription health check that accepts status.installedCSV"))
-    .run("Only if the upgrade is wanted, approve", cx.patch(plan.id(), super::APPROVAL)))
+    Some(
+        Finding::on(plan.0, format!("{} offers to upgrade {moves}{effect}", plan.title()))
+            .severity(severity)
+            .when(!is_app, Finding::aside)
+            .field(plan.0, "spec.clusterServiceVersionNames")
+            .by(Route::Person, Risk::Disruptive)
+            .when(is_app, |finding| {
+                finding.say(
+                    "To stay on this version, give Argo CD a Subscription health check that accepts \
+                     status.installedCSV",
+                )
+            })
+            .run("Only if the upgrade is wanted, approve", cx.patch(plan.id(), super::APPROVAL)),
+    )
 }

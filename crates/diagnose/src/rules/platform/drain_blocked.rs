@@ -3,13 +3,13 @@ use crate::rules::prelude::*;
 pub(super) const RULE: Rule = Rule {
     id: "drain-blocked",
     title: "A disruption budget holds a drain",
-    detects: "A PodDisruptionBudget that allows no eviction, or overlaps another, and selects a pod on a node that the Machine Config \
-              Operator, SR-IOV, a driver upgrade or the autoscaler is draining. If the budget's other pods have a \
-              fault of their own, that is the cause instead.",
-    why: "The drain retries for ever. The node turns Degraded only after an hour, and the pod is named only in \
-          a controller's log. Meanwhile the node stays cordoned and its pool stands still.",
-    repair: "Add a replica that can run elsewhere, or relax the budget. Deleting the pod skips the budget, and \
-             the protection it stands for.",
+    detects: "A PodDisruptionBudget that allows no eviction, or overlaps another, and selects a pod on a node that \
+              the Machine Config Operator, SR-IOV, a driver upgrade or the autoscaler is draining. If the budget's \
+              other pods have a fault of their own, that is the cause instead.",
+    why: "The drain retries for ever. The node turns Degraded only after an hour, and the pod is named only in a \
+          controller's log. Meanwhile the node stays cordoned and its pool stands still.",
+    repair: "Add a replica that can run elsewhere, or relax the budget. Deleting the pod skips the budget, and the \
+             protection it stands for.",
     subjects: Unready(&[BUDGET]),
     check: One(check),
 };

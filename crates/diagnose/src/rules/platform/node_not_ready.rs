@@ -15,12 +15,24 @@ fn check<'a>(cx: &Context<'a>, object: &'a Object) -> Option<Finding<'a>> {
     let ready = node.down()?;
     let runs_etcd =
         ["master", "control-plane"].iter().any(|role| node.label(&format!("node-role.kubernetes.io/{role}")).is_some());
-    Some(Finding::on(object, format!("node {} is not ready: {}", node.name(), ready.explanation()))
-    .residual()
-    .settling()
-    .condition(object, ready)
-    .by(Route::Person, Risk::Disruptive)
-    .say("Check that the machine is up and can reach the API server, and read its kubelet's log")
-    .when(runs_etcd, |finding| finding.say("If the machine is gone for good, follow the procedure for replacing an etcd member before removing the Node"))
-    .when(!runs_etcd, |finding| finding.run("If the machine is gone for good, remove the Node so that its pods can move", cx.command("delete", node.id(), &[]))))
+    Some(
+        Finding::on(object, format!("node {} is not ready: {}", node.name(), ready.explanation()))
+            .residual()
+            .settling()
+            .condition(object, ready)
+            .by(Route::Person, Risk::Disruptive)
+            .say("Check that the machine is up and can reach the API server, and read its kubelet's log")
+            .when(runs_etcd, |finding| {
+                finding.say(
+                    "If the machine is gone for good, follow the procedure for replacing an etcd member before \
+                     removing the Node",
+                )
+            })
+            .when(!runs_etcd, |finding| {
+                finding.run(
+                    "If the machine is gone for good, remove the Node so that its pods can move",
+                    cx.command("delete", node.id(), &[]),
+                )
+            }),
+    )
 }

@@ -4,9 +4,10 @@ pub(super) const RULE: Rule = Rule {
     id: "config-missing",
     title: "A pod needs a Secret or ConfigMap that does not exist",
     detects: "A pod that cannot start because a Secret, a ConfigMap or one of their keys is missing. All workloads \
-              that miss the same object are one cause. If a Certificate, ExternalSecret, SealedSecret or sync is failing to make it, that is the cause instead.",
-    why: "The pod waits in `ContainerCreating` or `CreateContainerConfigError`, and starts by itself once the \
-          object is there.",
+              that miss the same object are one cause. If a Certificate, ExternalSecret, SealedSecret or sync is \
+              failing to make it, that is the cause instead.",
+    why: "The pod waits in `ContainerCreating` or `CreateContainerConfigError`, and starts by itself once the object \
+          is there.",
     repair: "Create the object, or correct its name.",
     subjects: Unready(&[POD]),
     check: One(check),
