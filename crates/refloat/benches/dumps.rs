@@ -34,12 +34,19 @@ fn main() -> Result<()> {
             refloat.args(["diagnose", "-o", "json", "--from"]).arg(folder.path());
             let report: Value = serde_json::from_slice(&refloat.output()?.stdout)?;
             ensure!(report["causes"].as_array().map(Vec::len) == Some(apps / BROKEN_EVERY), "the diagnosis is wrong");
-            let files = walkdir::WalkDir::new(&folder).into_iter().flatten().filter_map(|file| file.metadata().ok());
-            let (size, (seconds, peak)) = (files.map(|file| file.len()).sum::<u64>() / 1_000_000, measure(&refloat)?);
-            println!("{form:12} {pods:7} pods, {size:4} MB: {seconds:6.2} s {peak:5.0} MB");
-            Ok((seconds, peak))
+            Ok((refloat, folder))
         });
-        let (small, large) = (small?, large?);
+        let dumps = [small?, large?];
+        // The machine's speed drifts, and a short run catches only a moment of that.
+        let [(short, _), (long, _)] = &dumps;
+        let (first, second, large) = (measure(short)?, measure(short)?, measure(long)?);
+        let around = [first, second, measure(short)?, measure(short)?];
+        let small = around.iter().fold((0.0, 0.0), |(mean, peak), run| (mean + run.0 / 4.0, run.1.max(peak)));
+        for ((pods, (_, folder)), (seconds, peak)) in PODS.iter().zip(&dumps).zip([small, large]) {
+            let files = walkdir::WalkDir::new(folder).into_iter().flatten().filter_map(|file| file.metadata().ok());
+            let size = files.map(|file| file.len()).sum::<u64>() / 1_000_000;
+            println!("{form:12} {pods:7} pods, {size:4} MB: {seconds:6.2} s {peak:5.0} MB");
+        }
         println!("{form}: ten times the input takes {:.1} times as long", large.0 / small.0);
         is_met &= large.0 / small.0 <= MAX_RATIO && large.1 < MAX_MB;
     }

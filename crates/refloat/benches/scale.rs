@@ -51,6 +51,8 @@ fn main() -> Result<()> {
     }
     let (speedup, share, ratio) = (theirs.0 / ours.0, ours.1 / theirs.1, ours.0 / bare.0);
     println!("{speedup:.1} times as fast as kubectl, in {share:.3} of its memory; {ratio:.2} times the bare transfer");
+    let compact = measure(compact(&mut curl(&bed, server.trim())?))?.0;
+    println!("curl, not indented   {compact:6.2} s; refloat takes {:.2} times as long", ours.0 / compact);
     let is_less = asks_for_less(&bed, refloat)?;
     let is_small = ours.1 < MAX_MB && share <= MAX_SHARE_OF_MEMORY;
     ensure!(is_small && is_less && speedup >= MIN_SPEEDUP && ratio <= MAX_RATIO_TO_TRANSFER, "a target is missed");
@@ -66,10 +68,15 @@ fn asks_for_less(bed: &Bed, mut refloat: Command) -> Result<bool> {
         anyhow::Ok((seconds, megabytes))
     };
     let ours = through("refloat diagnose", refloat.env("KUBECONFIG", &link.kubeconfig))?;
-    let bare = through("curl", &curl(bed, &link.url)?)?;
-    through("curl --compressed", curl(bed, &link.url)?.arg("--compressed"))?;
+    let bare = through("curl, not indented", compact(&mut curl(bed, &link.url)?))?;
+    through("and --compressed", compact(&mut curl(bed, &link.url)?).arg("--compressed"))?;
     println!("{:.2} times the bare transfer's time, and {:.3} of its bytes", ours.0 / bare.0, ours.1 / bare.1);
     Ok(ours.0 < bare.0 && ours.1 < bare.1)
+}
+
+/// The server indents its answers for a client that calls itself curl.
+fn compact(curl: &mut Command) -> &mut Command {
+    curl.args(["--user-agent", "baseline"])
 }
 
 /// Each list in one request, one after another.
