@@ -4,7 +4,7 @@ use model::change::{Action, Step};
 use model::kinds::*;
 use model::layers::Fallback;
 use model::ownership::{self, Method};
-use model::readiness::is_helm_release;
+use model::views::HelmRevision;
 use model::{Object, Origin};
 
 use crate::context::Context;
@@ -60,17 +60,12 @@ fn roll_back<'a>(cx: &Context<'a>, deployment: &'a Object) -> Option<Step> {
 }
 
 fn helm_rollback(cx: &Context<'_>, namespace: &str, release: &str) -> Option<Step> {
-    let records =
-        cx.within(SECRET, namespace).filter(|record| is_helm_release(record) && record.label("name") == Some(release));
-    let history = records
-        .filter_map(|record| Some((record.label("version")?.parse::<u64>().ok()?, record.label("status")?, record)));
     // A pending release is another rule's.
-    let (from, status, latest) =
-        history.clone().max().filter(|(_, status, _)| matches!(*status, "deployed" | "failed"))?;
-    let (to, ..) =
-        history.filter(|&(number, status, _)| number < from && matches!(status, "deployed" | "superseded")).max()?;
-    let action = Action::HelmRollback { release: release.into(), status: status.into(), from, to };
-    let step = Step::new(latest, action, "it is the last revision that Helm deployed before this one");
+    let latest =
+        HelmRevision::newest(cx, namespace, release).filter(|one| matches!(one.status, "deployed" | "failed"))?;
+    let (from, to) = (latest.number, latest.last_good(cx)?);
+    let action = Action::HelmRollback { release: release.into(), status: latest.status.into(), from, to };
+    let step = Step::new(latest.record, action, "it is the last revision that Helm deployed before this one");
     Some(step.only_if("the older revision still suits its data and its peers"))
 }
 

@@ -2,6 +2,7 @@
 
 mod app;
 mod gpu;
+mod helm;
 mod node;
 mod olm;
 mod pod;
@@ -11,6 +12,7 @@ mod window;
 
 pub use app::{App, Row, auto_syncs, sources};
 pub use gpu::{GpuPolicy, is_ofed_version};
+pub use helm::HelmRevision;
 pub use node::{Budget, Node, Pool};
 pub use olm::{Csv, Plan, Subscription};
 pub use pod::{Container, Job, Pod, workload_of};

@@ -1,5 +1,4 @@
 use crate::rules::prelude::*;
-use model::readiness::is_helm_release;
 
 pub(super) const RULE: Rule = Rule {
     id: "helm-release-pending",
@@ -14,28 +13,20 @@ pub(super) const RULE: Rule = Rule {
 };
 
 fn check<'a>(cx: &Context<'a>, record: &'a Object) -> Option<Finding<'a>> {
-    let status = record.label("status").filter(|status| is_helm_release(record) && status.starts_with("pending-"))?;
-    let release = record.label("name")?;
-    let number = |secret: &Object| secret.label("version").and_then(|version| version.parse::<u64>().ok());
-    let history = cx
-        .within(SECRET, record.namespace())
-        .filter(|other| is_helm_release(other) && other.label("name") == Some(release));
-    if history.clone().any(|other| number(other) > number(record)) {
+    let pending = HelmRevision::of(record).filter(|revision| revision.status.starts_with("pending-"))?;
+    let HelmRevision { release, status, number: from, .. } = pending;
+    if HelmRevision::newest(cx, record.namespace(), release)?.number > from {
         return None;
     }
-    let last_good = history
-        .filter(|other| matches!(other.label("status"), Some("deployed" | "superseded")))
-        .filter_map(number)
-        .max();
-    let finding =
-        Finding::on(record, format!("Helm release {release} is locked in {status} at revision {}", number(record)?))
-            .settling()
-            .since(record.created())
-            .evidence(record, "metadata.labels.status", status)
-            .by(Route::Through(Method::Helm), Risk::Disruptive)
-            .say("Make sure that no helm command or pipeline is still working on it");
+    let last_good = pending.last_good(cx);
+    let finding = Finding::on(record, format!("Helm release {release} is locked in {status} at revision {from}"))
+        .settling()
+        .since(record.created())
+        .evidence(record, "metadata.labels.status", status)
+        .by(Route::Through(Method::Helm), Risk::Disruptive)
+        .say("Make sure that no helm command or pipeline is still working on it");
     // A first install has nothing older, and rolling back to itself finishes it.
-    let (from, to) = (number(record)?, last_good.or(number(record).filter(|_| status == "pending-install")));
+    let to = last_good.or((status == "pending-install").then_some(from));
     let unlock = to.map(|to| {
         let action = Action::HelmRollback { release: release.into(), status: status.into(), from, to };
         Step::new(record, action, "that lifts the lock").only_if("no helm command or pipeline is still working on it")
