@@ -98,12 +98,24 @@ pub fn did_you_mean<'a>(word: &str, candidates: impl IntoIterator<Item = &'a str
     nearest(word, candidates).map(|name| format!("; did you mean {name}?")).unwrap_or_default()
 }
 
-/// A match of one pattern with `*`, `?` and `{a,b}`, as Argo CD's globs are mostly written.
+/// A matcher for a pattern with `*`, `?`, `[a-c]` and `{a,b}`. With `by_segment`, `*` does not cross a slash.
+///
+/// Every pattern also matches its own text, so a name that is no valid pattern can still be given as it is.
+pub fn glob(pattern: &str, by_segment: bool) -> impl Fn(&str) -> bool + use<> {
+    let compile = || {
+        // Compiling recurses once for each brace within a brace.
+        (pattern.matches('{').count() <= 100).then_some(())?;
+        let parsed = globset::GlobBuilder::new(pattern).literal_separator(by_segment).empty_alternates(true).build();
+        // Unlike a lone matcher, a set does not panic on a pattern that is too large to compile.
+        globset::GlobSet::new([parsed.ok()?]).ok()
+    };
+    let matcher = compile().unwrap_or_default();
+    let pattern = pattern.to_owned();
+    move |text| text == pattern || matcher.is_match(text)
+}
+
 pub fn glob_matches(pattern: &str, text: &str) -> bool {
-    let pattern = regex::escape(pattern).replace(r"\*", ".*").replace(r"\?", ".");
-    let alternatives = |found: &regex::Captures<'_>| format!("(?:{})", found[1].replace(',', "|"));
-    let pattern = self::pattern!(r"\\\{([^{}]*,[^{}]*)\\\}").replace_all(&pattern, alternatives);
-    regex::Regex::new(&format!("^{pattern}$")).is_ok_and(|regex| regex.is_match(text))
+    glob(pattern, false)(text)
 }
 
 /// The innermost cause of an error, which is the part that a person can act on.
@@ -132,6 +144,17 @@ mod tests {
     fn words_lose_their_punctuation() {
         assert_eq!(word_after(r#"failed calling webhook "a.b.io": x"#, "calling webhook"), Some("a.b.io"));
         assert_eq!(word_after("error using catalogsource ns/name: x", "catalogsource"), Some("ns/name"));
+    }
+
+    #[test]
+    fn globs_have_classes_and_alternatives_and_bad_ones_match_themselves() {
+        let matched = |pattern| ["prod-a", "prod-d", "prod", "x/prod-a", "[x"].map(|text| glob_matches(pattern, text));
+        assert_eq!(matched("prod-[a-c]"), [true, false, false, false, false]);
+        assert_eq!(matched("prod{,-d}"), [false, true, true, false, false]);
+        assert_eq!(matched("*-?"), [true, true, false, true, false]);
+        assert_eq!(matched("[x"), [false, false, false, false, true]);
+        assert!(!glob("*-a", true)("x/prod-a"));
+        assert!(!glob_matches(&format!("{}a{}", "{a,".repeat(100_000), "}".repeat(100_000)), "b"));
     }
 
     #[test]

@@ -1,5 +1,6 @@
 //! A catalog's image in Git, with the dates that name its build for readers.
 
+use jiff::civil::Date;
 use model::image::Image;
 use model::kinds::CATALOG_SOURCE;
 use model::text::{enumerate, mentions, pattern};
@@ -15,20 +16,8 @@ pub(crate) const BANNER: Kind<'static> = Kind::new("console.openshift.io", "Cons
 const COMMENT_REACH: usize = 6;
 /// A comment or a banner with one of these may be about the build.
 const BUILD: [&str; 7] = ["build", "built", "nightly", "pin", "digest", "catalog", "image"];
-const MONTHS: [&str; 12] = [
-    "January",
-    "February",
-    "March",
-    "April",
-    "May",
-    "June",
-    "July",
-    "August",
-    "September",
-    "October",
-    "November",
-    "December",
-];
+const LONG_DATE: &str = "%B %-d, %Y";
+const SHORT_DATE: &str = "%b %-d, %Y";
 
 /// The catalog of this name, in the one root that it is meant for.
 pub fn find<'t>(trees: &'t [Tree], name: &str, is_named: bool) -> Result<(&'t Tree, &'t Manifest), String> {
@@ -70,22 +59,16 @@ fn date_in(text: &str) -> Option<&str> {
 
 /// As `2026-01-15`.
 fn plain(date: &str) -> String {
-    let read = || {
-        let (month, rest) = date.split_once(' ')?;
-        let ((day, year), month) = (rest.split_once(", ")?, MONTHS.iter().position(|name| name.starts_with(month))?);
-        Some(format!("{year}-{:02}-{day:0>2}", month + 1))
-    };
-    read().unwrap_or(date.into())
+    let read = |form| Date::strptime(form, date.replace("Sept ", "Sep ")).ok();
+    read(LONG_DATE).or_else(|| read(SHORT_DATE)).map_or(date.into(), |date| date.to_string())
 }
 
 /// `date` in the form of `old`.
 fn like(old: &str, date: &str) -> String {
     let spelt = || {
         let (word, _) = old.split_once(' ')?;
-        let [year, month, day] =
-            date.split('-').map(|part| part.parse::<usize>().ok()).collect::<Option<Vec<_>>>()?.try_into().ok()?;
-        let month = MONTHS.get(month.checked_sub(1)?)?;
-        Some(format!("{} {day}, {year}", if word.len() > 3 { month } else { month.get(..3)? }))
+        let form = if word.len() > 3 { LONG_DATE } else { SHORT_DATE };
+        Some(date.parse::<Date>().ok()?.strftime(form).to_string())
     };
     spelt().unwrap_or(date.into())
 }
@@ -169,5 +152,6 @@ mod tests {
         assert_eq!(redated("March 1, 2025").unwrap(), "September 5, 2026");
         assert_eq!(redated("on 2025-01-02.").unwrap(), "2026-09-05");
         assert_eq!(redated("version 2025.01.02"), None);
+        assert_eq!(["Sep 5, 2026", "Sept 5, 2026", "September 05, 2026"].map(super::plain), ["2026-09-05"; 3]);
     }
 }

@@ -2,12 +2,13 @@
 
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
+use model::text::glob;
 use model::{Value, selector};
 use serde_json::json;
 use walkdir::WalkDir;
 
 use super::{Expansion, MAX_APPS, broken, normalised};
-use crate::render::{Failure, glob, merged};
+use crate::render::{Failure, merged};
 use crate::yaml::{self, read_text};
 
 const LOCAL: &str = "https://kubernetes.default.svc";

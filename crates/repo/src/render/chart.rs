@@ -224,7 +224,7 @@ impl Renderer<'_> {
             () if path.is_file() => Ok(vec![path]),
             () if name.contains('*') => {
                 let (matches, fixed) =
-                    (super::glob(&path.to_string_lossy(), true), path.ancestors().find(|part| part.is_dir()));
+                    (model::text::glob(&path.to_string_lossy(), true), path.ancestors().find(|part| part.is_dir()));
                 let all = fixed.into_iter().flat_map(|folder| files(self.checkout, folder));
                 let found: Vec<_> = all.filter(|file| matches(&file.to_string_lossy())).collect();
                 match found.is_empty() && !is_optional {

@@ -2,21 +2,12 @@
 
 use std::path::Path;
 
+use model::text::glob;
 use walkdir::WalkDir;
 
 use super::{Failure, Object, Output, Rendering};
 use crate::Checkout;
 use crate::yaml::{self, is_manifest_name, read_text};
-
-/// Whether a path matches. With `by_segment`, `*` does not cross a slash.
-pub(crate) fn glob(pattern: &str, by_segment: bool) -> impl Fn(&str) -> bool + use<> {
-    let matcher = globset::GlobBuilder::new(pattern)
-        .literal_separator(by_segment)
-        .build()
-        .ok()
-        .map(|glob| glob.compile_matcher());
-    move |path| matcher.as_ref().is_some_and(|matcher| matcher.is_match(path))
-}
 
 pub(super) fn render(checkout: &Checkout, folder: &Path, request: &super::Request) -> Rendering {
     let settings = request.source.get("directory");

@@ -15,7 +15,7 @@ use model::Value;
 use model::tree::Sealed;
 use serde::{Deserialize, Serialize};
 
-pub(crate) use folder::{file, glob};
+pub(crate) use folder::file;
 pub(crate) use references::kustomization_in;
 
 use crate::Checkout;
