@@ -2,6 +2,7 @@
 
 use std::time::Duration;
 
+use model::ObjectRef;
 use model::change::{Ending, Outcome, Progress, Stored, Task, Verdict};
 use model::report::{Cause, Report};
 use model::text::did_you_mean;
@@ -64,7 +65,9 @@ pub async fn fix(
     // What was not waited for is on its way, whatever it looks like in this moment.
     let started = outcome.tasks.iter().filter(|result| result.verdict == Verdict::Started).map(|result| &result.task);
     let is_started = |cause: &Cause| {
-        let touches = |task: &Task| task.steps.iter().any(|step| cause.involves(&step.object));
+        // A sync begins by deleting the last one's hooks, which its app owns and does not yet wait for.
+        let concerns = |object: &ObjectRef| cause.involves(object) || cause.owner.object.as_ref() == Some(object);
+        let touches = |task: &Task| task.steps.iter().any(|step| concerns(&step.object));
         started.clone().any(|task| task.id == cause.id || (cause.transient && touches(task)))
     };
     let mut report = (*report).clone();

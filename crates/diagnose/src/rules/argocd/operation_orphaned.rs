@@ -5,7 +5,7 @@ pub(super) const RULE: Rule = Rule {
     title: "A sync shows Running, and no operation exists",
     detects: "`status.operationState.phase` is Running or Terminating while `.operation` is gone.",
     why: "Someone removed `/operation` to unstick a sync. No controller will advance this state, terminate \
-          refuses, and auto-sync does not start again.",
+          refuses, and auto-sync does not start again before the next commit.",
     repair: "Start a full sync, which replaces the old state.",
     subjects: Unready(&[APPLICATION]),
     check: One(check),
