@@ -5,6 +5,7 @@ use std::time::Duration;
 use engine::service::{Caller, Refusal, Service};
 use model::incident::Proposal;
 use model::report::Risk;
+use model::text::counted;
 use output::clean;
 use rmcp::ErrorData;
 use rmcp::model::{CallToolRequestParams, CallToolResponse, InputRequiredResult, ProtocolVersion};
@@ -64,7 +65,44 @@ fn message(plan: &Proposal) -> String {
         lines.push(clean(&format!("{}. {} ({}).{notes}", index + 1, step.text, step.risk)));
     }
     lines.extend(
-        plan.steps.len().checked_sub(shown).filter(|more| *more > 0).map(|more| format!("And {more} more steps.")),
+        plan.steps
+            .len()
+            .checked_sub(shown)
+            .filter(|more| *more > 0)
+            .map(|more| format!("And {}.", counted(more, "more step"))),
     );
     lines.join("\n")
+}
+
+#[cfg(test)]
+mod tests {
+    use model::ObjectRef;
+    use model::incident::Proposed;
+
+    use super::*;
+
+    /// The question's last line, for a plan with one step more than is usually shown.
+    fn last_line(risk: Risk, only_if: Option<&str>) -> String {
+        let object = ObjectRef::new(model::kinds::JOB, "shop", "migrate");
+        let step = Proposed {
+            text: "Wait".into(),
+            object,
+            reason: String::new(),
+            risk: Risk::Safe,
+            loses: None,
+            only_if: None,
+        };
+        let mut steps = vec![step.clone(); MAX_STEPS_SHOWN];
+        steps.push(Proposed { text: "Delete".into(), risk, only_if: only_if.map(String::from), ..step });
+        let plan =
+            Proposal { id: None, cause: String::new(), risk, steps, advice: vec![], refusal: None, tasks: vec![] };
+        message(&plan).lines().last().unwrap().into()
+    }
+
+    #[test]
+    fn a_long_plan_is_cut_short_unless_it_is_destructive_or_has_a_condition() {
+        assert_eq!(last_line(Risk::Disruptive, None), "And 1 more step.");
+        assert_eq!(last_line(Risk::Destructive, None), "31. Delete (destructive).");
+        assert_eq!(last_line(Risk::Safe, Some("it is idle")), "31. Delete (safe). Only if it is idle.");
+    }
 }
