@@ -102,20 +102,28 @@ pub fn did_you_mean<'a>(word: &str, candidates: impl IntoIterator<Item = &'a str
 ///
 /// Every pattern also matches its own text, so a name that is no valid pattern can still be given as it is.
 pub fn glob(pattern: &str, by_segment: bool) -> impl Fn(&str) -> bool + use<> {
-    let compile = || {
-        // Compiling recurses once for each brace within a brace.
-        (pattern.matches('{').count() <= 100).then_some(())?;
-        let parsed = globset::GlobBuilder::new(pattern).literal_separator(by_segment).empty_alternates(true).build();
-        // Unlike a lone matcher, a set does not panic on a pattern that is too large to compile.
-        globset::GlobSet::new([parsed.ok()?]).ok()
-    };
-    let matcher = compile().unwrap_or_default();
+    let matcher = compile_glob(pattern, by_segment).unwrap_or_default();
     let pattern = pattern.to_owned();
     move |text| text == pattern || matcher.is_match(text)
 }
 
 pub fn glob_matches(pattern: &str, text: &str) -> bool {
     glob(pattern, false)(text)
+}
+
+/// Why the pattern is not valid.
+pub fn check_glob(pattern: &str) -> Result<(), String> {
+    compile_glob(pattern, false).map(drop)
+}
+
+fn compile_glob(pattern: &str, by_segment: bool) -> Result<globset::GlobSet, String> {
+    // Compiling recurses once for each brace within a brace.
+    if pattern.matches('{').count() > 100 {
+        return Err("it has over 100 braces".into());
+    }
+    let parsed = globset::GlobBuilder::new(pattern).literal_separator(by_segment).empty_alternates(true).build();
+    // Unlike a lone matcher, a set does not panic on a pattern that is too large to compile.
+    parsed.and_then(|parsed| globset::GlobSet::new([parsed])).map_err(|error| error.kind().to_string())
 }
 
 /// The innermost cause of an error, which is the part that a person can act on.

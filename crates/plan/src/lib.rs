@@ -14,6 +14,7 @@ mod order;
 pub mod pause;
 mod policy;
 pub mod proposal;
+pub mod protection;
 pub mod ready;
 pub mod rights;
 pub mod sync;

@@ -8,6 +8,8 @@ use model::report::Risk;
 use model::text::{enumerate, glob_matches};
 use model::{Inventory, ObjectRef};
 
+use crate::protection;
+
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Policy {
     /// The highest risk that `fix` may take. Other commands do only what they are for.
@@ -54,19 +56,15 @@ impl Policy {
         pruned.chain([step.clone()]).find_map(|step| self.shields_object(inventory, &step))
     }
 
-    pub(crate) fn protects(&self, object: &ObjectRef) -> Option<String> {
-        let names = [format!("{}/{}", object.kind, object.path()), format!("{}/{}", object.kind, object.name)];
-        let covers =
-            |pattern: &&String| names.iter().any(|name| glob_matches(&pattern.to_lowercase(), &name.to_lowercase()));
-        self.protected
-            .iter()
-            .find(covers)
-            .map(|pattern| format!("{object} is protected by the setting protected: {pattern}"))
+    pub(crate) fn protects(&self, inventory: &Inventory<'_>, object: &ObjectRef) -> Option<String> {
+        let covers = |pattern: &&String| protection::covers(pattern, &inventory.resource(object.as_kind()), object);
+        let pattern = self.protected.iter().find(covers)?;
+        Some(format!("{object} is protected by the setting protected: {pattern}"))
     }
 
     fn shields_object(&self, inventory: &Inventory<'_>, step: &Step) -> Option<String> {
         let object = &step.object;
-        if let Some(why) = self.protects(object) {
+        if let Some(why) = self.protects(inventory, object) {
             return Some(why);
         }
         let (subject, namespace) = (subject(step), affected_namespace(inventory, step));

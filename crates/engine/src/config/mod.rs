@@ -9,6 +9,7 @@ use std::time::Duration;
 use model::Layers;
 use model::change::DEFAULT_STATE_NAMESPACE;
 use model::report::Risk;
+use model::text::{brief, check_glob};
 use model::time::parse_duration;
 use plan::Policy;
 use plan::automatic::Automatic;
@@ -40,7 +41,7 @@ pub struct Config {
     /// If given, nothing outside these namespaces is changed; an app counts as part of the one it deploys to. `*` and `?` work.
     #[serde(default)]
     namespaces: Vec<String>,
-    /// Objects that are never changed, as `Kind/name` or `Kind/namespace/name`. `*` and `?` work.
+    /// Objects that are never changed, as `Kind/name` or `Kind/namespace/name`, with the kind as `kubectl` takes it. `*` and `?` work.
     #[serde(default)]
     #[schemars(inner(pattern(r"[/*]")))]
     protected: Vec<String>,
@@ -100,10 +101,6 @@ impl Config {
     }
 
     fn settings(&self) -> Result<Settings, String> {
-        // A pattern that can match nothing would protect nothing, in silence.
-        if let Some(pattern) = self.protected.iter().find(|pattern| !pattern.contains(['/', '*'])) {
-            return Err(format!("protected: {pattern:?} is neither Kind/name nor Kind/namespace/name"));
-        }
         Ok(Settings {
             production: self.production.clone(),
             ignore: self.ignore.clone(),
@@ -116,8 +113,8 @@ impl Config {
             rollout_timeout: duration("timeout", &self.timeout, "2h")?,
             state_namespace: self.state_namespace.clone().unwrap_or(DEFAULT_STATE_NAMESPACE.into()),
             policy: Policy {
-                namespaces: self.namespaces.clone(),
-                protected: self.protected.clone(),
+                namespaces: patterns("namespaces", &self.namespaces, check_glob)?,
+                protected: patterns("protected", &self.protected, plan::protection::check)?,
                 ..Policy::default()
             },
             grace: duration("grace", &self.grace, "5m")?,
@@ -128,6 +125,13 @@ impl Config {
 
 fn duration(key: &str, text: &Option<String>, default: &str) -> Result<Duration, String> {
     parse_duration(text.as_deref().unwrap_or(default)).map_err(|why| format!("{key}: {why}"))
+}
+
+fn patterns(key: &str, list: &[String], check: fn(&str) -> Result<(), String>) -> Result<Vec<String>, String> {
+    for pattern in list {
+        check(pattern).map_err(|why| format!("{key}: {:?} is no valid pattern: {why}", brief(pattern, 100)))?;
+    }
+    Ok(list.to_vec())
 }
 
 #[cfg(test)]
@@ -176,6 +180,7 @@ mod tests {
             ("level: auto", "remediation.level: expected recommend, approval or automatic"),
             ("argocd_integration: {enabled: maybe}", "remediation.argocd_integration.enabled: expected true or false"),
             ("automatic: {budget_per_hour: -1}", "remediation.automatic.budget_per_hour: expected a whole number"),
+            ("automatic: {namespaces: 'a-[b'}", "remediation.automatic.namespaces: \"a-[b\" is no valid pattern"),
             ("automatic: true", "remediation.automatic: expected lines of `key: value`"),
         ];
         for (text, expected) in cases {
@@ -190,6 +195,7 @@ mod tests {
             settings("grace: 1m\nrequestTimout: 5s").unwrap_err(),
             "line 2: unknown key requestTimout; did you mean requestTimeout?"
         );
+        assert!(settings("namespaces: team-{a").unwrap_err().starts_with("namespaces: \"team-{a\" is no valid"));
         assert!(settings("grace: 5").unwrap_err().starts_with("grace: \"5\" is not a duration"));
     }
 }

@@ -3,12 +3,13 @@
 use model::Layers;
 use model::layers::Fallback;
 use model::report::Risk;
+use model::text::check_glob;
 use plan::automatic::Automatic;
 use plan::incidents::Timing;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::{DURATION, duration};
+use super::{DURATION, duration, patterns};
 
 #[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
@@ -138,7 +139,7 @@ impl Remediation {
         let limits = &self.automatic;
         let automatic = Automatic {
             risk: risk(limits.risk),
-            namespaces: limits.namespaces.clone(),
+            namespaces: patterns("remediation.automatic.namespaces", &limits.namespaces, check_glob)?,
             cooldown: duration("remediation.automatic.cooldown", &limits.cooldown, "10m")?,
             budget_per_hour: limits.budget_per_hour.unwrap_or(5),
             max_failures: limits.max_failures.unwrap_or(2).max(1),

@@ -74,7 +74,7 @@ pub fn plan(
         plan.refuse(&object.path(), &object, why);
     }
     let swept = inventory.objects().filter(|object| !policy.protected.is_empty() && members.takes(object));
-    for (object, why) in swept.filter_map(|object| Some((object.id(), policy.protects(object.id())?))) {
+    for (object, why) in swept.filter_map(|object| Some((object.id(), policy.protects(inventory, object.id())?))) {
         if plan.left.iter().all(|left| left.why != why) {
             plan.refuse(&object.path(), object, why);
         }

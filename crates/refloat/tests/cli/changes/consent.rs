@@ -99,14 +99,20 @@ fn policy_binds_every_command_and_every_journal() {
     });
     stage.stick_hook("shop", automatic());
     let config = stage.bed.folder().join("refloat.yaml");
-    for (setting, why) in
-        [("protected: [application/sh*]", "is protected"), ("namespaces: [team-*]", "outside the setting namespaces")]
-    {
+    for (setting, status, why) in [
+        ("protected: [application/sh*]", 1, "is protected"),
+        ("protected: [app/shop]", 1, "is protected"),
+        ("protected: Application/sh[op", 2, "unclosed character class"),
+        ("namespaces: [team-*]", 1, "outside the setting namespaces"),
+    ] {
         std::fs::write(&config, setting).unwrap();
         for command in [&["fix"][..], &["pause", "shop"]] {
-            stage.expect(&[command, &["--yes", "--config", config.to_str().unwrap()]].concat(), 1, why);
+            stage.expect(&[command, &["--yes", "--config", config.to_str().unwrap()]].concat(), status, why);
         }
     }
+    std::fs::write(&config, "protected: Aplication/shop").unwrap();
+    let warning = "Aplication/shop matches nothing here: there is no kind Aplication; did you mean application?";
+    stage.expect(&["pause", "shop", "--dry-run", "--config", config.to_str().unwrap()], 0, warning);
     stage.expect(&["pause", "shop", "--yes"], 0, "paused");
     stage.expect(&["fix", "--yes", "--allow", "destructive"], 1, "is paused; resume it first");
     assert_eq!(stage.changes(), ["patch applications shop"]);
