@@ -13,6 +13,7 @@ mod measuring;
 mod observer;
 mod obstacles;
 mod owner;
+mod protection;
 mod repository;
 mod request;
 mod run;

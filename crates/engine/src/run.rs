@@ -12,7 +12,6 @@ use tokio::time::Instant;
 
 use crate::executor::{Executor, Stop, records};
 use crate::observer::Observer;
-use crate::owner::resources_named;
 use crate::{Error, Request};
 
 /// Whoever a run talks to.
@@ -78,11 +77,8 @@ impl<'a> Run<'a> {
         if let Some(gap) = snapshot.facts.gaps.iter().find(|gap| gap.critical) {
             return Err(Error::Request(format!("nothing is changed while {} cannot be read: {}", gap.what, gap.why)));
         }
-        // No error, since one file may serve clusters with different kinds.
-        for pattern in &change.policy.protected {
-            if let Some(Err(why)) = plan::protection::kind_word(pattern).map(|word| resources_named(&snapshot, word)) {
-                change.front.progress(Progress::Warning(format!("protected: {pattern} matches nothing here: {why}")));
-            }
+        for warning in crate::protection::warnings(&snapshot, &change.policy) {
+            change.front.progress(Progress::Warning(warning));
         }
         let options = crate::request::options(&snapshot, request)?;
         let observer = Observer::new(cluster.clone(), snapshot, options);

@@ -6,7 +6,7 @@ use model::change::{self, Action, Step, Task, highest_risk};
 use model::kinds::{APPLICATION, NAMESPACE};
 use model::report::Risk;
 use model::text::{enumerate, glob_matches};
-use model::{Inventory, ObjectRef};
+use model::{Inventory, Object, ObjectRef};
 
 use crate::protection;
 
@@ -51,15 +51,39 @@ impl Policy {
     }
 
     fn shields(&self, inventory: &Inventory<'_>, step: &Step) -> Option<String> {
+        if let Action::HelmRollback { release, .. } = &step.action {
+            let is_part = |object: &Object| {
+                object.annotation("meta.helm.sh/release-name") == Some(release)
+                    && object.annotation("meta.helm.sh/release-namespace") == Some(&step.object.namespace)
+            };
+            if let Some((_, why)) = self.protected_objects(inventory).into_iter().find(|(object, _)| is_part(object)) {
+                return Some(why);
+            }
+        }
         let extras = if let Action::Sync { extras, .. } = &step.action { extras.as_slice() } else { &[] };
         let pruned = extras.iter().map(|extra| Step::on_name(extra.clone(), Action::DELETE, ""));
         pruned.chain([step.clone()]).find_map(|step| self.shields_object(inventory, &step))
     }
 
     pub(crate) fn protects(&self, inventory: &Inventory<'_>, object: &ObjectRef) -> Option<String> {
-        let covers = |pattern: &&String| protection::covers(pattern, &inventory.resource(object.as_kind()), object);
-        let pattern = self.protected.iter().find(covers)?;
-        Some(format!("{object} is protected by the setting protected: {pattern}"))
+        let covers = |pattern: &&String| protection::matcher(pattern, &inventory.resource(object.as_kind()))(object);
+        self.protected.iter().find(covers).map(|pattern| is_protected(object, pattern))
+    }
+
+    /// Each with the reason. A kind that a pattern spells out is wanted, since nothing else may have read it.
+    pub(crate) fn protected_objects<'a>(&self, inventory: &Inventory<'a>) -> Vec<(&'a Object, String)> {
+        let mut found = Vec::new();
+        for pattern in &self.protected {
+            for resource in inventory.resources().iter().filter(|resource| protection::names_kind(pattern, resource)) {
+                inventory.knows(resource.as_kind(), "");
+            }
+            for kind in inventory.kinds() {
+                let covers = protection::matcher(pattern, &inventory.resource(kind));
+                let covered = inventory.all(kind).filter(|object| covers(object.id()));
+                found.extend(covered.map(|object| (object, is_protected(object.id(), pattern))));
+            }
+        }
+        found
     }
 
     fn shields_object(&self, inventory: &Inventory<'_>, step: &Step) -> Option<String> {
@@ -72,6 +96,10 @@ impl Policy {
             !namespace.is_empty() && self.namespaces.iter().any(|pattern| glob_matches(pattern, &namespace));
         (!self.namespaces.is_empty() && !is_listed).then(|| format!("{subject} acts outside the setting namespaces"))
     }
+}
+
+fn is_protected(object: &ObjectRef, pattern: &str) -> String {
+    format!("{object} is protected by the setting protected: {pattern}")
 }
 
 fn subject(step: &Step) -> &ObjectRef {

@@ -1,5 +1,6 @@
 //! The patterns of the setting `protected`. One that matched nothing by mistake would fail in silence.
 
+use model::kinds::{NAMESPACE, qualify};
 use model::text::{check_glob, glob};
 use model::{ObjectRef, Resource};
 
@@ -11,8 +12,11 @@ pub fn check(pattern: &str) -> Result<(), String> {
     let is_plain = !pattern.contains('{');
     if pattern.contains(char::is_whitespace) || (is_plain && pattern.contains(',')) {
         Err("it has a space or a comma; give several patterns as a list".into())
-    } else if !pattern.contains(['/', '*']) || parts.contains(&"") || (is_plain && parts.len() > 3) {
+    } else if (parts.len() == 1 && !pattern.starts_with('*')) || parts.contains(&"") || (is_plain && parts.len() > 3) {
         Err("it is neither Kind/name nor Kind/namespace/name".into())
+    } else if kind_word(pattern).is_some_and(|word| ["operator", "operators"].contains(&&*word.to_lowercase())) {
+        // `down` takes that word, but no step is on an object of that kind.
+        Err("name the operator's objects, as in sub/NAME and csv/NAME.*".into())
     } else {
         Ok(())
     }
@@ -23,15 +27,25 @@ pub fn kind_word(pattern: &str) -> Option<&str> {
     Some(pattern.split_once('/')?.0).filter(|word| !word.contains(['*', '?', '[', '{']))
 }
 
-/// The kind may be written in any way that kubectl takes.
-pub(crate) fn covers(pattern: &str, resource: &Resource, object: &ObjectRef) -> bool {
+/// For objects of one resource, whose kind may be written in any way that `oc` takes.
+pub fn matcher(pattern: &str, resource: &Resource) -> impl Fn(&ObjectRef) -> bool + use<> {
+    let mut spellings = vec![resource.kind.clone(), resource.plural.clone()];
+    spellings.extend([qualify(&resource.kind, &resource.group), resource.qualified_name()]);
+    spellings.extend(resource.short_names.iter().cloned());
+    spellings.extend(kind_word(pattern).filter(|_| names_kind(pattern, resource)).map(String::from));
+    if resource.as_kind() == NAMESPACE {
+        spellings.extend(["project", "projects", "project.project.openshift.io"].map(String::from));
+    }
     let matches = glob(&pattern.to_lowercase(), false);
-    let qualified = resource.qualified_name();
-    let written = kind_word(pattern).filter(|word| resource.answers_to(word));
-    let spellings = [&resource.kind, &resource.plural, &qualified].into_iter().chain(&resource.short_names);
-    spellings.map(String::as_str).chain(written).any(|kind| {
-        [&object.path(), object.name.as_str()].iter().any(|name| matches(&format!("{kind}/{name}").to_lowercase()))
-    })
+    move |object| {
+        let names = [&object.path(), object.name.as_str()];
+        spellings.iter().any(|kind| names.iter().any(|name| matches(&format!("{kind}/{name}").to_lowercase())))
+    }
+}
+
+/// Whether the pattern spells out this resource's kind.
+pub(crate) fn names_kind(pattern: &str, resource: &Resource) -> bool {
+    kind_word(pattern).is_some_and(|word| resource.answers_to(word))
 }
 
 #[cfg(test)]
@@ -44,13 +58,15 @@ mod tests {
     fn a_kind_is_protected_however_kubectl_would_name_it() {
         let (resource, root) = (Resource::presumed(APPLICATION), ObjectRef::new(APPLICATION, "argocd", "root"));
         let covering = "Application/root app/root Applications/r* applications.argoproj.io/argocd/root \
-                        Application.v1alpha1.argoproj.io/root {app,deploy}/root {app/argocd/root,no/a} */argocd/* *";
+                        Application.v1alpha1.argoproj.io/root {application.argoproj.io,sub}/root \
+                        {app/argocd/root,no/a} */argocd/* *";
         for pattern in covering.split(' ') {
-            assert_eq!((check(pattern), covers(pattern, &resource, &root)), (Ok(()), true), "{pattern}");
+            assert_eq!((check(pattern), matcher(pattern, &resource)(&root)), (Ok(()), true), "{pattern}");
         }
         for pattern in ["appset/root", "app/roots", "app/other/root", "applications.app.k8s.io/root", "argocd/root"] {
-            assert!(!covers(pattern, &resource, &root), "{pattern}");
+            assert!(!matcher(pattern, &resource)(&root), "{pattern}");
         }
+        assert!(matcher("project/prod", &Resource::presumed(NAMESPACE))(&ObjectRef::new(NAMESPACE, "", "prod")));
     }
 
     #[test]
@@ -61,6 +77,8 @@ mod tests {
             ("Node/a Node/b", "as a list"),
             ("Node/a,b", "as a list"),
             ("root", "neither"),
+            ("gpu-*", "neither"),
+            ("operator/nfd", "sub/NAME"),
             ("Node/", "neither"),
             ("apps/v1/Deployment/web", "neither"),
         ] {

@@ -3,7 +3,7 @@
 mod reading;
 mod service;
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use model::Layers;
@@ -19,7 +19,7 @@ use serde::Deserialize;
 
 use crate::Error;
 
-const DEFAULT_PATH: &str = "refloat.yaml";
+const FILE_NAMES: [&str; 2] = ["refloat.yaml", "refloat.yml"];
 /// For editors and the chart, which have only the schema.
 const DURATION: &str = "^(0|[0-9]+d|([0-9.]+(ms|s|m|h))+)$";
 
@@ -40,6 +40,7 @@ pub struct Config {
     state_namespace: Option<String>,
     /// If given, nothing outside these namespaces is changed; an app counts as part of the one it deploys to. `*` and `?` work.
     #[serde(default)]
+    #[schemars(length(min = 1))]
     namespaces: Vec<String>,
     /// Objects that are never changed, as `Kind/name` or `Kind/namespace/name`, with the kind as `kubectl` takes it. `*` and `?` work.
     #[serde(default)]
@@ -84,12 +85,16 @@ impl Config {
         settings.into_generator().into_root_schema_for::<Config>().to_value()
     }
 
-    /// Reads `path`, or else `refloat.yaml` in the working folder if there is one.
+    pub fn file_in(folder: &Path) -> Option<PathBuf> {
+        FILE_NAMES.iter().map(|name| folder.join(name)).find(|file| file.exists())
+    }
+
+    /// Reads `path`, or else the file in the working folder if there is one.
     pub fn load(path: Option<&Path>) -> Result<Settings, Error> {
-        let path = path.or(Some(Path::new(DEFAULT_PATH)).filter(|path| path.exists()));
-        let text = path.map_or(Ok(String::new()), cluster::dump::read_text);
+        let path = path.map(PathBuf::from).or_else(|| Config::file_in(Path::new("")));
+        let text = path.as_deref().map_or(Ok(String::new()), cluster::dump::read_text);
         text.and_then(|text| Config::settings_in(&text))
-            .map_err(|why| Error::Config { path: path.unwrap_or(Path::new(DEFAULT_PATH)).display().to_string(), why })
+            .map_err(|why| Error::Config { path: path.unwrap_or_default().display().to_string(), why })
     }
 
     pub fn settings_in(text: &str) -> Result<Settings, String> {
@@ -152,6 +157,9 @@ mod tests {
     fn a_list_may_be_one_name() {
         assert_eq!(settings("namespaces: shop").unwrap().policy.namespaces, ["shop"]);
         assert_eq!(settings("protected: [Node/*, Application/root]").unwrap().policy.protected.len(), 2);
+        for empty in ["namespaces: []", "namespaces:\n#- shop"] {
+            assert!(settings(empty).unwrap_err().starts_with("namespaces: expected at least one name"), "{empty}");
+        }
         assert!(settings("protected: root").unwrap_err().contains("neither Kind/name"));
         assert!(settings("protected: [{kind: Node}]").unwrap_err().contains("a list of names"));
     }

@@ -19,6 +19,9 @@ fn conform(value: &Value, schema: &Json, path: &str, text: &str) -> Result<Json,
     let choices: Vec<_> = schema["enum"].as_array().into_iter().flatten().filter_map(Json::as_str).collect();
     let word = value.to_string();
     match value {
+        _ if needs_names(schema) && (value.is_null() || matches!(value, Value::List(items) if items.is_empty())) => {
+            Err(expected("at least one name; for no limit, leave the key out"))
+        }
         Value::Map(_) | Value::Null if is("object") => section(value, &schema["properties"], path, text),
         _ if is("object") => Err(expected("lines of `key: value`")),
         Value::List(items) if is("array") && items.iter().all(|item| item.size() == 1) => {
@@ -39,6 +42,11 @@ fn conform(value: &Value, schema: &Json, path: &str, text: &str) -> Result<Json,
     }
 }
 
+/// An empty limit reads as "nowhere" and would act as "everywhere".
+fn needs_names(schema: &Json) -> bool {
+    schema["minItems"] == 1
+}
+
 fn section(value: &Value, properties: &Json, path: &str, text: &str) -> Result<Json, String> {
     let mut fields = serde_json::Map::new();
     for (key, value) in value.as_map() {
@@ -48,7 +56,7 @@ fn section(value: &Value, properties: &Json, path: &str, text: &str) -> Result<J
             let place = line.map(|index| format!("line {}: ", index + 1)).unwrap_or_default();
             return Err(format!("{place}unknown key {path}{key}{}", did_you_mean(key, known)));
         };
-        if !value.is_null() {
+        if !value.is_null() || needs_names(schema) {
             fields.insert(key.to_string(), conform(value, schema, &format!("{path}{key}."), text)?);
         }
     }

@@ -140,7 +140,7 @@ impl Service {
 
     /// As `refloat check`, with the repository's own settings if it has any.
     pub async fn check(&self, folder: PathBuf, root: Option<PathBuf>) -> Result<Checked, Refusal> {
-        let own = Some(folder.join("refloat.yaml")).filter(|file| file.is_file());
+        let own = Config::file_in(&folder);
         let settings = own.map_or(Ok(self.options.settings.clone()), |file| Config::load(Some(&file)))?;
         let repository = Repository { folder, roots: root.into_iter().collect(), ..Repository::default() };
         let request = CheckRequest {

@@ -91,6 +91,9 @@ impl Service {
         )?;
         if let Some(cluster) = cluster {
             require_central_kinds(&snapshot)?;
+            for warning in crate::protection::warnings(&snapshot, &self.options.settings.policy) {
+                self.log(&format!("warning: {warning}"));
+            }
             return Ok(Some(Base::new(cluster, snapshot)));
         }
         crate::request::check_dump(&snapshot)?;

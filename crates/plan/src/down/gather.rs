@@ -84,6 +84,24 @@ impl<'i, 'a> Members<'i, 'a> {
         self.has(object) || self.has_namespace(object.namespace()) || self.owners(object).any(|owner| self.has(owner))
     }
 
+    /// Its owners may be of kinds that nothing has read yet. One that cannot be read may go.
+    pub(super) fn has_owner_that_goes(&self, object: &Object) -> bool {
+        const MAX_DEPTH: usize = 8;
+        self.loses_owner_within(MAX_DEPTH, object)
+    }
+
+    fn loses_owner_within(&self, depth: usize, object: &Object) -> bool {
+        object.owner_references().iter().filter(|_| depth > 0).any(|owner| {
+            let kind = Kind::of(owner.str("apiVersion"), owner.str("kind"));
+            let id = self.inventory.placed(&ObjectRef::new(kind, object.namespace(), owner.str("name")));
+            match self.inventory.find(&id) {
+                Lookup::Found(owner) => self.has(owner) || self.loses_owner_within(depth - 1, owner),
+                Lookup::Absent => false,
+                Lookup::Unknown => true,
+            }
+        })
+    }
+
     /// Whether its Application has to stay, empty, since a set would generate it again.
     pub(super) fn only_empties(&self, app: &'a Object) -> Option<&'a Object> {
         self.inventory

@@ -10,6 +10,7 @@ mod notes;
 mod stages;
 mod stop;
 mod target;
+mod unplanned;
 mod volumes;
 
 use model::change::{Plan, Stored, Task, Teardown};
@@ -62,7 +63,7 @@ pub fn plan(
     }
 
     let (stop, release) = stop::tasks(&members, stored, &mut plan);
-    let retain = volumes::task(&members, &mut plan);
+    let retain = volumes::task(&members, policy, &mut plan);
     let first: Vec<Task> = stop.into_iter().chain(retain).collect();
     let mut stages = stages::tasks(&members, &mut plan);
     for stage in stages.iter_mut().filter(|stage| stage.needs.is_empty()) {
@@ -73,12 +74,7 @@ pub fn plan(
     for (object, why) in bars.collect::<Vec<_>>() {
         plan.refuse(&object.path(), &object, why);
     }
-    let swept = inventory.objects().filter(|object| !policy.protected.is_empty() && members.takes(object));
-    for (object, why) in swept.filter_map(|object| Some((object.id(), policy.protects(inventory, object.id())?))) {
-        if plan.left.iter().all(|left| left.why != why) {
-            plan.refuse(&object.path(), object, why);
-        }
-    }
+    unplanned::refuse(&members, policy, &mut plan);
     plan.tasks.extend(release);
     notes::add(&members, &mut plan);
     (plan, Teardown { has_deleted: begun.is_some_and(|begun| begun.has_deleted), ..members.record() })

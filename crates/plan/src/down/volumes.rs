@@ -8,8 +8,9 @@ use model::views::Csv;
 use model::{Kind, Lookup, Object, ObjectRef};
 
 use super::gather::Members;
+use crate::Policy;
 
-pub(super) fn task<'a>(members: &Members<'_, 'a>, plan: &mut Plan) -> Option<Task> {
+pub(super) fn task<'a>(members: &Members<'_, 'a>, policy: &Policy, plan: &mut Plan) -> Option<Task> {
     let inventory = members.inventory;
     // An operator may delete the claims of its resources itself, with no owner reference to tell.
     let is_at_risk = |claim: &&'a Object| {
@@ -18,7 +19,7 @@ pub(super) fn task<'a>(members: &Members<'_, 'a>, plan: &mut Plan) -> Option<Tas
             members.all.values().any(|other| is_neighbour(other.object) && claim.name().contains(other.object.name()))
         };
         members.takes(claim)
-            || has_owner_that_goes(members, claim, 0)
+            || members.has_owner_that_goes(claim)
             || (!members.options.volumes && !members.kept.contains_key(claim.id()) && may_be_operated())
     };
     let (mut steps, mut erased) = (Vec::new(), Vec::new());
@@ -50,22 +51,28 @@ pub(super) fn task<'a>(members: &Members<'_, 'a>, plan: &mut Plan) -> Option<Tas
                 ));
             }
             _ if !is_at_risk(&claim) => {}
+            // Without --volumes, the step that retains it meets the policy.
+            Lookup::Unknown | Lookup::Found(_)
+                if members.options.volumes
+                    && !volume.found().is_some_and(is_retained)
+                    && let Some(why) = policy.protects(inventory, &ObjectRef::new(VOLUME, "", name)) =>
+            {
+                refuse(format!("its volume would be erased with it, and {why}"));
+            }
             Lookup::Unknown if !members.options.volumes => {
                 refuse(format!(
                     "its data cannot be kept, since PersistentVolume {name} cannot be read; --volumes gives it up"
                 ));
             }
             Lookup::Unknown | Lookup::Absent => {}
-            Lookup::Found(volume)
-                if members.has(volume) && volume.str("spec.persistentVolumeReclaimPolicy") == "Retain" =>
-            {
+            Lookup::Found(volume) if members.has(volume) && is_retained(volume) => {
                 plan.notes.push(format!(
                     "{volume} is set to Retain, so its disk outlives it; remove that in the storage system."
                 ));
             }
             Lookup::Found(volume) if members.has(volume) => erased.push(claim.id().path()),
             Lookup::Found(volume) => {
-                let is_retained = volume.str("spec.persistentVolumeReclaimPolicy") == "Retain";
+                let is_retained = is_retained(volume);
                 if members.options.volumes && !is_retained {
                     erased.push(claim.id().path());
                     continue;
@@ -91,18 +98,8 @@ pub(super) fn task<'a>(members: &Members<'_, 'a>, plan: &mut Plan) -> Option<Tas
     Some(Task::new("volumes", &steps.first()?.object.clone(), "Keep the data of the volumes", steps))
 }
 
-/// Its owners may be of kinds that nothing has read yet. One that cannot be read may go.
-fn has_owner_that_goes(members: &Members<'_, '_>, object: &Object, depth: usize) -> bool {
-    const MAX_DEPTH: usize = 8;
-    let inventory = members.inventory;
-    object.owner_references().iter().filter(|_| depth < MAX_DEPTH).any(|owner| {
-        let kind = Kind::of(owner.str("apiVersion"), owner.str("kind"));
-        match inventory.find(&inventory.placed(&ObjectRef::new(kind, object.namespace(), owner.str("name")))) {
-            Lookup::Found(owner) => members.has(owner) || has_owner_that_goes(members, owner, depth + 1),
-            Lookup::Absent => false,
-            Lookup::Unknown => true,
-        }
-    })
+fn is_retained(volume: &Object) -> bool {
+    volume.str("spec.persistentVolumeReclaimPolicy") == "Retain"
 }
 
 /// The operators that go, or that lose a resource such as a StorageCluster.

@@ -48,7 +48,7 @@ pub(crate) struct Cli {
     #[arg(short, long, global = true)]
     pub(crate) verbose: bool,
 
-    /// The settings file [default: ./refloat.yaml, if there is one]
+    /// The settings file [default: refloat.yaml in the repository given, else in the current folder]
     #[arg(long, global = true, env = "REFLOAT_CONFIG", value_name = "FILE")]
     pub(crate) config: Option<PathBuf>,
 

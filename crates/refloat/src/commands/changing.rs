@@ -71,12 +71,14 @@ impl Run<'_> {
     }
 
     pub(super) fn argocd(&self, routing: &Routing) -> Result<Option<ArgoCdTarget>, &'static str> {
+        // A variable that is set to nothing must not lead around the server that the file names.
+        let given = routing.argocd_server.as_ref().filter(|server| !server.is_empty());
         // A file that merely lies in a checkout must not say where a token goes.
-        if routing.argocd_server.is_none() && self.settings.argocd_server.is_some() && self.cli.config.is_none() {
+        if given.is_none() && self.settings.argocd_server.is_some() && self.cli.config.is_none() {
             return Err("refloat.yaml sets api_url, where your Argo CD token would go; if you trust it, name the \
                         file with --config");
         }
-        let named = routing.argocd_server.as_ref().or(self.settings.argocd_server.as_ref());
+        let named = given.or(self.settings.argocd_server.as_ref());
         let Some(server) = named.filter(|server| !server.is_empty()).cloned() else { return Ok(None) };
         let token = secret("ARGOCD_AUTH_TOKEN")
             .ok_or("an Argo CD server is named, but ARGOCD_AUTH_TOKEN holds no token for it")?;

@@ -5,17 +5,18 @@ mod checking;
 mod measuring;
 mod reading;
 mod serving;
+mod settings;
 mod stacks;
 mod sweep;
 mod versions;
 
-use engine::{Change, Config, Request, Settings, Source, SyncOptions, Target};
+use engine::{Change, Request, Settings, Source, SyncOptions, Target};
 use model::Severity;
 use output::{Exit, Layout};
 use serde::Serialize;
 
 use crate::args::versions::Overlay;
-use crate::args::{Check, Cli, Command, Format, Input, Judging, Up};
+use crate::args::{Cli, Command, Format, Input, Judging};
 use crate::{manual, terminal};
 use model::time::bounded;
 
@@ -31,11 +32,6 @@ struct Run<'a> {
 }
 
 pub(crate) async fn run(cli: &Cli) -> Result<Exit, String> {
-    let checked = match &cli.command {
-        Command::Check(Check { folder, .. }) | Command::Up(Up { folder, .. }) => Some(folder),
-        Command::Overlay(Overlay::New(new)) => Some(&new.repo),
-        _ => None,
-    };
     if !matches!(cli.command, Command::Check(_)) && matches!(cli.output, Format::Sarif | Format::Github | Format::Junit)
     {
         return Err("only `check` has that output; use text, json or yaml".into());
@@ -45,9 +41,7 @@ pub(crate) async fn run(cli: &Cli) -> Result<Exit, String> {
     {
         return Err("only `diagnose` of one cluster or dump has that output; `refloat serve` shows it live".into());
     }
-    // What is said about a repository is kept in it.
-    let own = checked.map(|folder| folder.join("refloat.yaml")).filter(|file| file.is_file());
-    let settings = Config::load(cli.config.as_deref().or(own.as_deref())).map_err(|error| error.to_string())?;
+    let settings = settings::load(cli)?;
     let run = Run { cli, settings, layout: Layout { width: terminal::width(), verbose: cli.verbose } };
     match &cli.command {
         Command::Diagnose { input, judging, sources, watch: false } => run.diagnose(input, judging, sources).await,

@@ -49,8 +49,9 @@ fn settings() {
         schema["properties"].as_object().unwrap().iter().map(row).collect()
     }
     let head = "# Settings\n\nMade by `cargo xtask docs`, as is the [JSON schema](refloat.schema.json).\n\n\
-        The file is `--config FILE` or `REFLOAT_CONFIG`, else `refloat.yaml` in the repository that `check`, `up` or `overlay new` is\n\
-        given, else in the current folder. Every key is optional, and an unknown one is an error. A [flag or its variable](commands.md)\n\
+        The file is `--config FILE` or `REFLOAT_CONFIG`, else `refloat.yaml` (or `.yml`) in the repository that the command is given,\n\
+        else in the current folder. If those two differ, a command that changes a cluster asks for `--config`.\n\
+        Every key is optional, and an unknown one is an error. A [flag or its variable](commands.md)\n\
         beats the file. A duration is written as `90s`, `1h30m` or `7d`.\n\n| Key | Value | Meaning |\n|---|---|---|\n";
     assert_current("docs/settings.md", &format!("{head}{}", rows("", &engine::Config::schema())));
 }

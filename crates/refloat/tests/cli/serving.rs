@@ -75,6 +75,24 @@ fn a_file_that_lies_in_the_folder_cannot_say_where_the_token_goes() {
     finish(fix.current_dir(&folder).env("ARGOCD_AUTH_TOKEN", "token"), b"")
         .assert_refused("name the file with --config");
     finish(fix.arg("--config=refloat.yaml").env_remove("ARGOCD_AUTH_TOKEN"), b"").assert_refused("holds no token");
+    finish(fix.env("REFLOAT_ARGOCD_SERVER", ""), b"").assert_refused("holds no token");
+}
+
+#[test]
+fn a_command_that_changes_things_does_not_choose_between_two_settings_files() {
+    let folder = tempfile::tempdir().unwrap();
+    std::fs::create_dir(folder.path().join("repo")).unwrap();
+    let write = |name: &str, text: &str| std::fs::write(folder.path().join(name), text).unwrap();
+    let run = |line: &str| finish(crate::run::command(&Vec::from_iter(line.split(' '))).current_dir(&folder), b"");
+    let lines = ["up repo", "fix --repo repo", "upgrade a --repo repo", "rollback a --repo repo"];
+    write("repo/refloat.yaml", "protectd: app/root");
+    lines.iter().for_each(|line| run(line).assert_refused("unknown key protectd"));
+    write("repo/refloat.yaml", "grace: 1m");
+    write("refloat.yml", "protected: app/root");
+    lines.iter().for_each(|line| run(line).assert_refused("./refloat.yml and repo/refloat.yaml differ"));
+    for line in ["diagnose --demo --repo repo", "up repo --config refloat.yml"] {
+        assert!(!run(line).stderr.contains("differ"), "{line}");
+    }
 }
 
 fn with_settings(remediation: &str, arguments: &[&str]) -> Outcome {

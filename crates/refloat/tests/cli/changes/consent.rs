@@ -110,9 +110,19 @@ fn policy_binds_every_command_and_every_journal() {
             stage.expect(&[command, &["--yes", "--config", config.to_str().unwrap()]].concat(), status, why);
         }
     }
-    std::fs::write(&config, "protected: Aplication/shop").unwrap();
-    let warning = "Aplication/shop matches nothing here: there is no kind Aplication; did you mean application?";
-    stage.expect(&["pause", "shop", "--dry-run", "--config", config.to_str().unwrap()], 0, warning);
+    std::fs::write(&config, "protected: [Aplication/shop, app/shop/shop, ns/default]").unwrap();
+    let config = config.to_str().unwrap();
+    let served = testbed::Served::start(
+        crate::run::PROGRAM,
+        &["--config", config],
+        &[("KUBECONFIG", stage.bed.kubeconfig().into())],
+    );
+    for said in [stage.expect(&["pause", "shop", "--dry-run", "--config", config], 0, "").stderr, served.unwrap().log()]
+    {
+        assert!(said.contains("there is no kind Aplication; did you mean application?"), "{said}");
+        assert!(said.contains("app/shop/shop matches nothing here: no Application has that name"), "{said}");
+        assert!(!said.contains("ns/default"), "{said}");
+    }
     stage.expect(&["pause", "shop", "--yes"], 0, "paused");
     stage.expect(&["fix", "--yes", "--allow", "destructive"], 1, "is paused; resume it first");
     assert_eq!(stage.changes(), ["patch applications shop"]);

@@ -261,6 +261,43 @@ fn a_namespace_does_not_take_along_what_has_moved_is_protected_or_is_a_strangers
 }
 
 #[test]
+fn policy_covers_what_would_go_without_a_step_of_its_own() {
+    let stage = Stage::with(|bed| {
+        bed.define_version("machineconfiguration.openshift.io", "v1", "MachineConfig", false).unwrap()
+    });
+    let config = stage.bed.folder().join("refloat.yaml").display().to_string();
+    let refused = |setting: &str, target: &str, why: &str| {
+        std::fs::write(&config, setting).unwrap();
+        stage.expect(&["down", target, "--volumes", "--yes", "--config", &config], 1, why);
+    };
+    stage.add_namespace("shop");
+    stage.apply(&yaml(
+        "{apiVersion: v1, kind: PersistentVolume, metadata: {name: data}, spec: {capacity: {storage: 1Gi},
+          accessModes: [ReadWriteOnce], persistentVolumeReclaimPolicy: Delete, csi: {driver: a.example, volumeHandle: a}}}",
+    ));
+    stage.apply(&yaml(
+        "{apiVersion: v1, kind: PersistentVolumeClaim, metadata: {name: db, namespace: shop},
+          spec: {volumeName: data, accessModes: [ReadWriteOnce], resources: {requests: {storage: 1Gi}}}}",
+    ));
+    refused("protected: pv/data", "namespace/shop", "PersistentVolume data is protected");
+    refused("protected: project/shop", "project/shop", "Namespace shop is protected");
+
+    let owner = within("shop", settings("owner", ""));
+    deploy(
+        &stage,
+        "team",
+        &[owner.clone(), id("machineconfiguration.openshift.io/v1", "MachineConfig", "", "99-team")],
+    );
+    let mut owned = id("v1", "PodTemplate", "shop", "owned");
+    owned["template"] = json!({"spec": {"containers": [{"name": "a", "image": "a"}]}});
+    owned["metadata"]["ownerReferences"] = json!([{"apiVersion": "v1", "kind": "ConfigMap", "name": "owner", "uid": stage.field(&owner, "/metadata/uid")}]);
+    stage.apply(&owned);
+    refused("protected: podtemplate/owned", "app/team", "PodTemplate shop/owned is protected");
+    refused("namespaces: [shop, default]", "app/team", "Argo CD would delete it with its app");
+    assert_eq!(stage.changes(), Vec::<String>::new());
+}
+
+#[test]
 fn a_finalizer_is_stripped_only_when_allowed() {
     let stage = Stage::new();
     stage.add_namespace("held");

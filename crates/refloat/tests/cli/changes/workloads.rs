@@ -57,7 +57,12 @@ fn helm_rolls_its_own_release_back_and_unlocks_it() {
     for tag in ["good", "missing"] {
         assert!(helm(tag).status().unwrap().success());
     }
-    fix(&stage, &stage.until_diagnosed(&["-n", "shop"], "image-pull-failed"), 0, "back from revision 2 to 1");
+    let cause = stage.until_diagnosed(&["-n", "shop"], "image-pull-failed");
+    let config = stage.bed.folder().join("refloat.yaml").display().to_string();
+    std::fs::write(&config, "protected: deploy/web").unwrap();
+    let guarded = ["fix", cause["id"].as_str().unwrap(), "--yes", "--allow", "disruptive", "--config", &config];
+    stage.expect(&guarded, 1, "Deployment shop/web is protected");
+    fix(&stage, &cause, 0, "back from revision 2 to 1");
     assert_eq!(stage.field(&within("shop", web("")), IMAGE), "registry.example/web:good");
 
     // A helm that is killed while it waits leaves its release locked.
