@@ -7,7 +7,7 @@ use model::tree::Tree;
 use tempfile::TempDir;
 use walkdir::WalkDir;
 
-use crate::edit::Changes;
+use crate::edit::{Changes, File};
 use crate::{Checkout, Options};
 
 /// No manifest is this large.
@@ -16,8 +16,8 @@ const MAX_COPIED_BYTES: u64 = 32 << 20;
 pub struct Draft {
     pub checkout: Checkout,
     real_top: PathBuf,
-    /// What each file that was written held before, by its path from the top. Empty if it is new.
-    originals: BTreeMap<PathBuf, String>,
+    /// What each file that was written held before, by its path from the top. `None` if it is new.
+    originals: BTreeMap<PathBuf, Option<String>>,
     _scratch: TempDir,
 }
 
@@ -59,7 +59,7 @@ impl Draft {
 
     pub(crate) fn write(&mut self, file: &Path, text: &str) -> Result<(), String> {
         let failed = |error: std::io::Error| format!("cannot write {}: {error}", file.display());
-        let before = if file.exists() { self.read(file)? } else { String::new() };
+        let before = file.exists().then(|| self.read(file)).transpose()?;
         let folder = file.ancestors().find_map(|above| above.canonicalize().ok());
         if !folder.is_some_and(|folder| folder.starts_with(&self.checkout.top)) {
             return Err(format!("{} lies outside the repository", self.checkout.shown(file)));
@@ -67,22 +67,32 @@ impl Draft {
         file.parent().map_or(Ok(()), std::fs::create_dir_all).map_err(failed)?;
         // A read-only checkout can still be tried on.
         let real = file.canonicalize().unwrap_or(file.into());
+        let permissions = real.metadata().map(|old| old.permissions());
         _ = std::fs::remove_file(&real);
         std::fs::write(&real, text).map_err(failed)?;
+        permissions.map_or(Ok(()), |old| std::fs::set_permissions(&real, old)).map_err(failed)?;
         self.originals.entry(real.strip_prefix(&self.checkout.top).unwrap_or(&real).into()).or_insert(before);
         Ok(())
     }
 
+    /// The files under the folder that Git ignores. Argo CD never sees them, and they may hold secrets.
+    pub(crate) fn ignored(&self, folder: &Path) -> Vec<PathBuf> {
+        let within = folder.strip_prefix(&self.checkout.top).unwrap_or(folder);
+        crate::git::ignored(&self.real_top.join(within)).iter().map(|name| folder.join(name)).collect()
+    }
+
     /// Each file that differs now, by its path from the top, with what it held and holds.
-    pub(crate) fn edits(&self) -> impl Iterator<Item = (&Path, &str, String)> {
+    pub(crate) fn edits(&self) -> impl Iterator<Item = (&Path, Option<&str>, String)> {
         let now = |path: &Path| std::fs::read_to_string(self.checkout.top.join(path)).unwrap_or_default();
-        let all = self.originals.iter().map(move |(path, before)| (path.as_path(), before.as_str(), now(path)));
-        all.filter(|(_, before, after)| before != after)
+        let all = self.originals.iter().map(move |(path, before)| (path.as_path(), before.as_deref(), now(path)));
+        all.filter(|(_, before, after)| *before != Some(after))
     }
 
     pub fn changes(&self) -> Changes {
-        let file = |(path, before, after): (&Path, &str, String)| {
-            (self.real_top.join(path), (self.checkout.shown(&self.checkout.top.join(path)), before.to_owned(), after))
+        let file = |(path, before, after): (&Path, Option<&str>, String)| {
+            let tried = self.checkout.top.join(path);
+            let (shown, permissions) = (self.checkout.shown(&tried), tried.metadata().ok().map(|it| it.permissions()));
+            (self.real_top.join(path), File { shown, before: before.map(String::from), after, permissions })
         };
         Changes { files: self.edits().map(file).collect() }
     }

@@ -13,7 +13,17 @@ use crate::yaml::{self, Node};
 /// Files as they were and as they are to be. Nothing is written until [`Changes::save`].
 #[derive(Default)]
 pub struct Changes {
-    pub(crate) files: BTreeMap<PathBuf, (String, String, String)>,
+    pub(crate) files: BTreeMap<PathBuf, File>,
+}
+
+#[derive(Clone)]
+pub(crate) struct File {
+    pub(crate) shown: String,
+    /// `None` if it is new.
+    pub(crate) before: Option<String>,
+    pub(crate) after: String,
+    /// For a new one. Another keeps its own.
+    pub(crate) permissions: Option<std::fs::Permissions>,
 }
 
 impl Changes {
@@ -42,7 +52,9 @@ impl Changes {
             }
             let original =
                 std::fs::read_to_string(name).map_err(|error| format!("{shown} cannot be edited: {error}"))?;
-            let (_, _, text) = files.entry(name.clone()).or_insert_with(|| (shown.clone(), original.clone(), original));
+            let unchanged =
+                File { shown: shown.clone(), before: Some(original.clone()), after: original, permissions: None };
+            let text = &mut files.entry(name.clone()).or_insert(unchanged).after;
             *text = edited(text, *index, &path, &edit.change)
                 .ok_or_else(|| format!("the layout of {shown} is not one that can be edited safely"))?;
         }
@@ -51,8 +63,8 @@ impl Changes {
     }
 
     pub fn diff(&self) -> String {
-        let diff = |(name, before, after): &(String, String, String)| {
-            similar::TextDiff::from_lines(before, after)
+        let diff = |File { shown: name, before, after, .. }: &File| {
+            similar::TextDiff::from_lines(before.as_deref().unwrap_or_default(), after.as_str())
                 .unified_diff()
                 .context_radius(1)
                 .header(&format!("a/{name}"), &format!("b/{name}"))
@@ -62,11 +74,16 @@ impl Changes {
     }
 
     pub fn save(&self) -> Result<(), String> {
-        for (path, (name, before, after)) in self.files.iter().filter(|(_, (_, before, after))| before != after) {
+        for (path, File { shown: name, before, after, permissions }) in &self.files {
             let save = || {
-                if before.is_empty() && !path.exists() {
+                let Some(before) = before else {
                     path.parent().map_or(Ok(()), std::fs::create_dir_all)?;
-                    return std::io::Write::write_all(&mut std::fs::File::create_new(path)?, after.as_bytes());
+                    let mut file = std::fs::File::create_new(path)?;
+                    permissions.clone().map_or(Ok(()), |permissions| file.set_permissions(permissions))?;
+                    return std::io::Write::write_all(&mut file, after.as_bytes());
+                };
+                if before == after {
+                    return Ok(());
                 }
                 let real = path.canonicalize()?;
                 if std::fs::read_to_string(&real)? != *before {

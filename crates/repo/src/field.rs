@@ -3,7 +3,7 @@
 //! No renderer tells where that is. So each line that holds the present value is changed in turn, and the root is
 //! rendered again to see.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
 use model::tree::{Manifest, Tree, segments};
@@ -11,6 +11,7 @@ use model::{ObjectRef, Value};
 use serde_json::json;
 
 use crate::Draft;
+use crate::bystanders::Bystanders;
 use crate::locate::value_at;
 use crate::render::kustomization_in;
 
@@ -55,17 +56,23 @@ fn positions<'l>(line: &'l str, part: &'l str) -> impl Iterator<Item = usize> + 
 
 impl Draft {
     /// Replaces `old` with `new` within the field's value. Only the roots in `allowed` may change with it.
-    pub fn replace(&mut self, field: Field<'_>, (old, new): (&str, &str), allowed: &[String]) -> Result<Line, String> {
+    pub fn replace(&mut self, field: Field<'_>, change: (&str, &str), allowed: &[String]) -> Result<Line, String> {
+        self.replace_in(|_| true, field, change, allowed)
+    }
+
+    pub(crate) fn replace_in(
+        &mut self,
+        may_edit: impl Fn(&PathBuf) -> bool,
+        field: Field<'_>,
+        (old, new): (&str, &str),
+        allowed: &[String],
+    ) -> Result<Line, String> {
         let tree = self.tree(field.root)?;
         let manifest =
             field.manifest(&tree).ok_or_else(|| format!("{} does not declare {}", field.root, field.object))?;
         let wanted = if old.is_empty() { new.into() } else { field.value(&tree).replacen(old, new, 1) };
-        let mut others = crate::trees(&self.checkout, &[])?;
-        // Whoever names a component's overlay means the clusters that use it.
-        let entry = kustomization_in(&self.checkout.folder.join(field.root));
-        let uses_it =
-            |other: &Tree| other.places().any(|(_, one)| one.files.iter().any(|file| Some(file) == entry.as_ref()));
-        others.retain(|other| other.root != field.root && !allowed.contains(&other.root) && !uses_it(other));
+        let named: Vec<_> = allowed.iter().map(String::as_str).chain([field.root]).collect();
+        let others = Bystanders::of(&self.checkout, &named);
 
         let mut attempts = Vec::new();
         for file in manifest.files.iter() {
@@ -93,7 +100,7 @@ impl Draft {
         attempts.truncate(2 * MAX_TRIES);
         attempts.extend(self.patched(manifest, field.pointer, &wanted));
 
-        let mut sharers = Vec::new();
+        let mut sharers = BTreeSet::new();
         for ((file, line), text) in attempts {
             let original = self.read(&file)?;
             self.write(&file, &text)?;
@@ -106,11 +113,8 @@ impl Draft {
                     id.group == model::kinds::APPLICATION.group || id.as_kind() == model::kinds::CONFIG_MAP
                 })
             {
-                sharers.clear();
-                for other in &others {
-                    sharers.extend((objects(&self.tree(&other.root)?) != objects(other)).then_some(&other.root));
-                }
-                if sharers.is_empty() {
+                sharers = others.changed(&self.checkout);
+                if sharers.is_empty() && may_edit(&file) {
                     return Ok((file, line));
                 }
             }

@@ -8,6 +8,7 @@
 
 mod appset;
 pub mod bootstrap;
+mod bystanders;
 mod checkout;
 mod draft;
 pub mod edit;

@@ -3,7 +3,7 @@
 use jiff::civil::Date;
 use model::image::Image;
 use model::kinds::CATALOG_SOURCE;
-use model::text::{enumerate, mentions, pattern};
+use model::text::{enumerate, pattern};
 use model::tree::{Manifest, Tree};
 use model::{Kind, ObjectRef};
 
@@ -14,8 +14,10 @@ pub const IMAGE: &str = "/spec/image";
 pub(crate) const BANNER: Kind<'static> = Kind::new("console.openshift.io", "ConsoleNotification");
 /// How far above the image a comment can still be about it.
 const COMMENT_REACH: usize = 6;
-/// A comment or a banner with one of these may be about the build.
+/// A comment or a banner with a word that begins so may be about the build.
 const BUILD: [&str; 7] = ["build", "built", "nightly", "pin", "digest", "catalog", "image"];
+/// A comment with no other words than these has nothing else to be about.
+const FILLERS: [&str; 6] = ["as", "of", "on", "from", "date", "updated"];
 const LONG_DATE: &str = "%B %-d, %Y";
 const SHORT_DATE: &str = "%b %-d, %Y";
 
@@ -51,6 +53,14 @@ pub fn find<'t>(trees: &'t [Tree], name: &str, is_named: bool) -> Result<(&'t Tr
             enumerate(several.iter().map(|(tree, _)| &tree.root))
         )),
     }
+}
+
+fn words(text: &str) -> impl Iterator<Item = String> {
+    text.split(|c: char| !c.is_alphabetic()).filter(|word| word.len() > 1).map(str::to_lowercase)
+}
+
+fn speaks_of_build(text: &str) -> bool {
+    words(text).any(|word| BUILD.iter().any(|stem| word.starts_with(stem)))
 }
 
 fn date_in(text: &str) -> Option<&str> {
@@ -99,7 +109,7 @@ impl Draft {
 
         let names_tag = |text: &str| old.tag.as_ref().is_some_and(|tag| model::text::names(text, tag));
         let speaks_of_it =
-            |banner: &&Manifest| mentions(banner.str("spec.text"), &BUILD) || names_tag(banner.str("spec.text"));
+            |banner: &&Manifest| speaks_of_build(banner.str("spec.text")) || names_tag(banner.str("spec.text"));
         let banners: Vec<_> = tree.places().map(|(_, one)| one).filter(|one| one.kind() == BANNER).collect();
         let banners = banners.into_iter();
         let has_its_date = |banner: &&Manifest| {
@@ -134,8 +144,8 @@ impl Draft {
         let dated = near.take_while(|line| !line.starts_with("---")).find_map(|line| {
             let (code, comment) = line.split_once('#')?;
             let old = date_in(comment)?.to_owned();
-            let is_bare = comment.replacen(&old, "", 1).split_whitespace().count() <= 3;
-            (is_bare || mentions(comment, &BUILD)).then_some(())?;
+            let is_bare = words(&comment.replacen(&old, "", 1)).all(|word| FILLERS.contains(&word.as_str()));
+            (is_bare || speaks_of_build(comment)).then_some(())?;
             *line = format!("{code}#{}", comment.replacen(&old, &like(&old, date), 1));
             Some(plain(&old))
         });
@@ -145,6 +155,11 @@ impl Draft {
 
 #[cfg(test)]
 mod tests {
+    #[test]
+    fn a_word_counts_from_its_beginning() {
+        assert_eq!(["Pinned on", "stopping all notebooks"].map(super::speaks_of_build), [true, false]);
+    }
+
     #[test]
     fn a_date_keeps_its_form() {
         let redated = |text| super::date_in(text).map(|old| super::like(old, "2026-09-05"));

@@ -14,13 +14,13 @@ use crate::yaml::{is_manifest_name, read_text};
 
 /// What one look at every file shows.
 #[derive(Default)]
-struct Survey {
-    kustomizations: BTreeSet<PathBuf>,
+pub(crate) struct Survey {
+    pub(crate) kustomizations: BTreeSet<PathBuf>,
     charts: BTreeSet<PathBuf>,
     /// The files that seem to hold an Application or an ApplicationSet.
     with_apps: BTreeSet<PathBuf>,
     with_manifests: BTreeSet<PathBuf>,
-    is_unrestricted: bool,
+    pub(crate) is_unrestricted: bool,
 }
 
 /// One tree for each of `roots`, or else for each root that is found.
@@ -87,12 +87,12 @@ pub(crate) fn builders_on(checkout: &Checkout, file: &Path, except: Option<&Path
         listings.iter().any(|(_, listing)| listing.files.iter().any(|one| one == file))
             && listings.iter().all(|(one, _)| Some(one.as_path()) != except)
     };
-    let folders = Survey::of(&checkout.folder).kustomizations;
+    let folders = Survey::of(&checkout.top).kustomizations;
     folders.iter().filter(builds_on_it).filter_map(|folder| kustomization_in(folder)).collect()
 }
 
 impl Survey {
-    fn of(folder: &Path) -> Self {
+    pub(crate) fn of(folder: &Path) -> Self {
         let is_hidden = |entry: &walkdir::DirEntry| {
             entry.depth() > 0
                 && entry.file_name().to_str().is_some_and(|name| name.starts_with('.') || name == "node_modules")
@@ -137,7 +137,7 @@ impl Survey {
     }
 
     /// What nothing else includes: first all that may hold an Application, then the other kustomizations.
-    fn candidates(&self, renderer: &Renderer<'_>) -> (Vec<Vec<PathBuf>>, Vec<Vec<PathBuf>>) {
+    pub(crate) fn candidates(&self, renderer: &Renderer<'_>) -> (Vec<Vec<PathBuf>>, Vec<Vec<PathBuf>>) {
         let listings: Vec<_> =
             self.kustomizations.par_iter().map(|folder| (folder, renderer.listing(folder))).collect();
         let included: BTreeSet<_> =

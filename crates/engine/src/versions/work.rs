@@ -36,7 +36,7 @@ impl Work {
         pushed: Option<&str>,
     ) -> Result<Self, Error> {
         let (mut checkout, mut trees) = repository.render()?;
-        let branch = Branch::of(&checkout).await.map_err(Error::Request)?;
+        let mut branch = Branch::of(&checkout).await.map_err(Error::Request)?;
         if let Some(commit) = pushed.filter(|_| !run.change.dry_run)
             && !branch.has(commit).await
             && branch.follow(commit).await
@@ -83,13 +83,15 @@ impl Work {
 
     /// A push must bring Argo CD this one commit, and no other.
     pub(super) async fn compare(&self, record: &Upgrade) -> Result<(), Error> {
-        let apps = declarers(&self.tree, record);
-        let sources = apps.flat_map(|app| model::views::sources(app));
-        let origins = sources.filter(|one| one.has("path")).map(|one| (one.str("repoURL"), one.str("targetRevision")));
+        let sources: Vec<_> = declarers(&self.tree, record).flat_map(|app| model::views::sources(app)).collect();
+        // A chart from a registry has only its values in Git.
+        let key = if sources.iter().any(|one| one.has("path")) { "path" } else { "ref" };
+        let origins =
+            sources.iter().filter(|one| one.has(key)).map(|one| (one.str("repoURL"), one.str("targetRevision")));
         for (url, revision) in origins.collect::<BTreeSet<_>>() {
             self.branch.leads_to(&self.checkout, url, revision).await.map_err(Error::Request)?;
         }
-        Ok(())
+        self.branch.is_level().await.map_err(Error::Request)
     }
 
     pub(super) async fn push(&self, mover: &Mover<'_>, commit: &str) -> Result<(), Halt> {

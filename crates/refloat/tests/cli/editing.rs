@@ -53,6 +53,12 @@ impl Example {
         std::fs::read_to_string(self.folder.join(file)).unwrap()
     }
 
+    fn write(&self, file: &str, text: &str) {
+        let file = self.folder.join(file);
+        std::fs::create_dir_all(file.parent().unwrap()).unwrap();
+        std::fs::write(file, text).unwrap();
+    }
+
     fn run(&self, arguments: &[&str]) -> Outcome {
         let mut command = command(arguments);
         command.current_dir(&self.folder).env("HOME", self.home.path()).env("PATH", std::env::var_os("PATH").unwrap());
@@ -189,14 +195,17 @@ fn other_dates_and_other_groups_are_not_taken_for_the_builds_and_the_admins() {
     let example = Example::new(&[
         ("registry.example.com", &registry.host),
         ("build of 2026-01-15\"", frozen),
-        ("# Built on 2026-01-15\n", "# Built on 2026-01-15\n  # Approved by the board on 2025-05-01, ticket 12\n"),
+        (
+            "# Built on 2026-01-15\n",
+            "# Built on 2026-01-15\n  # Approved by the board on 2025-05-01, ticket 12\n  # Support ends 2026-12-31\n",
+        ),
         ("  - second-admin\n", auditors),
         ("  - group.yaml\n", patch),
     ]);
     log_in(example.home.path(), &registry.login("open-sesame"));
     example.expect(&["pin", "rhoai-catalog", "--root", "clusters/prod", "--to", "3.1"], "built on 2026-03-01");
     let both = example.read(PINNED) + &example.read(BANNER);
-    assert_eq!(["2026-03-01", "2025-05-01", "2026-12-31"].map(|date| both.matches(date).count()), [2, 1, 1]);
+    assert_eq!(["2026-03-01", "2025-05-01", "2026-12-31"].map(|date| both.matches(date).count()), [2, 1, 2]);
 
     example.run(&["overlay", "new", "east", "--from", "prod"]).assert_refused("gives rights to third-admin");
     example.expect(&["overlay", "new", "east", "--from", "prod", "--admin", "a"], "were not carried over");
@@ -204,4 +213,74 @@ fn other_dates_and_other_groups_are_not_taken_for_the_builds_and_the_admins() {
         .map(|file| example.read(&format!("components/rbac/overlays/east/{file}.yaml")))
         .concat();
     assert!(both.matches("\"a\"").count() == 2 && both.contains("users: []") && !both.contains("third"), "{both}");
+}
+
+#[test]
+fn a_cluster_that_is_no_root_of_its_own_is_not_changed_along() {
+    let digest = format!("sha256:{}", "1".repeat(64));
+    let pin = |root| ["pin", "rhoai-catalog", "--to", &digest, "--root", root];
+    let built_on = Example::new(&[]);
+    built_on.write("clusters/staging/kustomization.yaml", "resources: [../prod]");
+    built_on.run(&pin("clusters/staging")).assert_refused("also decides it for clusters/prod;");
+    built_on.run(&pin("clusters/prod")).assert_refused("also decides it for clusters/staging;");
+    built_on.expect(&[&pin("clusters/prod")[..], &["--root", "clusters/staging"]].concat(), "is pinned");
+
+    let with_hub = |replacements| {
+        let example = Example::new(replacements);
+        let set = example.read("argocd/operators.yaml").replace("name: operators", "name: clusters");
+        let folders =
+            "git: {repoURL: 'https://git.example.com/platform/openshift-ai.git', directories: [{path: clusters/*}]}";
+        let set = set.replace("list:\n        elements: []", folders).replace("{{name}}", "{{path.basename}}");
+        example.write("hub/clusters.yaml", &set);
+        example
+    };
+    with_hub(&[]).expect(&pin("clusters/prod"), "is pinned");
+    with_hub(&[]).expect(&pin("components/catalog/overlays/prod"), "is pinned");
+    let shared = with_hub(&[("catalog/overlays/dev", "catalog/overlays/prod")]);
+    shared.run(&pin("clusters/dev")).assert_refused("also decides it for clusters/prod");
+    let shared = with_hub(&[("banner/overlays/prod", "banner/overlays/dev")]);
+    let new = ["overlay", "new", "east", "--from", "clusters/prod", "--admin", "a", "--banner", "East"];
+    shared.run(&new).assert_refused("also decides it for clusters/dev");
+
+    let below = Example::new(&[("  - path: pinned.yaml\n", "  []\n")]);
+    below.expect(&["pin", "rhoai-catalog", "--to", &digest, "--repo", "components/catalog/overlays/dev"], "is pinned");
+    assert_eq!(below.git("diff --name-only"), "components/catalog/overlays/dev/kustomization.yaml\n");
+}
+
+#[test]
+fn a_copy_has_what_git_has_as_git_has_it() {
+    use std::os::unix::fs::PermissionsExt;
+    let example = Example::new(&[]);
+    let file = |cluster: &str, name: &str| format!("components/gateway/overlays/{cluster}/{name}");
+    for (name, text) in [("secret.env", "PASSWORD=MARKER"), ("empty.env", ""), ("run.sh", "true")] {
+        example.write(&file("prod", name), text);
+    }
+    example.write(".gitignore", &file("prod", "secret.env"));
+    std::fs::set_permissions(example.folder.join(file("prod", "run.sh")), PermissionsExt::from_mode(0o750)).unwrap();
+    let said = example.run(&["overlay", "new", "east", "--from", "prod", "--admin", "a"]).stdout;
+    assert!(said.contains("What Git ignores was not copied") && !said.contains("MARKER"), "{said}");
+    let mode = |name| Some(example.folder.join(file("east", name)).metadata().ok()?.permissions().mode() & 0o777);
+    assert_eq!((mode("secret.env"), mode("empty.env").is_some(), mode("run.sh")), (None, true, Some(0o750)));
+}
+
+#[test]
+fn a_new_domain_and_new_admins_change_nothing_that_only_looks_like_the_old() {
+    let example = Example::new(&[
+        ("maas.apps.prod.example.com", "maas.example.com"),
+        ("    name: platform-admins\n", "    name: platform-admins\n  - {kind: User, name: admin}\n"),
+    ]);
+    let binding = "---\napiVersion: rbac.authorization.k8s.io/v1\nkind: ClusterRoleBinding\nmetadata: {name: more}\n\
+        roleRef:\n  apiGroup: rbac.authorization.k8s.io\n  kind: ClusterRole\n  name: admin\n\
+        subjects: [{kind: Group, name: ldap}, {kind: User, name: bob}]\n# https://git.example.com/a\n";
+    let group = "components/rbac/overlays/prod/group.yaml";
+    example.write(group, &(example.read(group) + binding));
+    let new = ["overlay", "new", "east", "--from", "prod", "--admin", "a@example.com", "--domain", "east.example.org"];
+    example.expect(&new, "also gives rights to admin");
+    let copy = ["rbac/overlays/east/group", "gateway/overlays/east/gateway", "maas/overlays/east/route"]
+        .map(|file| example.read(&format!("components/{file}.yaml")))
+        .concat();
+    for text in ["  name: admin\n", r#""kind":"User","name":"a@example.com""#, "https://git.example.com/a"] {
+        assert!(copy.contains(text), "{text} is not in {copy}");
+    }
+    assert_eq!((copy.matches("maas.east.example.org").count(), copy.matches("east.example.org").count()), (2, 2));
 }

@@ -1,5 +1,7 @@
 //! A new cluster's overlay: a copy of another's with all that is per cluster, or a starter.
 
+mod admins;
+mod gateway;
 mod settings;
 mod starter;
 
@@ -49,9 +51,11 @@ pub fn add(draft: &mut Draft, overlay: &Overlay, url: Option<&str>) -> Result<(S
     let Some(from) = &overlay.from else { return starter::write(draft, overlay, url) };
     let source = source(draft, from)?;
     let old = source.file_name().unwrap_or_default().to_string_lossy().into_owned();
-    let files = copies(draft, &source, &old, &overlay.name)?;
-    for (file, text) in &files {
+    let Copies { files, ignored } = copies(draft, &source, &old, &overlay.name)?;
+    for (file, (original, text)) in &files {
         draft.write(file, text)?;
+        let mode = original.metadata().and_then(|original| std::fs::set_permissions(file, original.permissions()));
+        mode.map_err(|error| format!("cannot write {}: {error}", draft.checkout.shown(file)))?;
     }
     let root = draft.checkout.shown(&source.with_file_name(&overlay.name));
     let files: Vec<_> = files.into_keys().collect();
@@ -66,6 +70,8 @@ pub fn add(draft: &mut Draft, overlay: &Overlay, url: Option<&str>) -> Result<(S
     });
     let mentions = enumerate_up_to(8, mentions.map(|file| draft.checkout.shown(file)));
     notes.extend((!mentions.is_empty()).then(|| format!("These still say {old}: {mentions}.")));
+    let ignored = enumerate_up_to(8, ignored.iter().map(|file| draft.checkout.shown(file)));
+    notes.extend((!ignored.is_empty()).then(|| format!("What Git ignores was not copied: {ignored}.")));
     Ok((root, notes))
 }
 
@@ -87,10 +93,17 @@ fn source(draft: &Draft, from: &str) -> Result<PathBuf, String> {
     }
 }
 
-/// Each new file with its text. A folder is per cluster if the overlay leads to it by a path with the cluster's name.
-fn copies(draft: &Draft, source: &Path, old: &str, new: &str) -> Result<BTreeMap<PathBuf, String>, String> {
+struct Copies {
+    /// Each new file, with its original and its own text.
+    files: BTreeMap<PathBuf, (PathBuf, String)>,
+    ignored: Vec<PathBuf>,
+}
+
+/// A folder is per cluster if the overlay leads to it by a path with the cluster's name.
+fn copies(draft: &Draft, source: &Path, old: &str, new: &str) -> Result<Copies, String> {
     let checkout = &draft.checkout;
     let (mut pending, mut seen, mut files) = (vec![source.to_owned()], BTreeSet::new(), BTreeMap::new());
+    let mut ignored = Vec::new();
     while let Some(folder) = pending.pop() {
         let target = folder.with_file_name(new);
         if !seen.insert(folder.clone()) {
@@ -99,7 +112,9 @@ fn copies(draft: &Draft, source: &Path, old: &str, new: &str) -> Result<BTreeMap
         if target.symlink_metadata().is_ok() {
             return Err(format!("{} exists, and is never overwritten", checkout.shown(&target)));
         }
-        for entry in WalkDir::new(&folder).into_iter().flatten().filter(|entry| !entry.file_type().is_dir()) {
+        ignored.extend(draft.ignored(&folder));
+        let entries = WalkDir::new(&folder).into_iter().flatten().filter(|entry| !entry.file_type().is_dir());
+        for entry in entries.filter(|entry| !ignored.iter().any(|file| file == entry.path())) {
             let text = draft.read(entry.path())?;
             let bases = [entry.path().parent().unwrap_or(&folder), &checkout.top, &checkout.folder];
             let mut repointed = |word: &str| {
@@ -119,8 +134,9 @@ fn copies(draft: &Draft, source: &Path, old: &str, new: &str) -> Result<BTreeMap
                 let word = piece.trim_end_matches(ends_path);
                 repointed(word).map_or(piece.to_owned(), |path| piece.replacen(word, &path, 1))
             });
-            files.insert(target.join(entry.path().strip_prefix(&folder).unwrap_or(entry.path())), words.collect());
+            let place = target.join(entry.path().strip_prefix(&folder).unwrap_or(entry.path()));
+            files.insert(place, (entry.path().into(), words.collect()));
         }
     }
-    Ok(files)
+    Ok(Copies { files, ignored })
 }

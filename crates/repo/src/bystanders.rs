@@ -1,0 +1,90 @@
+//! The clusters that an edit for the named roots must leave as they are.
+//!
+//! They are more than the roots: a hub may deploy every cluster's overlay, and one overlay may build on another.
+
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
+
+use model::text::mentions;
+use model::tree::{Manifest, Rendered, Tree};
+use rayon::prelude::*;
+
+use crate::Checkout;
+use crate::render::{Renderer, kustomization_in};
+use crate::roots::Survey;
+use crate::walk::{Walked, walk};
+
+/// A folder with such a name has a subfolder for each cluster.
+const PER_CLUSTER: [&str; 5] = ["cluster", "overlay", "env", "site", "stage"];
+/// But for a subfolder with such a name.
+const SHARED: [&str; 5] = ["base", "common", "shared", "default", "template"];
+
+pub(crate) struct Bystanders {
+    named: Vec<PathBuf>,
+    /// What is applied together, and what that gave before the edit.
+    trees: Vec<(Vec<PathBuf>, Tree)>,
+    is_unrestricted: bool,
+}
+
+/// Whether both are overlays of clusters, side by side.
+fn is_peer(folder: &Path, named: &Path) -> bool {
+    let is_called =
+        |folder: &Path, words| folder.file_name().is_some_and(|name| mentions(&name.to_string_lossy(), words));
+    folder.parent() == named.parent()
+        && folder.parent().is_some_and(|above| is_called(above, &PER_CLUSTER))
+        && !is_called(folder, &SHARED)
+}
+
+impl Bystanders {
+    /// Looks at the whole repository, whichever folder of it was given.
+    pub(crate) fn of(checkout: &Checkout, roots: &[&str]) -> Self {
+        let named: Vec<_> = roots.iter().filter_map(|root| checkout.folder.join(root).canonicalize().ok()).collect();
+        let survey = Survey::of(&checkout.top);
+        let renderer = Renderer::new(checkout, survey.is_unrestricted);
+        let walk_all = |all: BTreeSet<Vec<PathBuf>>| -> Vec<(Vec<PathBuf>, Walked)> {
+            all.into_par_iter().map(|parts| (parts.clone(), walk(&renderer, &parts))).collect()
+        };
+        let (with_apps, without) = survey.candidates(&renderer);
+        let peers = survey.kustomizations.iter().filter(|folder| named.iter().any(|own| is_peer(folder, own)));
+        let mut others = walk_all(with_apps.into_iter().chain(peers.map(|folder| vec![folder.clone()])).collect());
+        if others.iter().all(|(_, other)| other.tree.apps.len() == 1) {
+            others.extend(walk_all(without.into_iter().collect()));
+        }
+        let own = walk_all(named.iter().map(|root| vec![root.clone()]).collect());
+        others.retain(|(parts, other)| {
+            let covers = |(_, own): &(_, Walked)| {
+                own.tree.root == other.tree.root || parts.iter().all(|part| own.reached.contains(part))
+            };
+            !own.iter().any(covers)
+        });
+        let trees = others.into_iter().map(|(parts, other)| (parts, other.tree)).collect();
+        Bystanders { named, trees, is_unrestricted: survey.is_unrestricted }
+    }
+
+    /// The roots of those that render differently now.
+    pub(crate) fn changed(&self, checkout: &Checkout) -> BTreeSet<&str> {
+        let renderer = Renderer::new(checkout, self.is_unrestricted);
+        let has_changed = |(parts, before): &&(Vec<PathBuf>, Tree)| {
+            let now = walk(&renderer, parts).tree;
+            let contents = |tree| self.foreign(parts, tree).map(|one| (&one.id, &one.body));
+            !contents(before).eq(contents(&now))
+        };
+        self.trees.par_iter().filter(has_changed).map(|(_, tree)| tree.root.as_str()).collect()
+    }
+
+    /// Without what comes from a named root: whoever names a component's overlay means the clusters that use it.
+    fn foreign<'t>(&'t self, parts: &'t [PathBuf], tree: &'t Tree) -> impl Iterator<Item = &'t Manifest> {
+        let comes_from = move |app: &Rendered, root: &PathBuf| {
+            let entry = kustomization_in(root).filter(|_| !parts.iter().any(|part| is_peer(part, root)));
+            app.manifests.iter().any(|one| {
+                one.files.first().is_some_and(|first| first == root || first.parent() == Some(root))
+                    || entry.as_ref().is_some_and(|entry| one.files.contains(entry))
+            })
+        };
+        let is_foreign = move |app: &&'t Rendered| {
+            let mut line = std::iter::successors(Some(*app), |app| tree.apps.get(app.parent?.0));
+            !line.any(|app| self.named.iter().any(|root| comes_from(app, root)))
+        };
+        tree.apps.iter().filter(is_foreign).flat_map(|app| &app.manifests)
+    }
+}
