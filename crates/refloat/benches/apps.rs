@@ -2,6 +2,7 @@
 //! Run it with `cargo xtask bench apps`.
 #![expect(clippy::print_stdout, reason = "the table is its result")]
 
+mod program;
 mod timing;
 
 use std::fs;
@@ -13,7 +14,6 @@ use serde_json::{Value, json};
 
 use timing::{RUNS, measure};
 
-const PROGRAM: &str = env!("CARGO_BIN_EXE_refloat");
 const APPS: [usize; 2] = [200, 2000];
 const MAX_RATIO: f64 = 12.0;
 
@@ -33,7 +33,7 @@ fn run(apps: usize) -> Result<[f64; 2]> {
     generate(&repository, apps)?;
     let shell = |script: &str| {
         let mut command = Command::new("sh");
-        command.args(["-c", script, PROGRAM]).arg(&repository).env("XDG_CACHE_HOME", &cache);
+        command.args(["-c", script, &program::path()]).arg(&repository).env("XDG_CACHE_HOME", &cache);
         command
     };
     let check = r#"exec "$0" check "$1" -o json"#;

@@ -2,6 +2,8 @@
 //! Run it with `cargo xtask bench check`.
 #![expect(clippy::print_stdout, reason = "the table is its result")]
 
+mod program;
+
 use std::path::Path;
 use std::process::{Command, Output};
 use std::time::Instant;
@@ -59,7 +61,7 @@ fn main() -> Result<()> {
 }
 
 fn check(library: &Path, cache: &Path) -> Result<Output> {
-    let mut command = Command::new(env!("CARGO_BIN_EXE_refloat"));
+    let mut command = Command::new(program::path());
     let output = command.args(["check", "-o", "json"]).arg(library).env("XDG_CACHE_HOME", cache).output()?;
     ensure!(output.status.code().is_some_and(|code| code < 2), "{}", String::from_utf8_lossy(&output.stderr));
     Ok(output)

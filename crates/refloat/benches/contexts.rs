@@ -2,6 +2,7 @@
 //! Run it with `cargo xtask bench contexts`.
 #![expect(clippy::print_stdout, reason = "the table is its result")]
 
+mod program;
 mod timing;
 
 use std::process::Command;
@@ -13,7 +14,6 @@ use testbed::{Bed, Controllers, Fault};
 
 use timing::{RUNS, measure};
 
-const PROGRAM: &str = env!("CARGO_BIN_EXE_refloat");
 const CONTEXTS: usize = 20;
 /// A cluster in another region.
 const LATENCY: Duration = Duration::from_millis(50);
@@ -35,9 +35,11 @@ fn main() -> Result<()> {
         json!({"clusters": clusters, "contexts": Vec::from_iter(names.iter().map(context))}).to_string(),
     )?;
 
-    let (mut together, mut in_turn) = (Command::new(PROGRAM), Command::new("sh"));
+    let (mut together, mut in_turn) = (Command::new(program::path()), Command::new("sh"));
     together.args(["diagnose", "-o", "json"]).args(names.iter().map(|name| format!("--context={name}")));
-    in_turn.args(["-c", r#"for name; do "$0" diagnose -o json --context "$name"; done"#, PROGRAM]).args(&names);
+    in_turn
+        .args(["-c", r#"for name; do "$0" diagnose -o json --context "$name"; done"#, &program::path()])
+        .args(&names);
     for command in [&mut together, &mut in_turn] {
         command.env("KUBECONFIG", &kubeconfig).env("REFLOAT_REQUEST_TIMEOUT", "2s");
     }

@@ -4,6 +4,7 @@
 
 #[expect(dead_code, reason = "its objects are written to files here, and no server is started")]
 mod fleet;
+mod program;
 mod timing;
 
 use std::collections::BTreeMap;
@@ -30,7 +31,7 @@ fn main() -> Result<()> {
         let [small, large] = PODS.map(|pods| {
             let (folder, apps) = (tempfile::tempdir()?, pods / REPLICAS);
             write(apps, folder.path())?;
-            let mut refloat = Command::new(env!("CARGO_BIN_EXE_refloat"));
+            let mut refloat = Command::new(program::path());
             refloat.args(["diagnose", "-o", "json", "--from"]).arg(folder.path());
             let report: Value = serde_json::from_slice(&refloat.output()?.stdout)?;
             ensure!(report["causes"].as_array().map(Vec::len) == Some(apps / BROKEN_EVERY), "the diagnosis is wrong");

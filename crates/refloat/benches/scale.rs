@@ -3,6 +3,7 @@
 #![expect(clippy::print_stdout, reason = "the table is its result")]
 
 mod fleet;
+mod program;
 mod timing;
 
 use std::process::Command;
@@ -29,7 +30,7 @@ const LINK_MEGABITS: u32 = 100;
 
 fn main() -> Result<()> {
     let bed = fleet::start()?;
-    let mut refloat = Command::new(env!("CARGO_BIN_EXE_refloat"));
+    let mut refloat = Command::new(program::path());
     refloat.args(["diagnose", "-o", "json"]).env("KUBECONFIG", bed.kubeconfig());
     let report: Value = serde_json::from_slice(&refloat.output()?.stdout)?;
     ensure!(

@@ -3,6 +3,7 @@
 #![expect(clippy::print_stdout, reason = "the table is its result")]
 
 mod fleet;
+mod program;
 
 use std::process::Command;
 use std::time::{Duration, Instant};
@@ -12,7 +13,6 @@ use fleet::{APPS, BROKEN_EVERY, NAMESPACES, REPLICAS};
 use serde_json::{Value, json};
 use testbed::{Bed, Served};
 
-const PROGRAM: &str = env!("CARGO_BIN_EXE_refloat");
 const FAULTS: usize = 10;
 const QUESTIONS: usize = 100;
 const STORM_ROUNDS: usize = 3;
@@ -25,9 +25,9 @@ const PAUSE: Duration = Duration::from_millis(40);
 fn main() -> Result<()> {
     let bed = fleet::start()?;
     let start = Instant::now();
-    Command::new(PROGRAM).arg("diagnose").env("KUBECONFIG", bed.kubeconfig()).output()?;
+    Command::new(program::path()).arg("diagnose").env("KUBECONFIG", bed.kubeconfig()).output()?;
     let baseline = start.elapsed();
-    let served = Served::start(PROGRAM, &["--grace=0"], &[("KUBECONFIG", bed.kubeconfig().into())])?;
+    let served = Served::start(&program::path(), &["--grace=0"], &[("KUBECONFIG", bed.kubeconfig().into())])?;
     let token = bed.token_of("admin")?;
     let diagnosis = || served.ask(&token, "/api/v1/diagnosis", None).map(|(_, report)| report);
     ensure!(diagnosis()?["total"] == APPS / BROKEN_EVERY, "the diagnosis is wrong");
