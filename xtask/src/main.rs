@@ -2,6 +2,7 @@
 #![expect(clippy::print_stderr, reason = "it talks to the developer who runs it")]
 
 mod ci;
+mod debian;
 mod dist;
 mod fuzz;
 mod lint;

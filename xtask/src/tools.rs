@@ -2,22 +2,27 @@
 
 use std::ffi::OsString;
 use std::fs::{self, File};
+use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use anyhow::{Context, Result, bail, ensure};
 
+use crate::debian;
+
 const ENVIRONMENT: &str = "crates/testbed/environment.yml";
 const PACKAGES: [&str; 2] = ["crates/testbed/clients/pip.txt", "crates/testbed/clients/npm.txt"];
-const PROGRAMS: [&str; 11] = [
+const PROGRAMS: [&str; 13] = [
     "conformance",
     "etcd",
     "git",
     "helm",
     "kube-apiserver",
     "kube-controller-manager",
+    "kube-proxy",
     "kube-scheduler",
     "kubectl",
+    "kubelet",
     "node",
     "prometheus",
     "python",
@@ -25,6 +30,9 @@ const PROGRAMS: [&str; 11] = [
 const BROWSER: &str = "chromium";
 /// conda-forge has no image registry, so this one comes from Debian.
 const REGISTRY: &str = "docker-registry";
+/// What a real node needs besides the kubelet and kube-proxy. The test bed finds the others by way of containerd.
+const NODE_PACKAGES: &str = "busybox-static containerd containernetworking-plugins iptables runc \
+                             libmnl0 libnetfilter-conntrack3 libnfnetlink0 libnftnl11 libseccomp2 libxtables12";
 const INSTALLERS: [&str; 3] = ["micromamba", "mamba", "conda"];
 
 /// A `PATH` that has every test program: the pinned ones from the cache, installed if need be, or else the user's own.
@@ -55,9 +63,15 @@ pub(crate) fn path() -> Result<OsString> {
     if !is_on_path(&BROWSER) && !install_browser() {
         eprintln!("warning: {BROWSER} is not on PATH and apt-get could not install it, so the page's test will fail");
     }
-    if !is_on_path(&REGISTRY) && !prefix.join("bin").join(REGISTRY).is_file() {
-        unpack_registry(&cache.join("debian"), &prefix.join("bin"))
+    if !is_on_path(&REGISTRY) {
+        unpack(REGISTRY, REGISTRY, &prefix)
             .context("install the registry of the Distribution project, as docker-registry on PATH")?;
+    }
+    // For anyone but root, the test on a real node is skipped.
+    if is_root()
+        && let Err(error) = unpack("containerd", NODE_PACKAGES, &prefix)
+    {
+        eprintln!("warning: the test on a real node will fail without Debian's packages: {error:#}");
     }
     Ok(std::env::join_paths([prefix.join("bin")].into_iter().chain(inherited))?)
 }
@@ -88,17 +102,19 @@ fn install_browser() -> bool {
         .is_ok_and(|status| status.success())
 }
 
-/// Takes the registry out of Debian's package. To install that would need root, and start a server on every interface.
-fn unpack_registry(scratch: &Path, bin: &Path) -> Result<()> {
-    fs::create_dir_all(scratch.join("lists/partial"))?;
-    let script = r#"apt() { apt-get -qq -o Dir::State::Lists="$PWD/lists" -o Dir::Cache="$PWD/cache" -o APT::Sandbox::User= "$@"; }
-        apt update; apt download docker-registry && dpkg-deb --extract docker-registry_*.deb files"#;
-    ensure!(
-        Command::new("sh").args(["-c", script]).current_dir(scratch).status()?.success(),
-        "apt-get could not fetch it"
-    );
-    fs::copy(scratch.join("files/usr/bin").join(REGISTRY), bin.join(REGISTRY))?;
-    Ok(fs::remove_dir_all(scratch)?)
+/// Unpacks Debian's `packages` below `prefix` unless that has been done, and links `program` into its `bin`.
+fn unpack(program: &str, packages: &str, prefix: &Path) -> Result<()> {
+    let (link, folder) = (prefix.join("bin").join(program), prefix.join(format!("debian-{program}")));
+    if !link.is_file() {
+        debian::unpack(packages, &folder)?;
+        _ = fs::remove_file(&link);
+        std::os::unix::fs::symlink(folder.join("usr/bin").join(program), link)?;
+    }
+    Ok(())
+}
+
+fn is_root() -> bool {
+    fs::metadata("/proc/self").is_ok_and(|process| process.uid() == 0)
 }
 
 fn cache_folder() -> Result<PathBuf> {

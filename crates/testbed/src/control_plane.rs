@@ -13,6 +13,8 @@ use crate::process::Process;
 use crate::{Rest, SERVICE, TENANT, eventually};
 
 const API_SERVER: &str = "kube-apiserver";
+/// The API server calls webhooks and APIServices at these addresses, so they must not lead off the machine.
+const SERVICES_ON_LOOPBACK: &str = "127.16.0.0/16";
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Controllers {
@@ -30,21 +32,27 @@ pub struct Bed {
     pub(crate) server: String,
     /// The URL of etcd.
     pub(crate) etcd: String,
+    /// The range of the addresses of Services.
+    services: &'static str,
     /// The bed's own client, which acts as [`crate::CONTROLLER`].
     pub(crate) own_client: Rest,
 }
 
 impl Bed {
     pub fn start(controllers: Controllers) -> Result<Bed> {
-        // A port that was free can be taken by any outgoing connection before its program binds it.
-        let bed = Bed::start_api_server().or_else(|_| Bed::start_api_server())?;
+        let bed = Bed::start_with_services(SERVICES_ON_LOOPBACK)?;
         if controllers == Controllers::Running {
             bed.start_controllers()?;
         }
         Ok(bed)
     }
 
-    fn start_api_server() -> Result<Bed> {
+    pub(crate) fn start_with_services(range: &'static str) -> Result<Bed> {
+        // A port that was free can be taken by any outgoing connection before its program binds it.
+        Bed::start_api_server(range).or_else(|_| Bed::start_api_server(range))
+    }
+
+    fn start_api_server(services: &'static str) -> Result<Bed> {
         let [etcd_port, peer_port, server_port] = free_ports()?;
         let (etcd, peer) = (format!("http://127.0.0.1:{etcd_port}"), format!("http://127.0.0.1:{peer_port}"));
         let server = format!("https://127.0.0.1:{server_port}");
@@ -58,20 +66,20 @@ impl Bed {
             "--data-dir=etcd --unsafe-no-fsync --listen-client-urls={etcd} --advertise-client-urls={etcd} \
              --listen-peer-urls={peer} --initial-advertise-peer-urls={peer} --initial-cluster=default={peer}"
         );
-        let bed = Bed { processes: Mutex::default(), folder, server, etcd, own_client };
+        let bed = Bed { processes: Mutex::default(), folder, server, etcd, services, own_client };
         bed.run("etcd", &etcd_arguments)?;
         bed.run_api_server()?;
         Ok(bed)
     }
 
     fn run_api_server(&self) -> Result<()> {
-        let (etcd, port) = (&self.etcd, self.server.rsplit(':').next().unwrap_or_default());
+        let (etcd, services, port) = (&self.etcd, self.services, self.server.rsplit(':').next().unwrap_or_default());
         let arguments = format!(
             "--etcd-servers={etcd} --bind-address=127.0.0.1 --advertise-address=127.0.0.1 --secure-port={port} \
              --tls-cert-file=serving.crt --tls-private-key-file=serving.key --token-auth-file=tokens.csv \
              --authorization-mode=RBAC --service-account-issuer=https://kubernetes.default.svc \
              --service-account-key-file=accounts.pub --service-account-signing-key-file=accounts.key \
-             --service-cluster-ip-range=127.16.0.0/16 --endpoint-reconciler-type=none --enable-aggregator-routing \
+             --service-cluster-ip-range={services} --endpoint-reconciler-type=none --enable-aggregator-routing \
              --disable-admission-plugins=TaintNodesByCondition --kubelet-preferred-address-types=InternalIP \
              --audit-policy-file=audit-policy.json --audit-log-path=audit.log"
         );
@@ -94,8 +102,13 @@ impl Bed {
 
     fn run(&self, name: &str, arguments: &str) -> Result<()> {
         let arguments: Vec<_> = arguments.split_whitespace().map(String::from).collect();
-        self.processes().push(Process::start(name, &arguments, self.folder.path())?);
+        self.keep(Process::start(name, &arguments, self.folder.path())?);
         Ok(())
+    }
+
+    /// Makes a program end with the bed.
+    pub(crate) fn keep(&self, process: Process) {
+        self.processes().push(process);
     }
 
     fn processes(&self) -> MutexGuard<'_, Vec<Process>> {
@@ -118,14 +131,20 @@ impl Bed {
         signal("CONT")
     }
 
-    /// Waits until a GET of `path` succeeds, and gives up early if one of the programs has ended.
     fn wait_until_found(&self, path: &str) -> Result<()> {
+        self.wait_while_running(|| {
+            let found = self.own_client.call("GET", path, "json", &Value::Null)?;
+            found.map(drop).with_context(|| format!("{path} is not found"))
+        })
+    }
+
+    /// Tries until `attempt` succeeds, and gives up early if one of the programs has ended.
+    pub(crate) fn wait_while_running(&self, mut attempt: impl FnMut() -> Result<()>) -> Result<()> {
         let last_words = eventually(|| {
             if let Some(words) = self.processes().iter_mut().find_map(Process::last_words) {
                 return Ok(Some(words));
             }
-            self.own_client.call("GET", path, "json", &Value::Null)?.with_context(|| format!("{path} is not found"))?;
-            Ok(None)
+            attempt().map(|()| None)
         })?;
         match last_words {
             Some(words) => bail!(words),

@@ -1,8 +1,8 @@
 //! A real Kubernetes control plane on loopback, for tests and benchmarks.
 //!
 //! etcd, the API server, the controller manager and the scheduler are the real programs, so RBAC, admission,
-//! finalizers, quotas, disruption budgets and paging are never imitated. The kubelet is a stand-in. So are Argo CD
-//! and OLM, unless `REFLOAT_REAL_BIN` names a folder that holds the real programs.
+//! finalizers, quotas, disruption budgets and paging are never imitated. The kubelet is a stand-in, except on a
+//! [`RealNode`]. So are Argo CD and OLM, unless `REFLOAT_REAL_BIN` names a folder that holds the real programs.
 
 mod argocd;
 mod audit;
@@ -16,6 +16,8 @@ mod etcd;
 mod kubectl;
 mod kubelet;
 mod link;
+mod must_gather;
+mod node;
 mod olm;
 mod operators;
 mod process;
@@ -42,6 +44,7 @@ pub use clients::{Client, conformance};
 pub use control_plane::{Bed, Controllers};
 pub use credentials::{CONTROLLER, SERVICE, TENANT};
 pub use link::Link;
+pub use node::{Enclosure, IMAGE, RealNode, enclosed};
 pub use olm::Olm;
 pub use prometheus::Prometheus;
 pub use proxy::{Fault, Proxy};

@@ -64,6 +64,20 @@ impl Rest {
         })
     }
 
+    /// The status and the text of the answer to a request for a pod's log. A refusal's text is its message.
+    pub fn log(&self, pod: &Value, query: &str) -> Result<(u16, String)> {
+        let path = self.path(pod)?.context("no such kind")?;
+        let request = http::Request::get(format!("{path}/log?{query}")).body(Vec::new().into())?;
+        self.runtime.block_on(async {
+            let (head, body) = self.client.send(request).await?.into_parts();
+            let body = body.collect_bytes().await?;
+            let refusal = serde_json::from_slice::<Value>(&body).ok().filter(|_| !head.status.is_success());
+            let answer =
+                refusal.map_or(String::from_utf8_lossy(&body).into(), |status| text(&status["message"]).into());
+            Ok((head.status.as_u16(), answer))
+        })
+    }
+
     /// Every API group but the core one, with its versions and kinds.
     pub(crate) fn aggregated_discovery(&self) -> Result<Value> {
         let format = "application/json;g=apidiscovery.k8s.io;v=v2;as=APIGroupDiscoveryList";
@@ -72,7 +86,7 @@ impl Rest {
     }
 
     /// The path of a kind in a namespace, or in all if that is empty. `None` if the server has no such kind.
-    fn collection(&self, api_version: &str, kind: &str, namespace: &str) -> Result<Option<String>> {
+    pub(crate) fn collection(&self, api_version: &str, kind: &str, namespace: &str) -> Result<Option<String>> {
         let root = format!("/{}/{api_version}", if api_version.contains('/') { "apis" } else { "api" });
         let mut discovered = self.discovered.lock().unwrap_or_else(PoisonError::into_inner);
         let key = |kind: &str| format!("{api_version} {kind}");
