@@ -19,6 +19,7 @@ mod logging;
 mod masking;
 mod mcp;
 mod measuring;
+mod real_node;
 mod recordings;
 mod remedies;
 mod run;
