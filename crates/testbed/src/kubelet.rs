@@ -10,18 +10,14 @@ use serde_json::{Value, json};
 use crate::background::{Background, read_request, respond};
 use crate::rest::text;
 use crate::script::Script;
-use crate::stand_ins::kubelet::{ended, fate, pod_status, tag};
-use crate::{Bed, eventually};
-
-const LEAK: &str = "dial postgres://app:MARKER@db:5432 with password=MARKER\n{\"token\": \"MARKER\"}\n\
-                    Authorization: Bearer MARKERMARKER\nerror: exec format error, API_KEY=MARKER\n\
-                    + oc login --token MARKER\n+ unlock MARKER-vault\n-----BEGIN PRIVATE KEY-----\nMARKER\n-----END PRIVATE KEY-----\n";
+use crate::stand_ins::kubelet::{crash_loop, ended, fate, pod_status, running, tag, warnings};
+use crate::{Bed, Rest, eventually, pod_logs};
 
 impl Bed {
     /// Adds a node whose pods start and stop by themselves. The tag of a pod's image decides how it fares: `missing`,
     /// `fails`, `hangs`, `wedged` (it fails until it is restarted) or `script` (its command is really run). With any
     /// other tag the pod runs, or succeeds if it belongs to a Job.
-    /// A pod's log is one line with its name. If the name starts with `leaky`, lines with secrets follow.
+    /// Its log is [`crate::stand_in_log`].
     pub fn run_kubelet(&self, node: &'static str) -> Result<[Background; 2]> {
         let identity = rcgen::generate_simple_self_signed(["127.0.0.1".to_owned()])?;
         let key = rustls::pki_types::PrivateKeyDer::Pkcs8(identity.signing_key.serialize_der().into());
@@ -29,12 +25,12 @@ impl Bed {
         let tls = rustls::ServerConfig::builder_with_provider(rustls::crypto::ring::default_provider().into())
             .with_safe_default_protocol_versions()?;
         let tls = Arc::new(tls.with_no_client_auth().with_single_cert(vec![identity.cert.der().clone()], key)?);
+        let rest = self.own_client.clone();
         let (logs, port) = Background::serve(move |stream| {
             let mut stream = rustls::StreamOwned::new(rustls::ServerConnection::new(tls.clone())?, stream);
             let request = read_request(&mut stream)?;
-            let pod = request.uri().path().split('/').nth(3).unwrap_or_default();
-            let leak = if pod.starts_with("leaky") { LEAK } else { "" };
-            respond(stream, 200, &format!("this is {pod}\n{leak}"))
+            let (status, body) = pod_logs::answer(&rest, request.uri())?;
+            respond(stream, status, &body)
         })?;
         self.add_node(node, json!({"kubernetes.io/os": "linux"}))?;
         let address = json!({"addresses": [{"type": "InternalIP", "address": "127.0.0.1"}], "daemonEndpoints": {"kubeletEndpoint": {"Port": port}}});
@@ -59,7 +55,7 @@ impl Bed {
                         scripts.insert(uid.into(), Script::start(&rest, &kubeconfig, pod)?);
                     }
                     let (phase, is_ready, state) = fate(&rest, pod);
-                    _ = rest.set_status(pod, pod_status(pod, phase, is_ready, &state));
+                    _ = report(&rest, pod, pod_status(pod, phase, is_ready, &state));
                 }
             }
             Ok(())
@@ -78,14 +74,12 @@ impl Bed {
 
     /// Waits until the namespace has `count` scheduled pods, and reports them all as running and ready.
     pub fn start_pods(&self, namespace: &str, count: usize) -> Result<()> {
-        self.report_pods(namespace, count, true, json!({"state": {"running": {}}}))
+        self.report_pods(namespace, count, true, running())
     }
 
     /// Waits until the namespace has `count` scheduled pods, and reports every container as being in a crash loop.
     pub fn crash_pods(&self, namespace: &str, count: usize) -> Result<()> {
-        let state = json!({"restartCount": 7, "state": {"waiting": {"reason": "CrashLoopBackOff"}},
-            "lastState": {"terminated": {"exitCode": 1, "reason": "Error"}}});
-        self.report_pods(namespace, count, false, state)
+        self.report_pods(namespace, count, false, crash_loop())
     }
 
     fn report_pods(&self, namespace: &str, count: usize, is_ready: bool, container_state: Value) -> Result<()> {
@@ -96,8 +90,15 @@ impl Bed {
             Ok(pods)
         })?;
         for pod in pods {
-            self.own_client.set_status(&pod, pod_status(&pod, "Running", is_ready, &container_state))?;
+            report(&self.own_client, &pod, pod_status(&pod, "Running", is_ready, &container_state))?;
         }
         Ok(())
     }
+}
+
+/// The Events come first, so that whoever sees the status finds them too.
+fn report(rest: &Rest, pod: &Value, status: Value) -> Result<()> {
+    // As with the real kubelet, an Event that is refused is lost.
+    warnings(rest, pod, &status).iter().for_each(|event| _ = rest.apply(event));
+    rest.set_status(pod, status)
 }

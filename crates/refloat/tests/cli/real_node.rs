@@ -2,6 +2,7 @@
 
 mod fault;
 mod manifests;
+mod stand_in;
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
@@ -9,7 +10,7 @@ use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, ensure};
 use serde_json::json;
-use testbed::{Bed, RealNode, enclosed, eventually};
+use testbed::{Bed, RealNode, Rest, enclosed, eventually};
 
 use crate::run::{on, refloat};
 use fault::Fault;
@@ -18,11 +19,16 @@ use fault::Fault;
 const PATIENCE_IN_SECONDS: u64 = 300;
 
 #[test]
-fn each_fault_is_named_live_and_in_a_must_gather() -> Result<()> {
+fn each_fault_is_named_and_the_stand_in_matches_the_kubelet() -> Result<()> {
     enclosed(|enclosure| {
         let faults = fault::read()?;
         let node = RealNode::start(enclosure)?;
-        diagnose_all(&node.bed, &faults)
+        if setting("REFLOAT_FAULTS").or(setting("REFLOAT_ONLY")).is_some() {
+            return diagnose_all(&node.bed, &faults);
+        }
+        stand_in::prepare(&node.bed)?;
+        diagnose_all(&node.bed, &faults)?;
+        stand_in::compare(&node.bed)
     })
 }
 
@@ -43,10 +49,12 @@ fn diagnose_all(bed: &Bed, faults: &BTreeMap<String, Fault>) -> Result<()> {
     let recordings = setting("REFLOAT_RECORD").map_or(bed.folder().join("recordings"), PathBuf::from);
     let patience = setting("REFLOAT_PATIENCE").map_or(Ok(PATIENCE_IN_SECONDS), |seconds| seconds.parse())?;
     std::fs::create_dir_all(&recordings)?;
-    std::fs::write(recordings.join("cases.json"), format!("{:#}\n", json!(faults)))?;
-    let mut open = Vec::new();
+    let mut cases = json!(faults);
+    faults.keys().for_each(|namespace| cases[namespace]["args"] = json!(["-n", namespace, "--grace", "0s"]));
+    std::fs::write(recordings.join("cases.json"), format!("{cases:#}\n"))?;
+    let (rest, mut open) = (bed.rest()?, Vec::new());
     for (namespace, fault) in faults {
-        create(bed, namespace, fault).with_context(|| format!("in {namespace}"))?;
+        create(&rest, namespace, fault).with_context(|| format!("in {namespace}"))?;
         open.push(Open { namespace, fault, steps: &fault.then, why: String::new() });
     }
 
@@ -65,16 +73,19 @@ fn diagnose_all(bed: &Bed, faults: &BTreeMap<String, Fault>) -> Result<()> {
     Ok(())
 }
 
-fn create(bed: &Bed, namespace: &str, fault: &Fault) -> Result<()> {
-    let rest = bed.rest()?;
+fn add_namespace(rest: &Rest, namespace: &str) -> Result<()> {
     rest.apply(&manifests::expand(&format!("Namespace {namespace}"), json!({}), "")?)?;
-    // A pod that came before its ServiceAccount would be refused, and leave an Event that is not part of the fault.
-    let account = manifests::expand("ServiceAccount default", json!({}), namespace)?;
-    eventually(|| rest.get(&account)?.context("the namespace has no ServiceAccount"))?;
-    for manifest in manifests::expand_all(&fault.given, namespace)? {
-        rest.apply(&manifest)?;
+    // A pod that came before these two would leave Events that are not part of its fault.
+    for title in ["ServiceAccount default", "ConfigMap kube-root-ca.crt"] {
+        let id = manifests::expand(title, json!({}), namespace)?;
+        eventually(|| rest.get(&id)?.with_context(|| format!("there is no {title}")))?;
     }
     Ok(())
+}
+
+fn create(rest: &Rest, namespace: &str, fault: &Fault) -> Result<()> {
+    add_namespace(rest, namespace)?;
+    manifests::expand_all(&fault.given, namespace)?.iter().try_for_each(|manifest| rest.apply(manifest).map(drop))
 }
 
 fn record(bed: &Bed, namespace: &str, recordings: &Path) -> Result<PathBuf> {
