@@ -4,7 +4,7 @@
 use std::collections::BTreeMap;
 use std::sync::{Mutex, PoisonError};
 
-use anyhow::{Result, ensure};
+use anyhow::{Context, Result, ensure};
 use serde_json::{Value, json};
 
 use crate::etcd::{Etcd, StoredObject};
@@ -38,7 +38,7 @@ pub const STANDARD_KINDS: [(&str, &str, &str, bool, &str); 9] = [
 
 /// The CRDs above as the first bed of this process stored them, by their key in etcd.
 ///
-/// Upstream's are 3 MB, and to admit them costs an API server more than all the rest of its start. So only the first
+/// To admit upstream's costs an API server about as much as all the rest of its start. So only the first
 /// bed sends them to its API server, and later beds get a copy of the result in their etcd.
 static STORED: Mutex<BTreeMap<String, StoredObject>> = Mutex::new(BTreeMap::new());
 
@@ -81,9 +81,11 @@ impl Bed {
     }
 
     pub(crate) fn install_shared_crd(&self, file: &str) -> Result<()> {
-        let path = crate::shared().unwrap_or_default().join("crds").join(file).display().to_string();
-        let name = self.kubectl(&["apply", "--server-side", "--force-conflicts", "--output=name", "-f", &path])?;
-        eventually(|| self.kubectl(&["wait", "--for=condition=Established", name.trim()])).map(drop)
+        let path = crate::shared().unwrap_or_default().join("crds").join(file);
+        let yaml = std::fs::read_to_string(&path).with_context(|| format!("cannot read {}", path.display()))?;
+        let mut crd: Value = serde_saphyr::from_str(&yaml)?;
+        lighten(&mut crd["spec"]["versions"], false);
+        self.establish(&crd)
     }
 
     /// Makes the API server drop `automated.enabled` from Applications, as it does with the CRD of Argo CD before 3.1.
@@ -113,6 +115,25 @@ impl Bed {
             ensure!(resources.any(|item| item["responseKind"]["kind"] == kind), "{kind} of {group} is not served");
             Ok(())
         })
+    }
+}
+
+/// Takes out of a schema what no test needs: the descriptions, and the copy of an app's whole schema that each generator
+/// of an ApplicationSet has as its `template`, which then accepts any field. Those are four fifths of upstream's CRDs,
+/// and the API server decodes all CRDs again for each list of them.
+fn lighten(schema: &mut Value, is_in_generators: bool) {
+    match schema {
+        Value::Array(parts) => parts.iter_mut().for_each(|part| lighten(part, is_in_generators)),
+        Value::Object(fields) => {
+            fields.retain(|name, value| name != "description" || !value.is_string());
+            for (name, value) in fields {
+                if is_in_generators && name == "template" {
+                    *value = json!({"type": "object", "x-kubernetes-preserve-unknown-fields": true});
+                }
+                lighten(value, is_in_generators || name == "generators");
+            }
+        }
+        _ => {}
     }
 }
 
