@@ -35,7 +35,9 @@ impl Process {
     /// Starts a program from PATH in `folder`. Its output goes to `<name>.log` there.
     pub(crate) fn start(name: &str, arguments: &[String], folder: &Path) -> Result<Self> {
         // These Go programs live for a minute, and would spend much of it collecting garbage.
-        let environment = [("GOGC", "400".into()), ("GOMEMLIMIT", "1GiB".into())];
+        let mut environment = vec![("GOGC", "400".into()), ("GOMEMLIMIT", "1GiB".into())];
+        // With one thread at work, none spins in search of more. A benchmark must not be held up by that.
+        environment.extend(cfg!(debug_assertions).then(|| ("GOMAXPROCS", "1".into())));
         Process::start_with(name, &program(name)?, arguments, &environment, folder)
     }
 
