@@ -8,6 +8,7 @@ use anyhow::{Context, Result, bail};
 use serde_json::{Value, json};
 use tempfile::TempDir;
 
+use crate::answers::Answers;
 use crate::credentials::{self, ADMIN_KUBECONFIG, CONTROLLER_KUBECONFIG};
 use crate::process::Process;
 use crate::{Rest, SERVICE, TENANT, eventually};
@@ -165,6 +166,11 @@ impl Bed {
     /// A new client that acts as [`crate::CONTROLLER`].
     pub fn rest(&self) -> Result<Rest> {
         Rest::from_kubeconfig(&self.controller_kubeconfig())
+    }
+
+    /// The same for a stand-in. What it reads may be a moment old, unless it has written that itself.
+    pub(crate) fn informed_rest(&self) -> Result<Rest> {
+        Ok(self.rest()?.keeping(Answers::new(&self.etcd)?))
     }
 
     /// The token of a user of the kubeconfig.

@@ -37,7 +37,7 @@ impl Bed {
         self.own_client
             .set_status(&json!({"apiVersion": "v1", "kind": "Node", "metadata": {"name": node}}), address)?;
         let (rest, kubeconfig, mut scripts) =
-            (self.rest()?, self.controller_kubeconfig(), HashMap::<String, Script>::new());
+            (self.informed_rest()?, self.controller_kubeconfig(), HashMap::<String, Script>::new());
         let pods = self.on_change(Duration::from_millis(150), move || {
             for pod in rest.list("v1", "Pod", "")?.iter().filter(|pod| pod["spec"]["nodeName"] == node) {
                 let uid = text(&pod["metadata"]["uid"]);

@@ -4,6 +4,7 @@
 //! finalizers, quotas, disruption budgets and paging are never imitated. The kubelet is a stand-in, except on a
 //! [`RealNode`]. So are Argo CD and OLM, unless `REFLOAT_REAL_BIN` names a folder that holds the real programs.
 
+mod answers;
 mod argocd;
 mod audit;
 mod background;

@@ -9,13 +9,13 @@ use crate::{Background, Bed};
 
 impl Bed {
     pub fn run_operators(&self) -> Result<Background> {
-        let rest = self.rest()?;
+        let rest = self.informed_rest()?;
         self.on_change(Duration::from_millis(300), move || operators::pass(&rest))
     }
 
     pub fn run_machine_config(&self) -> Result<Background> {
         self.define_version("machineconfiguration.openshift.io", "v1", "MachineConfig", false)?;
-        let (rest, mut operator) = (self.rest()?, machine_config::Operator::default());
+        let (rest, mut operator) = (self.informed_rest()?, machine_config::Operator::default());
         operator.pass(&rest)?;
         // A rollout lasts a number of passes, so these go on while nothing changes.
         Ok(Background::every(Duration::from_millis(300), move || operator.pass(&rest)))

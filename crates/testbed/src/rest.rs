@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 use std::path::Path;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use anyhow::{Context, Result, bail};
 use kube::config::{KubeConfigOptions, Kubeconfig};
@@ -10,12 +10,16 @@ use kube::{Client, Config};
 use serde_json::{Value, json};
 use tokio::runtime::Runtime;
 
+use crate::answers::Answers;
+
 #[derive(Clone)]
 pub struct Rest {
     pub(crate) client: Client,
     pub(crate) runtime: Arc<Runtime>,
     /// The plural of each `apiVersion` and kind, and whether it is namespaced.
     discovered: Arc<Mutex<HashMap<String, (String, bool)>>>,
+    /// Only the client of a stand-in keeps answers.
+    answers: Option<Arc<Mutex<Answers>>>,
 }
 
 pub fn text(value: &Value) -> &str {
@@ -45,7 +49,24 @@ impl Rest {
             (config.proxy_url, config.default_retry) = (None, false);
             anyhow::Ok(Client::try_from(config)?)
         })?;
-        Ok(Rest { client, runtime: Arc::new(runtime), discovered: Arc::default() })
+        Ok(Rest { client, runtime: Arc::new(runtime), discovered: Arc::default(), answers: None })
+    }
+
+    pub(crate) fn keeping(self, answers: Answers) -> Self {
+        Rest { answers: Some(Arc::new(Mutex::new(answers))), ..self }
+    }
+
+    fn answers(&self) -> Option<MutexGuard<'_, Answers>> {
+        self.answers.as_ref().map(|answers| answers.lock().unwrap_or_else(PoisonError::into_inner))
+    }
+
+    /// Reads `path`, which is `collection` or an object in it.
+    fn read(&self, collection: &str, path: &str) -> Result<Option<Value>> {
+        let ask = || self.call("GET", path, "json", &Value::Null);
+        match self.answers() {
+            Some(mut answers) => answers.read(collection.rsplit('/').next().unwrap_or_default(), path, ask),
+            None => ask(),
+        }
     }
 
     /// Sends one request. A 404 gives `None`, and any other refusal is an error with the server's message.
@@ -53,7 +74,7 @@ impl Rest {
         let body = if body.is_null() { Vec::new() } else { body.to_string().into_bytes() };
         let request =
             http::Request::builder().method(method).uri(path).header("Content-Type", format!("application/{content}"));
-        self.runtime.block_on(async {
+        let answer = self.runtime.block_on(async {
             let (head, body) = self.client.send(request.body(body.into())?).await?.into_parts();
             let answer: Value = serde_json::from_slice(&body.collect_bytes().await?).unwrap_or_default();
             match head.status.as_u16() {
@@ -61,7 +82,14 @@ impl Rest {
                 300.. => bail!("{}", text(&answer["message"])),
                 _ => Ok(Some(answer)),
             }
-        })
+        });
+        // A stand-in must see its own write at once, and etcd may not have reported it yet.
+        if method != "GET"
+            && let Some(mut answers) = self.answers()
+        {
+            answers.note_change(path);
+        }
+        answer
     }
 
     /// The status and the text of the answer to a request for a pod's log. A refusal's text is its message.
@@ -123,7 +151,7 @@ impl Rest {
 
     pub fn list(&self, api_version: &str, kind: &str, namespace: &str) -> Result<Vec<Value>> {
         let Some(path) = self.collection(api_version, kind, namespace)? else { return Ok(Vec::new()) };
-        let mut objects = items(&self.call("GET", &path, "json", &Value::Null)?.unwrap_or_default()["items"]).to_vec();
+        let mut objects = items(&self.read(&path, &path)?.unwrap_or_default()["items"]).to_vec();
         for object in &mut objects {
             (object["apiVersion"], object["kind"]) = (api_version.into(), kind.into());
         }
@@ -132,7 +160,8 @@ impl Rest {
 
     /// The live object that a manifest names.
     pub fn get(&self, object: &Value) -> Result<Option<Value>> {
-        self.on("GET", object, "", "json", &Value::Null)
+        let Some(path) = self.path(object)? else { return Ok(None) };
+        self.read(path.rsplit_once('/').unwrap_or_default().0, &path)
     }
 
     /// Creates an object of a kind that has no namespace.

@@ -62,7 +62,7 @@ impl ArgoCd {
         let programs = match crate::real::program("argocd")? {
             Some(program) => Programs::Real(real::Instance::start(bed, rest, program)?),
             None => {
-                let (mut controller, rest) = (stand_in::Controller::new(repository.clone()), rest.clone());
+                let (mut controller, rest) = (stand_in::Controller::new(repository.clone()), bed.informed_rest()?);
                 Programs::StandIn {
                     _controller: bed.on_change(Duration::from_millis(150), move || controller.pass(&rest))?,
                 }

@@ -30,7 +30,7 @@ impl ArgoCd {
     /// Starts the operator. Once its CSV has succeeded it makes the default instance, and Argo CD runs while that exists.
     pub fn operate(self: &Arc<Self>, bed: &Arc<Bed>) -> Result<Background> {
         let (rest, mut instance, mut operator) =
-            (self.rest.clone(), OnBed(self.clone(), bed.clone()), Operator::default());
+            (bed.informed_rest()?, OnBed(self.clone(), bed.clone()), Operator::default());
         bed.on_change(Duration::from_millis(200), move || operator.pass(&rest, &mut instance))
     }
 }

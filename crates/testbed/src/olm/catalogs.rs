@@ -15,7 +15,7 @@ use crate::{Background, Bed, Registry};
 impl Olm {
     pub fn serve_images(bed: &Arc<Bed>, registry: &Registry) -> Result<Background> {
         bed.define_version("packages.operators.coreos.com", "v1", "PackageManifest", true)?;
-        let (bed, rest) = (bed.clone(), bed.rest()?);
+        let (bed, rest) = (bed.clone(), bed.informed_rest()?);
         let (mut catalogs, mut servers) = (Catalogs::new(registry.contents.clone(), !real::is_at_hand()), Vec::new());
         bed.clone().on_change(Duration::from_millis(200), move || {
             catalogs.pass(&rest, &mut |channels| {

@@ -25,7 +25,10 @@ impl Olm {
         rest.apply(&json!({"apiVersion": "v1", "kind": "Namespace", "metadata": {"name": "olm"}}))?;
         let programs = match real::start(bed, &rest, packages)? {
             Some(processes) => (processes, None),
-            None => (Vec::new(), Some(bed.on_change(Duration::from_millis(200), move || stand_in::pass(&rest))?)),
+            None => {
+                let rest = bed.informed_rest()?;
+                (Vec::new(), Some(bed.on_change(Duration::from_millis(200), move || stand_in::pass(&rest))?))
+            }
         };
         Ok(Olm { _programs: programs })
     }
