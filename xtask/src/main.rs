@@ -40,7 +40,7 @@ fn main() -> ExitCode {
 fn run() -> Result<()> {
     let arguments: Vec<String> = std::env::args().skip(1).collect();
     match arguments.split_first().map(|(task, rest)| (task.as_str(), rest)) {
-        Some(("test", [])) => test::all(test::build_sweep()),
+        Some(("test", [])) => test::all(test::cargo_test(&[])?, test::build_sweep()),
         Some(("test", rest)) => test::rust(rest),
         Some(("test-sweep", rest)) => test::sweep(rest),
         Some(("lint", [])) => succeed(&mut lint::all_but_rust()?),

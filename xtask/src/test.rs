@@ -7,14 +7,14 @@ use std::process::{Command, Stdio};
 use anyhow::{Context, Result, bail, ensure};
 
 use crate::side_job::SideJob;
-use crate::{cargo, command, succeed, target, with_tools};
+use crate::{cargo, command, root, succeed, target, with_tools};
 
 /// Each test on a real control plane takes about 1 GB.
 const MAX_TESTS_AT_ONCE: usize = 6;
 
 /// Runs every test. The tests in Rust mostly wait for controllers, so `sweep` is built and tested meanwhile.
-pub(crate) fn all(mut build_sweep: Command) -> Result<()> {
-    let mut rust_tests = cargo_test(&[])?.stdout(Stdio::piped()).spawn().context("cannot run cargo")?;
+pub(crate) fn all(mut cargo_test: Command, mut build_sweep: Command) -> Result<()> {
+    let mut rust_tests = cargo_test.stdout(Stdio::piped()).spawn().context("cannot run cargo")?;
     let mut results = BufReader::new(rust_tests.stdout.take().context("cargo has no standard output")?);
     // Cargo locks its folder while it compiles. The first output of a test shows that the folder is free again.
     if results.fill_buf()?.is_empty() {
@@ -47,10 +47,20 @@ pub(crate) fn sweep(arguments: &[String]) -> Result<()> {
 pub(crate) fn build_sweep() -> Command {
     let mut cargo = cargo();
     cargo.args(["build", "--locked", "--package=refloat-sweep"]);
+    if std::env::var_os("RUSTC_WRAPPER").is_none() && compiler_takes_hint() {
+        cargo.env("RUSTC_WRAPPER", root().join(".ci/sdk-rustc"));
+    }
     cargo
 }
 
-fn cargo_test(arguments: &[String]) -> Result<Command> {
+/// The hint that `.ci/sdk-rustc` gives is unstable, so a later compiler may not know it.
+fn compiler_takes_hint() -> bool {
+    let mut rustc = command(std::env::var_os("RUSTC").unwrap_or("rustc".into()));
+    let trial = rustc.args(["-Zhint-mostly-unused", "--print=sysroot"]).env("RUSTC_BOOTSTRAP", "1").output();
+    trial.is_ok_and(|output| output.status.success())
+}
+
+pub(crate) fn cargo_test(arguments: &[String]) -> Result<Command> {
     let mut cargo = match std::env::var_os("REFLOAT_REAL_BIN").filter(|folder| !folder.is_empty()) {
         Some(folder) => cargo_without_network(folder.as_ref())?,
         None => cargo(),
