@@ -36,8 +36,11 @@ impl Process {
     pub(crate) fn start(name: &str, arguments: &[String], folder: &Path) -> Result<Self> {
         // These Go programs live for a minute, and would spend much of it collecting garbage.
         let mut environment = vec![("GOGC", "400".into()), ("GOMEMLIMIT", "1GiB".into())];
-        // With one thread at work, none spins in search of more. A benchmark must not be held up by that.
-        environment.extend(cfg!(debug_assertions).then(|| ("GOMAXPROCS", "1".into())));
+        // With one thread at work, none spins in search of more. But one long request would then hold up all others
+        // in the API server, and a benchmark must not be held up at all.
+        if cfg!(debug_assertions) && name != "kube-apiserver" {
+            environment.push(("GOMAXPROCS", "1".into()));
+        }
         Process::start_with(name, &program(name)?, arguments, &environment, folder)
     }
 
