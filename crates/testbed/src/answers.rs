@@ -7,7 +7,7 @@ use std::collections::HashMap;
 use anyhow::Result;
 use serde_json::Value;
 
-use crate::etcd::Changes;
+use crate::changes::Changes;
 
 /// The resources whose keys in etcd do not hold their plural.
 const STORED_UNDER_OTHER_NAMES: [&str; 3] = ["ingresses", "nodes", "replicationcontrollers"];

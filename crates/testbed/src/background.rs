@@ -10,7 +10,7 @@ use std::time::{Duration, Instant};
 use anyhow::{Context, Result};
 
 use crate::Bed;
-use crate::etcd::Changes;
+use crate::changes::Changes;
 
 /// A controller makes a pass this often even if nothing in the cluster has changed, because a script may have ended,
 /// a registry may have a new image, or its last pass may have failed.

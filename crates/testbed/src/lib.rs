@@ -9,6 +9,7 @@ mod argocd;
 mod audit;
 mod background;
 mod bulk;
+mod changes;
 mod clients;
 mod control_plane;
 mod crds;
