@@ -10,16 +10,22 @@ use objects::text::stable_hash;
 
 use crate::finding::Outlook;
 use crate::graph::{Fault, Graph, Located, Paths};
-use crate::{Finding, Health, Prominence, Scope, ownership, remedy};
+use crate::{Finding, Health, Members, Prominence, Scope, Weight, ownership, remedy};
 
 /// How many findings of one fault give evidence. Replicas would only repeat each other.
 const MAX_WITNESSES: usize = 2;
 
 /// The cause for a fault, unless the fault counts only when it blocks something and does not.
-pub(crate) fn of<'g, 'a>(graph: &Graph<'g, 'a>, fault: &Fault<'g, 'a>, scope: &Scope) -> Option<Cause> {
-    // The surest finding speaks for the others, whatever the order they were made in.
+pub(crate) fn of<'g, 'a>(
+    graph: &Graph<'g, 'a>,
+    fault: &Fault<'g, 'a>,
+    scope: &Scope,
+    members: &Members<'_, 'a>,
+) -> Option<Cause> {
+    // The surest finding within the scope speaks for the others, whatever the order they were made in.
     let sureness = |finding: &&Finding<'a>| {
-        (Reverse(finding.severity), finding.outlook != Outlook::Permanent, finding.object.id())
+        let (id, is_side_note) = (finding.object.id(), finding.weight == Weight::SideNote);
+        (!members.contains(id), Reverse(finding.severity), finding.outlook, finding.is_symptom, is_side_note, id)
     };
     let finding = fault.findings.iter().min_by_key(sureness)?;
     let (cx, object) = (&fault.cluster.cx, finding.object);
@@ -34,7 +40,8 @@ pub(crate) fn of<'g, 'a>(graph: &Graph<'g, 'a>, fault: &Fault<'g, 'a>, scope: &S
     let is_blocked = |other: &Located<'g, 'a>| !other.is(blamed) && !other.workload().is(blamed);
     let blocked_health: Vec<&Health> =
         suffering.iter().filter(|other| is_blocked(other)).filter_map(|other| other.unready()).collect();
-    if finding.only_if_blocking && !blocked_health.iter().any(|health| health.is_failing()) {
+    let is_blocking = blocked_health.iter().any(|health| health.is_failing());
+    if finding.only_if_blocking && !is_blocking {
         tracing::debug!(rule = fault.rule.id, %object, "dropped a finding that blocks nothing");
         return None;
     }
@@ -43,8 +50,12 @@ pub(crate) fn of<'g, 'a>(graph: &Graph<'g, 'a>, fault: &Fault<'g, 'a>, scope: &S
     let since = fault.findings.iter().filter_map(|finding| finding.since).chain(symptoms_since).min();
     let is_asked_for = scope.namespace.as_deref() == Some(object.namespace());
     let background = !is_asked_for && waiting.iter().copied().chain([blamed]).all(is_background);
+    let is_only_inferred = || {
+        let surely_waiting = graph.surely_waiting_for(fault).into_keys().map(|vertex| graph.vertices[vertex].at);
+        !is_asked_for && surely_waiting.chain([blamed]).all(is_background)
+    };
     let lasting = blocked_health.iter().map(|health| health.impact).fold(finding.severity, Severity::max);
-    let lasting = if background { lasting.min(Severity::Warning) } else { lasting };
+    let lasting = if finding.is_error_if_blocking && is_blocking { Severity::Error } else { lasting };
     let is_young = cx.age(since.or(object.created())).is_some_and(|age| age < cx.grace);
     let within_grace = finding.outlook == Outlook::MaySettle && is_young && lasting > Severity::Info;
     let severity = if within_grace || finding.outlook == Outlook::Advancing { Severity::Info } else { lasting };
@@ -70,15 +81,17 @@ pub(crate) fn of<'g, 'a>(graph: &Graph<'g, 'a>, fault: &Fault<'g, 'a>, scope: &S
         id,
         rule: fault.rule.id,
         severity,
-        summary: finding.summary.clone(),
+        summary: summary(finding, fault),
         object: blamed.id(),
         location: None,
         context: None,
         since,
         background,
         within_grace,
+        on_request: (is_young && finding.outlook == Outlook::Stuck) || is_only_inferred(),
+        is_symptom: finding.is_symptom,
         transient: finding.outlook != Outlook::Permanent,
-        evidence: evidence(finding, fault),
+        evidence: evidence(finding, fault, members),
         blocks: blocks.into_iter().collect(),
         chain: chain(graph, &paths, blamed),
         owner,
@@ -91,12 +104,31 @@ fn is_background(Located { cluster, object }: Located<'_, '_>) -> bool {
         && cluster.cx.registry.kind_is(object.kind(), |spec| spec.is_workload || spec.is_background)
 }
 
-fn evidence(speaker: &Finding<'_>, fault: &Fault<'_, '_>) -> Vec<Evidence> {
+fn summary(speaker: &Finding<'_>, fault: &Fault<'_, '_>) -> String {
+    let Some((before, after)) = &speaker.shared_summary else { return speaker.summary.clone() };
+    let objects: BTreeSet<_> = fault.findings.iter().map(|finding| finding.object.id()).collect();
+    if objects.len() < 2 {
+        return speaker.summary.clone();
+    }
+    // Only the cause's own object is named, since a reader may have no right to see the others.
+    format!("{before}{} and {} more{after}", speaker.object.title(), objects.len() - 1)
+}
+
+fn evidence(speaker: &Finding<'_>, fault: &Fault<'_, '_>, members: &Members<'_, '_>) -> Vec<Evidence> {
     let mut seen = BTreeSet::new();
-    let witnesses = std::iter::once(speaker).chain(fault.findings.iter().take(MAX_WITNESSES));
-    let distinct =
-        witnesses.flat_map(|finding| &finding.evidence).filter(|item| seen.insert((&item.field, &item.value)));
-    distinct.map(|item| Evidence { object: item.object.in_cluster(fault.cluster.name), ..item.clone() }).collect()
+    let others = fault.findings.iter().filter(|finding| members.contains(finding.object.id()));
+    let witnesses = std::iter::once(speaker).chain(others.take(MAX_WITNESSES));
+    let mut distinct: Vec<&Evidence> = Vec::new();
+    for finding in witnesses {
+        // The lines of two replicas differ in their times and ids, and say the same.
+        let has_log = distinct.iter().any(|item| item.is_from_log());
+        let items = finding.evidence.iter().filter(|item| !(has_log && item.is_from_log()));
+        distinct.extend(items.filter(|item| seen.insert((&item.field, &item.value))));
+    }
+    distinct
+        .into_iter()
+        .map(|item| Evidence { object: item.object.in_cluster(fault.cluster.name), ..item.clone() })
+        .collect()
 }
 
 fn prominence(at: Located<'_, '_>) -> Prominence {

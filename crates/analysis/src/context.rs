@@ -1,7 +1,7 @@
 //! What rules and waits may ask about the cluster, and the commands that they suggest.
 
 use std::cell::OnceCell;
-use std::collections::{BTreeSet, HashMap};
+use std::collections::{BTreeSet, HashMap, HashSet};
 use std::ops::Deref;
 use std::time::Duration;
 
@@ -12,7 +12,8 @@ use objects::text::shell_quote;
 use objects::time::elapsed;
 use objects::{Object, ObjectRef};
 
-use crate::{Extension, Health, Inventory, Snapshot, Want, health};
+use crate::health::CloserLook;
+use crate::{Extension, Health, Inventory, Origin, Snapshot, Want, health};
 
 /// How long slow work, such as a drain or a reboot, may go without a sign of life.
 const SLOW_WORK: Duration = Duration::from_secs(3600);
@@ -33,6 +34,7 @@ pub struct Context<'a> {
     inventory: Inventory<'a>,
     unready: HashMap<&'a ObjectRef, Health>,
     pending: HashMap<&'a ObjectRef, Health>,
+    asked_about: HashSet<&'a ObjectRef>,
     client: &'static Client,
     /// How long something that may still be on its way counts as `info`.
     pub grace: Duration,
@@ -53,7 +55,34 @@ impl<'a> Context<'a> {
         let judged = snapshot.objects().filter_map(|object| Some((object.id(), health::unready(&inventory, object)?)));
         let (pending, unready) = judged.partition(|(_, health)| health.is_pending);
         let client = snapshot.registry.extensions::<Client>().find(|client| (client.applies)(snapshot));
-        Context { inventory, unready, pending, grace, latest_time: OnceCell::new(), client: client.unwrap_or(&KUBECTL) }
+        let (asked_about, latest_time) = Default::default();
+        Context { inventory, unready, pending, asked_about, grace, latest_time, client: client.unwrap_or(&KUBECTL) }
+    }
+
+    /// Takes a closer look at the objects that the user has asked about, since someone who asks has a complaint.
+    pub(crate) fn look_closer(&mut self, is_asked_about: impl Fn(&Object) -> bool) {
+        let snapshot: &'a Snapshot = *self.inventory;
+        let has_logs = snapshot.facts.origin == Origin::Dump && !snapshot.facts.logs.is_empty();
+        self.asked_about = snapshot.objects().filter(|object| is_asked_about(object)).map(Object::id).collect();
+        for (kind, look) in snapshot.registry.kinds_with::<CloserLook>() {
+            for object in snapshot.all(kind) {
+                let judge = if self.is_asked_about(object) {
+                    Some(look.when_asked)
+                } else {
+                    has_logs.then_some(look.in_passing)
+                };
+                if let Some(health) =
+                    judge.filter(|_| !self.is_unready(object)).and_then(|judge| judge(&self.inventory, object))
+                {
+                    self.unready.insert(object.id(), health);
+                }
+            }
+        }
+    }
+
+    /// Whether the user has asked about the object, by naming its namespace or its app.
+    pub fn is_asked_about(&self, object: &Object) -> bool {
+        self.asked_about.contains(object.id())
     }
 
     pub(crate) fn into_wants(self) -> BTreeSet<Want> {

@@ -17,6 +17,9 @@ pub struct Options {
     /// How long something that may still be on its way counts as `info`.
     pub grace: Duration,
     pub scope: Scope,
+    /// Whether the objects in a narrowed scope get a closer look, which reads the logs of ready pods. A command that
+    /// changes the cluster leaves this off, so that it repairs and waits for no more than it was asked to.
+    pub looks_closer: bool,
 }
 
 #[derive(Debug)]
@@ -35,12 +38,15 @@ pub fn diagnose(snapshot: &Snapshot, options: &Options) -> Diagnosis {
 /// Diagnoses a hub and the clusters to which it deploys as one graph. Objects of a spoke carry its name.
 pub fn diagnose_fleet<'a>(hub: &'a Snapshot, spokes: &[(&'a str, &'a Snapshot)], options: &Options) -> Diagnosis {
     let named = [("", hub)].into_iter().chain(spokes.iter().copied());
-    let clusters: Vec<Cluster<'a>> =
+    let mut clusters: Vec<Cluster<'a>> =
         named.map(|(name, snapshot)| Cluster { name, cx: Context::new(snapshot, options.grace) }).collect();
-    let graph = Graph::build(&clusters);
     let members: Vec<Members<'_, 'a>> = clusters.iter().map(|cluster| options.scope.members(&cluster.cx)).collect();
-    let mut causes: Vec<Cause> =
-        graph.faults.values().filter_map(|fault| causes::of(&graph, fault, &options.scope)).collect();
+    if options.looks_closer {
+        clusters[0].cx.look_closer(|object| options.scope.is_narrowed() && members[0].contains(object.id()));
+    }
+    let graph = Graph::build(&clusters);
+    let cause_of = |fault| causes::of(&graph, fault, &options.scope, &members[0]);
+    let mut causes: Vec<Cause> = graph.faults.values().filter_map(cause_of).collect();
     causes.retain(|cause| cause.objects().any(|object| members[0].contains(object)));
     let fine = clusters.iter().zip(&members).map(|(cluster, members)| count_fine(cluster, members, &causes)).sum();
 

@@ -8,8 +8,11 @@ use jiff::Timestamp;
 use objects::text::brief;
 use objects::{Condition, Object};
 
+use crate::health::State;
+use crate::{Context, ownership};
+
 const MAX_EVIDENCE_CHARACTERS: usize = 480;
-const MAX_SUMMARY_CHARACTERS: usize = 240;
+const MAX_SUMMARY_CHARACTERS: usize = 320;
 
 /// How a finding counts against whatever else its object waits for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -23,10 +26,13 @@ pub enum Weight {
 }
 
 /// What becomes of a fault if nobody acts.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum Outlook {
     /// The fault will not clear with time.
     Permanent,
+    /// The fault will not clear with time either, but it may have been made a moment ago. Within the grace period it is
+    /// reported in full, and repaired only on request.
+    Stuck,
     /// The object may still be on its way, so the fault is `info` within the grace period.
     MaySettle,
     /// The object does slow work and is seen to advance, so the fault is `info` however long that has taken.
@@ -59,7 +65,11 @@ pub struct Finding<'a> {
     pub(crate) since: Option<Timestamp>,
     /// Findings of one rule with the same key become one cause. By default the key is the object.
     pub(crate) key: Option<String>,
+    /// The words before and after a list of objects, which sum up the cause if several findings merge into it.
+    pub(crate) shared_summary: Option<(String, String)>,
+    pub(crate) is_symptom: bool,
     pub(crate) only_if_blocking: bool,
+    pub(crate) is_error_if_blocking: bool,
     pub(crate) evidence: Vec<Evidence>,
     pub(crate) advice: Vec<Advice<'a>>,
     pub patches: Vec<Patch>,
@@ -80,7 +90,10 @@ impl<'a> Finding<'a> {
             outlook: Outlook::Permanent,
             since: None,
             key: None,
+            shared_summary: None,
+            is_symptom: false,
             only_if_blocking: false,
+            is_error_if_blocking: false,
             evidence: Vec::new(),
             advice: Vec::new(),
             patches: Vec::new(),
@@ -113,6 +126,21 @@ impl<'a> Finding<'a> {
         Finding { outlook: Outlook::MaySettle, ..self }
     }
 
+    /// The fault is known not to clear by itself, so it has no grace period. Nothing repairs it unasked until that
+    /// would have run out.
+    pub fn stuck(self) -> Self {
+        Finding { outlook: Outlook::Stuck, ..self }
+    }
+
+    /// Like [`Finding::stuck`], for a fault that another object would cure by arriving. While whatever deploys the
+    /// finding's object is still at work, the fault has the grace period.
+    pub fn stuck_unless_deploying(self, cx: &Context<'a>) -> Self {
+        let deployer = ownership::of(cx, self.object).owner.object.and_then(|deployer| cx.object(&deployer));
+        let state =
+            deployer.and_then(|deployer| cx.unready(deployer).or(cx.pending(deployer))).map(|health| health.state);
+        if state == Some(State::Progressing) { self.may_settle() } else { self.stuck() }
+    }
+
     /// The object's work is seen to advance, so the finding is `info` however long it has taken.
     pub fn advancing(self) -> Self {
         Finding { outlook: Outlook::Advancing, ..self }
@@ -132,6 +160,21 @@ impl<'a> Finding<'a> {
         Finding { only_if_blocking: true, ..self }
     }
 
+    /// The summary for a cause that is found on several objects. They are listed between `before` and `after`.
+    pub fn when_shared(self, before: impl Into<String>, after: impl Into<String>) -> Self {
+        Finding { shared_summary: Some((before.into(), after.into())), ..self }
+    }
+
+    /// The finding tells what is wrong and not why, so it ranks below those that do.
+    pub fn symptom(self) -> Self {
+        Finding { is_symptom: true, ..self }
+    }
+
+    /// The state is of little weight in itself, but an error once it holds something up.
+    pub fn error_if_blocking(self) -> Self {
+        Finding { is_error_if_blocking: true, ..self }
+    }
+
     /// Applies `step` if the condition holds.
     pub fn when(self, condition: bool, step: impl FnOnce(Self) -> Self) -> Self {
         if condition { step(self) } else { self }
@@ -149,6 +192,12 @@ impl<'a> Finding<'a> {
             self.evidence.push(Evidence { object: object.id().clone(), field: field.into(), value });
         }
         self
+    }
+
+    /// Adds lines of a pod's log as evidence. They must not be quoted anywhere else in a finding, since only evidence
+    /// is withheld from those who may not read the log, and from all that is stored.
+    pub fn log<T: AsRef<str>>(self, pod: &Object, lines: impl IntoIterator<Item = T>) -> Self {
+        self.with(lines, |finding, line| finding.evidence(pod, Evidence::LOG, line))
     }
 
     /// Adds the value of one of the object's fields as evidence.

@@ -27,7 +27,7 @@ pub fn unanswered(snapshot: &Snapshot, wants: &BTreeSet<Want>) -> Vec<Gap> {
             Want::List { kind, namespace } => (snapshot.resource(kind.as_kind()).qualified_name(), namespace.as_str()),
             Want::Definition(_) => (snapshot.resource(CRD).qualified_name(), ""),
             Want::Query(query) => (snapshot.resource(query.kind.as_kind()).qualified_name(), ""),
-            Want::Log { namespace, .. } => ("pods/log".into(), namespace.as_str()),
+            Want::Log { source, .. } => ("pods/log".into(), source.namespace.as_str()),
         };
         places.entry(what).or_default().insert(namespace);
     }

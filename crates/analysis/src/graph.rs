@@ -79,6 +79,8 @@ pub(crate) struct Vertex<'g, 'a> {
     pub(crate) at: Located<'g, 'a>,
     waits_for: Vec<usize>,
     awaited_by: Vec<usize>,
+    /// The part of `waits_for` that is inferred.
+    relies_on: Vec<usize>,
     /// The part of `waits_for` that accounts for the object's state. If this is empty, all of it does.
     stuck_on: Vec<usize>,
     /// Whether a proven finding accounts for the object's state.
@@ -136,9 +138,17 @@ impl<'g, 'a> Graph<'g, 'a> {
     }
 
     fn add_vertex(&mut self, at: Located<'g, 'a>) -> usize {
-        let (waits_for, awaited_by, stuck_on) = Default::default();
+        let (waits_for, awaited_by, relies_on, stuck_on) = Default::default();
         self.index.insert(at.key(), self.vertices.len());
-        self.vertices.push(Vertex { at, waits_for, awaited_by, stuck_on, is_explained: false, fallback: None });
+        self.vertices.push(Vertex {
+            at,
+            waits_for,
+            awaited_by,
+            relies_on,
+            stuck_on,
+            is_explained: false,
+            fallback: None,
+        });
         self.vertices.len() - 1
     }
 
@@ -186,6 +196,10 @@ impl<'g, 'a> Graph<'g, 'a> {
             let awaited = local.chain(failing_elsewhere(at, clusters)).filter(|awaited| awaited.has_edges());
             let mut targets: BTreeSet<usize> =
                 awaited.filter_map(|awaited| self.index.get(&awaited.key()).copied()).collect();
+            let relied_on = waits::relied_on(&at.cluster.cx, at.object).into_iter().map(|object| at.beside(object));
+            let inferred =
+                relied_on.filter(|other| other.has_edges()).filter_map(|other| self.index.get(&other.key()).copied());
+            self.vertices[vertex].relies_on = inferred.filter(|&target| targets.insert(target)).collect();
             // An object that deploys others may deploy itself too.
             targets.remove(&vertex);
             for target in targets {
@@ -214,6 +228,11 @@ impl<'g, 'a> Graph<'g, 'a> {
     /// All that waits for the fault, however indirectly.
     pub(crate) fn waiting_for(&self, fault: &Fault<'g, 'a>) -> Paths {
         self.paths_to(fault.held.iter().copied(), |_, _| true)
+    }
+
+    /// Like [`Graph::waiting_for`], without the waits that are only inferred.
+    pub(crate) fn surely_waiting_for(&self, fault: &Fault<'g, 'a>) -> Paths {
+        self.paths_to(fault.held.iter().copied(), |vertex, target| !vertex.relies_on.contains(&target))
     }
 
     /// The waiting objects whose own state is due to the fault. Only they say how old and how severe it is.

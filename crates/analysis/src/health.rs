@@ -104,6 +104,15 @@ impl Extension for HealthCheck {}
 pub struct FamilyHealth(pub fn(&Object) -> Option<Health>);
 impl Extension for FamilyHealth {}
 
+/// On a kind: judges a ready object more closely, at a cost that is worth paying only for what the user has asked
+/// about.
+pub struct CloserLook {
+    pub when_asked: for<'a> fn(&Inventory<'a>, &'a Object) -> Option<Health>,
+    /// For the other objects of a dump with logs. Looking costs nothing there, but nobody has a complaint about them.
+    pub in_passing: for<'a> fn(&Inventory<'a>, &'a Object) -> Option<Health>,
+}
+impl Extension for CloserLook {}
+
 /// Picks objects that have a state to judge although their kind has none.
 pub struct HasState(pub fn(&Object) -> bool);
 impl Extension for HasState {}

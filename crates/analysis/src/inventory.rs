@@ -3,15 +3,18 @@
 //! Those questions are what a diagnosis *wants*. On a live cluster the engine fetches them and asks again, and in
 //! a dump they become gaps.
 
+use std::any::{Any, TypeId};
 use std::cell::RefCell;
 use std::collections::{BTreeSet, HashMap};
 use std::hash::Hash;
 use std::ops::Deref;
+use std::rc::Rc;
 
 use objects::kinds::{CRD, EVENT};
 use objects::{GroupKind, Kind, Object, ObjectRef, Value};
 
-use crate::{Extension, Origin, Snapshot, clues};
+use crate::logs::{Digest, Source};
+use crate::{Extension, Origin, Snapshot};
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Want {
@@ -22,11 +25,10 @@ pub enum Want {
     },
     /// The whole of a CRD, of which lists hold only the metadata.
     Definition(String),
+    /// The logs of failing containers come first in the order of wants, and so within any budget.
     Log {
-        namespace: String,
-        pod: String,
-        container: String,
-        previous: bool,
+        is_ready: bool,
+        source: Source,
     },
     Query(Query),
 }
@@ -84,6 +86,7 @@ pub struct Inventory<'a> {
     /// By the kind, namespace and name of the object that they are about.
     events: Table<'a, (&'a str, &'a str, &'a str)>,
     indexes: Vec<(&'static Index, Table<'a, IndexKey<'a>>)>,
+    remembered: RefCell<HashMap<(TypeId, String), Rc<dyn Any>>>,
     wants: RefCell<BTreeSet<Want>>,
 }
 
@@ -140,15 +143,37 @@ impl<'a> Inventory<'a> {
             dependents: table(owned),
             events: table(events),
             indexes: indexes.collect(),
+            remembered: RefCell::default(),
             wants: RefCell::default(),
         }
     }
 
     /// The objects under a key of an index, which its product must have among its extensions.
     pub fn indexed(&self, index: &'static Index, key: IndexKey<'a>) -> &[&'a Object] {
+        self.table_of(index).map_or(&[], |table| entries(table, &key))
+    }
+
+    /// Like [`Inventory::indexed`], for an index with keys of one part, and a key that is not from the snapshot.
+    pub fn find_indexed(&self, index: &'static Index, key: &str) -> Vec<&'a Object> {
+        self.table_of(index).map_or(Vec::new(), |table| entries(table, &[key, "", "", ""]).to_vec())
+    }
+
+    fn table_of(&self, index: &'static Index) -> Option<&Table<'a, IndexKey<'a>>> {
         let built = self.indexes.iter().find(|(known, _)| std::ptr::eq(*known, index));
         debug_assert!(built.is_some(), "the index is not registered");
-        built.map_or(&[], |(_, table)| entries(table, &key))
+        built.map(|(_, table)| table)
+    }
+
+    /// The result of `work`, which is done only once for each key and type of result. Ten thousand replicas would
+    /// otherwise each ask the same costly question.
+    pub fn remember<T: Any>(&self, key: String, work: impl FnOnce() -> T) -> Rc<T> {
+        let key = (TypeId::of::<T>(), key);
+        let known = self.remembered.borrow().get(&key).cloned();
+        known.and_then(|known| known.downcast().ok()).unwrap_or_else(|| {
+            let result = Rc::new(work());
+            self.remembered.borrow_mut().insert(key, result.clone());
+            result
+        })
     }
 
     pub fn into_wants(self) -> BTreeSet<Want> {
@@ -183,6 +208,29 @@ impl<'a> Inventory<'a> {
         if namespace.is_empty() { self.all(kind).collect() } else { self.within(kind, namespace).collect() }
     }
 
+    /// Asks for a list that only adds detail. A dump without it has no gap for that.
+    pub fn want_if_served(&self, kind: Kind<'_>, namespace: &str) {
+        if self.facts.served(kind).is_some() {
+            self.knows(kind, namespace);
+        }
+    }
+
+    /// Asks for the whole of an object whose list holds only metadata. It is fetched anew whenever `revision` changes.
+    pub fn want_whole(&self, kind: Kind<'_>, namespace: &str, name: &str, revision: &str) {
+        let scope = format!("{namespace}/{name}");
+        let was_read = self.facts.listed.get(&kind.into()).is_some_and(|scopes| scopes.contains(&scope));
+        if !was_read && self.facts.served(kind).is_some() && !self.facts.was_refused(kind, &scope) {
+            self.wants.borrow_mut().insert(Want::Query(Query {
+                kind: kind.into(),
+                namespace: namespace.into(),
+                label_selector: String::new(),
+                field_selector: format!("metadata.name={name}"),
+                scope,
+                revision: revision.into(),
+            }));
+        }
+    }
+
     /// Asks for the spec and status of a CRD that has only its metadata.
     pub fn want_definition(&self, crd: &Object) {
         if !crd.has("spec") && !self.facts.was_refused(CRD, crd.name()) {
@@ -200,14 +248,26 @@ impl<'a> Inventory<'a> {
         }
     }
 
-    /// The known messages in a container's log, which is wanted if it was not read.
-    pub fn clues(&self, pod: &Object, container: &str, previous: bool) -> impl Iterator<Item = &'a str> + use<'a> {
-        let clues = self.snapshot.facts.clues.get(&clues::key(pod.namespace(), pod.name(), container));
-        if clues.is_none() {
-            let (namespace, pod, container) = (pod.namespace().into(), pod.name().into(), container.into());
-            self.wants.borrow_mut().insert(Want::Log { namespace, pod, container, previous });
+    /// The digest of a container's log, which is wanted if it was not read.
+    pub fn log(&self, pod: &Object, container: &str, previous: bool) -> Option<&'a Digest> {
+        let (facts, source) = (&self.snapshot.facts, Source::new(pod.namespace(), pod.name(), container, previous));
+        let digest = facts.logs.get(&source.key());
+        // A dump that has one run of a container and not the other has all that there was.
+        let was_tried = facts.tried_logs.contains(&source.key())
+            || (facts.tried_logs.is_empty() && facts.clues.contains_key(&source.container_key()));
+        let is_ready = pod.when("Ready").is_some();
+        // Few dumps have logs, and nothing says that a ready pod's would have shown anything.
+        if digest.is_none() && !was_tried && (facts.origin == Origin::Live || !is_ready) {
+            self.wants.borrow_mut().insert(Want::Log { is_ready, source });
         }
-        clues.into_iter().flatten().map(String::as_str)
+        digest
+    }
+
+    /// The known phrases in a container's log, which is wanted if it was not read.
+    pub fn clues(&self, pod: &Object, container: &str, previous: bool) -> impl Iterator<Item = &'a str> + use<'a> {
+        self.log(pod, container, previous);
+        let key = Source::new(pod.namespace(), pod.name(), container, previous).container_key();
+        self.snapshot.facts.clues.get(&key).into_iter().flatten().map(String::as_str)
     }
 
     /// The warnings about an object, newest first.

@@ -57,7 +57,8 @@ pub struct KindSpec {
     pub makes_pods: bool,
     /// Whether objects of a built-in kind count towards the number that a report calls fine.
     pub has_state: bool,
-    /// Whether a fault is only a warning as long as nothing but workloads and objects like this one wait for it.
+    /// Whether a fault is repaired only on request as long as nothing but workloads and objects like this one wait for
+    /// it.
     pub is_background: bool,
     /// Whether the kind is so numerous or large that only its own derived facts are worked out for it.
     pub is_bulky: bool,

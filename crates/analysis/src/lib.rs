@@ -8,7 +8,6 @@
 //! those, and each step above asks the registry. Nothing here knows a clock, a file or a socket.
 
 mod causes;
-pub mod clues;
 mod context;
 mod diagnosis;
 mod finding;
@@ -18,6 +17,7 @@ pub mod guard;
 pub mod health;
 mod inventory;
 mod kind_spec;
+pub mod logs;
 pub mod ownership;
 mod product;
 pub mod reading;

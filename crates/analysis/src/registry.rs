@@ -9,9 +9,10 @@ use objects::reduce::Malformed;
 use objects::{GroupKind, Kind, Object, Resource, Value};
 use regex::Regex;
 
+use crate::logs::phrases;
 use crate::reading::{ListOptions, Part};
 use crate::reduction::Reducer;
-use crate::{Extension, KindSpec, Product, clues};
+use crate::{Extension, KindSpec, Product};
 
 pub struct Registry {
     /// Sorted by name, so that no result depends on the order in which products were registered.
@@ -176,7 +177,7 @@ impl Registry {
 
     /// The known phrases in a container's log.
     pub fn clues_in(&self, log: &str) -> BTreeSet<String> {
-        let phrases = self.log_phrases.get_or_init(|| clues::pattern(&self.products));
-        phrases.as_ref().map(|phrases| clues::find(phrases, log)).unwrap_or_default()
+        let known = self.log_phrases.get_or_init(|| phrases::pattern(&self.products));
+        known.as_ref().map(|known| phrases::find(known, log)).unwrap_or_default()
     }
 }

@@ -26,6 +26,10 @@ pub struct Members<'s, 'a> {
 }
 
 impl Scope {
+    pub fn is_narrowed(&self) -> bool {
+        self.namespace.is_some() || !self.apps.is_empty()
+    }
+
     pub fn members<'a>(&self, cx: &Context<'a>) -> Members<'_, 'a> {
         let namespace = self.namespace.as_deref();
         let mut deploying = BTreeSet::new();

@@ -11,6 +11,7 @@ use objects::kinds::CRD;
 use objects::{GroupKind, Kind, Object, ObjectRef, Resource};
 
 use crate::Registry;
+use crate::logs::{self, Digest, Source};
 use crate::reading::UnreadBy;
 
 type By<T> = BTreeMap<CompactString, T>;
@@ -52,8 +53,14 @@ pub struct Facts {
     pub listed: BTreeMap<GroupKind, BTreeSet<String>>,
     /// The lists that failed, in the same form as `listed`. Each has a gap in the report, and is not tried again.
     pub refused: BTreeMap<GroupKind, BTreeSet<String>>,
-    /// The known messages found in each `namespace/pod/container` log that was read. Logs are never kept.
+    /// The known phrases in the logs of each container that were read, by [`Source::container_key`].
     pub clues: BTreeMap<String, BTreeSet<String>>,
+    /// What each log that was read says about a fault, by [`Source::key`].
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub logs: BTreeMap<String, Digest>,
+    /// The keys of the logs that were asked for on a live cluster, whether or not they could be read.
+    #[serde(skip_serializing_if = "BTreeSet::is_empty")]
+    pub tried_logs: BTreeSet<String>,
     pub gaps: BTreeSet<Gap>,
     /// When `wait` began. Whatever it waits for was written before then.
     #[serde(skip)]
@@ -122,6 +129,14 @@ impl Snapshot {
         if names.get(&id.name).is_none_or(|old| (rank(old), old) < (rank(&object), &object)) {
             names.insert(id.name.clone(), object);
         }
+    }
+
+    /// Takes in the end of a log. Only its digest and its known phrases are kept.
+    pub fn add_log(&mut self, source: &Source, tail: &str) {
+        // The kubelet answers so, with status 200, for a run whose log it has removed.
+        let tail = if tail.starts_with(logs::GONE) { "" } else { tail };
+        self.facts.clues.entry(source.container_key()).or_default().extend(self.registry.clues_in(tail));
+        self.facts.logs.insert(source.key(), Digest::of(tail));
     }
 
     pub fn remove(&mut self, id: &ObjectRef) -> Option<Object> {

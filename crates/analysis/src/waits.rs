@@ -10,6 +10,11 @@ pub type Awaited<'a> = Vec<&'a Object>;
 pub struct WaitsFor(pub for<'a> fn(&Context<'a>, &'a Object) -> Awaited<'a>);
 impl Extension for WaitsFor {}
 
+/// On a kind: what an object waits for among workloads that are not its own, such as a server that it calls. Such a
+/// wait is inferred, so a fault is never repaired unasked only because a rollout waits for it in this way.
+pub struct ReliesOn(pub for<'a> fn(&Context<'a>, &'a Object) -> Awaited<'a>);
+impl Extension for ReliesOn {}
+
 /// On a kind: what an object waits for once it is being deleted.
 pub struct DeletionWaitsFor(pub for<'a> fn(&Context<'a>, &'a Object) -> Awaited<'a>);
 impl Extension for DeletionWaitsFor {}
@@ -58,4 +63,9 @@ pub(crate) fn of<'a>(cx: &Context<'a>, object: &'a Object) -> Awaited<'a> {
     };
     let further = registry.extensions().map(|Edges(find)| find);
     own.into_iter().chain(further).flat_map(|find| find(cx, object)).collect()
+}
+
+pub(crate) fn relied_on<'a>(cx: &Context<'a>, object: &'a Object) -> Awaited<'a> {
+    let find = cx.registry.extension_of(object.kind()).filter(|_| !object.is_terminating());
+    find.map(|ReliesOn(find)| find(cx, object)).unwrap_or_default()
 }

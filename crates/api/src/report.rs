@@ -5,6 +5,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize, Serializer};
 
 use objects::ObjectRef;
+use objects::time::elapsed;
 
 use crate::ownership::{Owner, Route};
 use crate::{Gap, Risk, Severity, change};
@@ -45,6 +46,13 @@ pub struct Cause {
     /// Whether it is `info` only because it is younger than the grace period.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub within_grace: bool,
+    /// Whether nothing may repair it unasked, because it is younger than the grace period, or holds up a rollout only
+    /// by way of a call.
+    #[serde(skip)]
+    pub on_request: bool,
+    /// Whether it tells only what is wrong, and not why.
+    #[serde(skip)]
+    pub is_symptom: bool,
     /// Whether the fault is of a sort that may clear without anyone's help, however old it is.
     #[serde(skip)]
     pub transient: bool,
@@ -64,9 +72,12 @@ pub struct Evidence {
 }
 
 impl Evidence {
+    /// The field of a line from a container's log.
+    pub const LOG: &str = "log";
+
     /// Whether it is from a container's log, which takes a right of its own to read.
     pub fn is_from_log(&self) -> bool {
-        self.field == "log"
+        self.field == Evidence::LOG
     }
 
     pub fn is_from_event(&self) -> bool {
@@ -143,6 +154,11 @@ impl Cause {
         self.objects().any(|own| own == object)
     }
 
+    /// Whether the cause is repaired only if a user names it or approves its plan.
+    pub fn needs_request(&self) -> bool {
+        self.severity == Severity::Info || self.background || self.on_request
+    }
+
     /// Whether the cause is only a pause or journal of refloat's. A running command sees its own, and must not wait for
     /// them.
     pub fn is_own_record(&self) -> bool {
@@ -155,10 +171,18 @@ impl Report {
         self.causes.iter().filter(|cause| cause.severity == severity).count()
     }
 
-    /// Worst first, then what holds the most.
+    /// The worst causes come first, and of those the one that holds up the most. A cause that began lately, or that
+    /// names what to change, counts as if it held up several times as much.
     pub fn sort(&mut self) {
+        let now = self.now;
         self.causes.sort_by_cached_key(|cause| {
-            let weight = std::cmp::Reverse((cause.severity, !cause.background, cause.blocks.len()));
+            let freshness = match cause.since.zip(now).map(|(since, now)| elapsed(since, now).as_secs() / 3600) {
+                Some(0) => 4,
+                Some(1..24) => 2,
+                _ => 1,
+            };
+            let reach = (cause.blocks.len() + 1) * freshness * if cause.is_symptom { 1 } else { 4 };
+            let weight = std::cmp::Reverse((cause.severity, !cause.background, reach, cause.since));
             (weight, cause.context.clone(), cause.object.clone(), cause.id.clone())
         });
         self.gaps.sort();

@@ -11,6 +11,7 @@ use flate2::read::GzDecoder;
 use flate2::write::GzEncoder;
 use objects::Value;
 use objects::mask::mask;
+use objects::reduce::Storing;
 
 use crate::Error;
 
@@ -36,9 +37,10 @@ pub fn write(snapshot: &Snapshot, out: impl Write) -> io::Result<()> {
     out.write_all(b"\n\"facts\":")?;
     serde_json::to_writer(&mut out, &snapshot.facts)?;
     out.write_all(b",\n\"items\":[")?;
+    let mut storing = Storing::default();
     for (index, object) in snapshot.objects().enumerate() {
         out.write_all(if index == 0 { b"\n" } else { b",\n" })?;
-        serde_json::to_writer::<_, Value>(&mut out, object)?;
+        serde_json::to_writer(&mut out, &storing.prepare(object))?;
     }
     out.write_all(b"\n]}\n")?;
     out.flush()

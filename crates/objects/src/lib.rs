@@ -3,11 +3,13 @@
 //! This crate knows the conventions that all kinds share, and no product. It does no input or output.
 
 pub mod address;
+pub mod fingerprint;
 pub mod image;
 pub mod kinds;
 pub mod mask;
 mod number;
 mod object;
+pub mod quantity;
 pub mod reduce;
 pub mod selector;
 pub mod sensitive;

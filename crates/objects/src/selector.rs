@@ -38,6 +38,25 @@ pub fn describe(pairs: &Value) -> String {
     pairs.as_map().iter().map(|(key, value)| format!("{key}={value}")).collect::<Vec<_>>().join(",")
 }
 
+/// Writes a whole `LabelSelector`.
+pub fn describe_selector(selector: &Value) -> String {
+    let pairs = Some(describe(selector.get("matchLabels"))).filter(|pairs| !pairs.is_empty());
+    pairs
+        .into_iter()
+        .chain(selector.list("matchExpressions").iter().map(describe_requirement))
+        .collect::<Vec<_>>()
+        .join(",")
+}
+
+/// Writes one entry of `matchExpressions`, such as `zone In (a, b)`.
+pub fn describe_requirement(requirement: &Value) -> String {
+    let (key, operator) = (requirement.str("key"), requirement.str("operator"));
+    match requirement.strings("values").collect::<Vec<_>>().join(", ") {
+        values if values.is_empty() => format!("{key} {operator}"),
+        values => format!("{key} {operator} ({values})"),
+    }
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

@@ -11,7 +11,7 @@ use jiff::Timestamp;
 use serde::de::{self, IgnoredAny, MapAccess, SeqAccess, Visitor};
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
-#[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Value {
     #[default]
     Null,
@@ -33,6 +33,12 @@ impl Value {
         entries.sort_by(|a, b| a.0.cmp(&b.0));
         entries.dedup_by(|a, b| a.0 == b.0);
         Value::Map(entries.into())
+    }
+
+    /// A map of those entries that hold something.
+    pub fn record<'k>(entries: impl IntoIterator<Item = (&'k str, Value)>) -> Self {
+        let filled = entries.into_iter().filter(|(_, value)| value.size() > 1 || !value.as_str().is_empty());
+        Value::map(filled.map(|(key, value)| (key.into(), value)).collect())
     }
 
     /// The entry under one key, which may hold dots.

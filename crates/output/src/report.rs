@@ -15,6 +15,8 @@ use crate::owner::describe;
 
 /// Causes of severity `info` beyond this many are only counted.
 const MAX_INFO_LINES: usize = 12;
+/// Faults outside any rollout beyond this many are summed up.
+const MAX_BACKGROUND_IN_FULL: usize = 3;
 
 pub fn report(report: &Report, layout: Layout) -> String {
     let mut page = Page::new(layout);
@@ -25,13 +27,16 @@ pub fn report(report: &Report, layout: Layout) -> String {
 
 pub(crate) fn causes(report: &Report, layout: Layout, with_patches: bool) -> String {
     let mut page = Page::new(layout);
-    let is_in_full = |cause: &&Cause| layout.verbose || (cause.severity > Severity::Info && !cause.background);
-    let (full, short): (Vec<_>, Vec<_>) = report.causes.iter().partition(is_in_full);
+    let is_alarm = |cause: &&Cause| cause.severity > Severity::Info;
+    let background = report.causes.iter().filter(|cause| is_alarm(cause) && cause.background && !layout.verbose);
+    let summed_up: Vec<&Cause> = background.skip(MAX_BACKGROUND_IN_FULL).collect();
+    let is_summed_up: BTreeSet<_> = summed_up.iter().map(|cause| (&cause.context, &cause.id)).collect();
+    let others = report.causes.iter().filter(|cause| !is_summed_up.contains(&(&cause.context, &cause.id)));
+    let (full, infos): (Vec<_>, Vec<_>) = others.partition(|cause| layout.verbose || is_alarm(cause));
     for cause in full {
         in_full(&mut page, cause, report.now, with_patches);
     }
-    let (background, infos): (Vec<_>, Vec<_>) = short.into_iter().partition(|cause| cause.background);
-    by_namespace(&mut page, background.into_iter().filter(|cause| cause.severity > Severity::Info));
+    by_namespace(&mut page, &summed_up);
     in_brief(&mut page, &infos);
 
     page.text
@@ -179,18 +184,16 @@ fn tree(page: &mut Page, cause: &Cause, now: Option<Timestamp>) {
 
 /// Sums up the faults outside any rollout in one line for each namespace, since a busy cluster always has some broken
 /// pods.
-fn by_namespace<'a>(page: &mut Page, causes: impl Iterator<Item = &'a Cause>) {
+fn by_namespace(page: &mut Page, causes: &[&Cause]) {
     let mut namespaces: BTreeMap<String, Vec<&Cause>> = BTreeMap::new();
-    for cause in causes {
+    for &cause in causes {
         let context = context_tag(cause.context.as_ref());
         namespaces.entry(format!("{context}{}", cause.object.namespace)).or_default().push(cause);
     }
-    if namespaces.is_empty() {
-        return;
-    }
-    let count = counted(namespaces.values().map(Vec::len).sum(), "workload fault");
+    let Some(worst) = causes.iter().map(|cause| cause.severity).max() else { return };
+    let count = counted(causes.len(), "more workload fault");
     let summary = format!("{count} outside any rollout; add -n NAMESPACE for the details");
-    page.line(format!("{}: {}", paint(severity(Severity::Warning), "warning"), paint(BOLD, &summary)));
+    page.line(format!("{}: {}", paint(severity(worst), &worst.to_string()), paint(BOLD, &summary)));
     page.line("");
     let width = widest(namespaces.keys());
     for (namespace, causes) in &namespaces {

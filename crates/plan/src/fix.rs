@@ -169,7 +169,7 @@ pub fn plan(
     let mut afterwards: BTreeMap<&ObjectRef, Task> = BTreeMap::new();
     for cause in report.causes.iter().filter(|cause| focus.covers(cause)) {
         let is_named = focus.named.contains(&cause.id);
-        if !is_named && (cause.severity == Severity::Info || cause.background) {
+        if !is_named && cause.needs_request() {
             continue;
         }
         let Some(task) = repair(inventory, cause).or_else(|| watch(cause).filter(|_| is_named)) else {

@@ -6,7 +6,7 @@ use std::time::Duration;
 use analysis::Facts;
 use api::Severity;
 use api::incident::{Alert, Event, Incident, Proposal, Stage, State, Workflow, WorkflowStep};
-use api::report::{Cause, Report};
+use api::report::{Cause, Evidence, Report};
 use jiff::Timestamp;
 use objects::text::counted;
 use objects::time::elapsed;
@@ -63,7 +63,7 @@ impl Tracker {
         now: Timestamp,
     ) -> Vec<Due<'a>> {
         let causes: BTreeMap<_, _> = report.causes.iter().map(|cause| (name_of(cause), cause)).collect();
-        self.there_since.retain(|name, _| causes.get(name).is_some_and(|cause| cause.severity == Severity::Error));
+        self.there_since.retain(|name, _| causes.get(name).is_some_and(|cause| merits_incident(cause)));
         self.updated.retain(|name, _| causes.contains_key(name));
         let repaired: Vec<_> = incidents.values().filter(|incident| incident.unfinished().is_some()).collect();
         let mut open = incidents.values().filter(|incident| incident.state == State::Open).count();
@@ -79,7 +79,7 @@ impl Tracker {
                     self.updated.insert(name, now);
                     due.push(Due::Follow(cause));
                 }
-            } else if cause.severity == Severity::Error {
+            } else if merits_incident(cause) {
                 let since = self.there_since.entry(name).or_insert(now);
                 // The states that a repair passes through are no news.
                 let mut objects = repaired.iter().flat_map(|incident| incident.objects());
@@ -150,11 +150,24 @@ pub fn follow(old: Option<Incident>, cause: &Cause, plan: Option<&Proposal>, now
         object: Some(cause.object.clone()),
         chain: cause.chain.clone(),
         blocks,
-        evidence: cause.evidence.clone(),
+        evidence: without_log_lines(&cause.evidence),
         plan: plan.map(|plan| Proposal { tasks: Vec::new(), ..plan.clone() }).or(incident.plan),
         ..incident
     }
     .masked()
+}
+
+/// A busy cluster always has some broken pods, and nobody is to be called at night for those that hold up no rollout.
+fn merits_incident(cause: &Cause) -> bool {
+    cause.severity == Severity::Error && !cause.background
+}
+
+/// An Incident is stored and sent on, so it only tells that there is a log to read.
+fn without_log_lines(evidence: &[Evidence]) -> Vec<Evidence> {
+    let (lines, mut kept): (Vec<Evidence>, Vec<Evidence>) = evidence.iter().cloned().partition(Evidence::is_from_log);
+    let note = |line: Evidence| Evidence { value: "the lines are not stored; a diagnosis shows them".into(), ..line };
+    kept.extend(lines.into_iter().next().map(note));
+    kept
 }
 
 pub fn resolve(incident: &mut Incident, now: Timestamp) {

@@ -8,7 +8,7 @@ use analysis::{Facts, Inventory, Snapshot};
 use api::change::{Action, Journal, Step, Stored, Task};
 use api::incident::{Incident, Proposal, Stage, State, Workflow, WorkflowStep};
 use api::ownership::{Method, Owner};
-use api::report::{Cause, Report};
+use api::report::{Cause, Evidence, Report};
 use api::{Risk, Severity};
 use jiff::Timestamp;
 use objects::ObjectRef;
@@ -43,6 +43,8 @@ fn cause(id: &str) -> Cause {
         since: None,
         background: false,
         within_grace: false,
+        on_request: false,
+        is_symptom: false,
         transient: false,
         evidence: Vec::new(),
         blocks: Vec::new(),
@@ -91,6 +93,24 @@ fn an_incident_is_steady_under_flapping_and_pruned_by_age_and_count() {
     assert_eq!(states(&format!("aa{}", ".".repeat(25))), []);
     assert_eq!(states(&"a".repeat(40)), [(State::Open, 1, 1)]);
     assert_eq!(Vec::from_iter(play("aa....bb....ccc").iter().map(|one| one.cause.clone().unwrap())), ["b", "c"]);
+}
+
+#[test]
+fn an_incident_holds_no_line_of_a_log() {
+    let line = Evidence { object: shop(), field: Evidence::LOG.into(), value: "FATAL MARKER".into() };
+    let incident = incidents::follow(None, &Cause { evidence: vec![line], ..cause("a") }, None, at(0));
+    assert!(!incident.to_resource().to_string().contains("MARKER") && incident.evidence[0].is_from_log());
+}
+
+#[test]
+fn a_fault_outside_any_rollout_opens_no_incident() {
+    let timing = Timing { open_after: Duration::ZERO, resolve_after: MINUTE, keep_for: MINUTE, keep_at_most: 2 };
+    for (background, expected) in [(false, 1), (true, 0)] {
+        let report = Report { causes: vec![Cause { background, ..cause("a") }], ..Report::default() };
+        let due =
+            Tracker::default().due((&report, &BTreeMap::new(), &Facts::default()), &BTreeMap::new(), &timing, at(0));
+        assert_eq!(due.len(), expected);
+    }
 }
 
 fn automatic() -> Automatic {

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::time::Duration;
 
-use analysis::{Inventory, Options, Scope, Snapshot, Want};
+use analysis::{Inventory, Options, Snapshot, Want};
 use api::report::Report;
 
 use crate::client::reading;
@@ -25,7 +25,7 @@ fn settle<T>(store: &Store, snapshot: &mut Snapshot, ask: impl Fn(&Snapshot) -> 
 /// A diagnosis of the whole cluster with no grace period, and the snapshot that it was made of.
 pub(crate) fn diagnose(store: &Store) -> (Report, Snapshot) {
     let (mut snapshot, _) = reading::read(store);
-    let options = Options { grace: Duration::ZERO, scope: Scope::default() };
+    let options = Options { grace: Duration::ZERO, ..Options::default() };
     let report = settle(store, &mut snapshot, |snapshot| {
         let diagnosis = analysis::diagnose(snapshot, &options);
         (diagnosis.report, diagnosis.wants)

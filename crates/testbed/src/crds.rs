@@ -118,9 +118,9 @@ impl Bed {
     }
 }
 
-/// Takes out of a schema what no test needs: the descriptions, and the copy of an app's whole schema that each generator
-/// of an ApplicationSet has as its `template`, which then accepts any field. Those are four fifths of upstream's CRDs,
-/// and the API server decodes all CRDs again for each list of them.
+/// Takes out of a schema what no test needs: the descriptions, and the copy of an app's whole schema that each
+/// generator of an ApplicationSet has as its `template`, which then accepts any field. Those are four fifths of
+/// upstream's CRDs, and the API server decodes all CRDs again for each list of them.
 fn lighten(schema: &mut Value, is_in_generators: bool) {
     match schema {
         Value::Array(parts) => parts.iter_mut().for_each(|part| lighten(part, is_in_generators)),

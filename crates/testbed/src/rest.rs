@@ -1,4 +1,5 @@
-//! A blocking client of the API server. It is much cheaper than kubectl, which matters to stand-ins and to tests that poll.
+//! A blocking client of the API server. It is much cheaper than kubectl, which matters to stand-ins and to tests that
+//! poll.
 
 use std::collections::HashMap;
 use std::path::Path;

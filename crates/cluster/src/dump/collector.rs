@@ -1,7 +1,9 @@
 //! Gathers documents into a snapshot, and keeps track of what a dump does and does not prove.
 
+use std::borrow::Cow;
 use std::collections::BTreeSet;
 
+use analysis::logs::{Source, TAIL_BYTES};
 use analysis::{Facts, Snapshot};
 use api::{API_VERSION, Gap};
 use jiff::Timestamp;
@@ -130,13 +132,8 @@ impl Collector {
         self.snapshot.facts.captured_at = self.snapshot.facts.captured_at.max(time);
     }
 
-    pub(super) fn log(&mut self, key: String, tail: &[u8]) {
-        self.snapshot
-            .facts
-            .clues
-            .entry(key)
-            .or_default()
-            .extend(products::registry().clues_in(&String::from_utf8_lossy(tail)));
+    pub(super) fn log(&mut self, source: &Source, tail: &[u8]) {
+        self.snapshot.add_log(source, &whole_lines(tail));
     }
 
     pub(super) fn finish(mut self) -> Snapshot {
@@ -152,4 +149,10 @@ impl Collector {
         self.snapshot.facts.gaps.extend(gaps);
         self.snapshot
     }
+}
+
+/// The end of a log as text. If it was cut off, its first line goes, since that may begin in the middle of a secret.
+fn whole_lines(tail: &[u8]) -> Cow<'_, str> {
+    let line_end = tail.iter().position(|&byte| byte == b'\n').filter(|_| tail.len() >= TAIL_BYTES);
+    String::from_utf8_lossy(tail.get(line_end.unwrap_or_default()..).unwrap_or_default())
 }

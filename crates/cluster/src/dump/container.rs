@@ -4,7 +4,7 @@ use std::fs::File;
 use std::io::{self, Cursor, IsTerminal, Read, Seek, SeekFrom};
 use std::path::Path;
 
-use analysis::clues::TAIL_BYTES;
+use analysis::logs::TAIL_BYTES;
 use flate2::read::MultiGzDecoder;
 
 use super::collector::Collector;
@@ -81,7 +81,7 @@ pub(super) fn member(
     match layout::role(path) {
         Role::Irrelevant => {}
         Role::Timestamp => collector.captured(layout::capture_time(&String::from_utf8_lossy(&tail(content)?))),
-        Role::Log(key) => collector.log(key, &tail(content)?),
+        Role::Log(source) => collector.log(&source, &tail(content)?),
         role => unpack(collector, path, content, layers, role)?,
     }
     Ok(())

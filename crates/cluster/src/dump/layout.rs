@@ -1,6 +1,6 @@
 //! What a file's place in a must-gather, `oc adm inspect` or `cluster-info dump` folder says about it.
 
-use analysis::clues;
+use analysis::logs::Source;
 use jiff::Timestamp;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -10,8 +10,7 @@ pub(super) enum Role {
     /// The file may hold objects. Dumps also hold other YAML and JSON, which is skipped without a message.
     Candidate,
     Timestamp,
-    /// A container's log, with its key among the clues.
-    Log(String),
+    Log(Source),
     Irrelevant,
 }
 
@@ -31,7 +30,7 @@ pub(super) fn role(path: &str) -> Role {
         }
         [.., "timestamp"] => Role::Timestamp,
         [.., namespace, "pods", pod, container, _, "logs", "current.log" | "previous.log"] => {
-            Role::Log(clues::key(namespace, pod, container))
+            Role::Log(Source::new(namespace, pod, container, name == "previous.log"))
         }
         [.., "logs.txt"] => Role::Irrelevant,
         _ if matches!(

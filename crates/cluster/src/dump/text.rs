@@ -4,8 +4,7 @@
 
 use std::io::{self, BufRead, BufReader, Cursor, Read};
 
-use analysis::clues;
-use analysis::clues::TAIL_BYTES;
+use analysis::logs::{Source, TAIL_BYTES};
 use encoding_rs_io::DecodeReaderBytesBuilder;
 use objects::text::between;
 
@@ -58,8 +57,8 @@ pub(super) fn read(collector: &mut Collector, path: &str, content: &mut dyn Read
         }
     };
     collector.file(path, documents);
-    for (key, tail) in lines.logs {
-        collector.log(key, &tail);
+    for (source, tail) in lines.logs {
+        collector.log(&source, &tail);
     }
     Ok(())
 }
@@ -89,7 +88,7 @@ struct Lines<R> {
     has_content: bool,
     is_table: bool,
     is_in_log: bool,
-    logs: Vec<(String, Vec<u8>)>,
+    logs: Vec<(Source, Vec<u8>)>,
 }
 
 impl<R: BufRead> Lines<R> {
@@ -117,7 +116,7 @@ impl<R: BufRead> Lines<R> {
             between(&line, "==== START logs for container ", " ====").and_then(|names| names.split_once(" of pod "))
         {
             let (namespace, pod) = pod.split_once('/').unwrap_or(("", pod));
-            self.logs.push((clues::key(namespace, pod, container), Vec::new()));
+            self.logs.push((Source::new(namespace, pod, container, false), Vec::new()));
             self.is_in_log = true;
             return false;
         }

@@ -1,8 +1,8 @@
 //! Reads a container's log, either its end or as it is written.
 
 use http_body_util::BodyExt;
-use objects::ObjectRef;
 use objects::mask::{PodSecrets, scrub_log};
+use objects::{ObjectRef, Value};
 
 use super::Cluster;
 use super::client::{Failure, JSON};
@@ -25,7 +25,7 @@ impl Cluster {
     async fn secrets_of(&self, namespace: &str, pod: &str) -> PodSecrets {
         let path = format!("/api/v1/namespaces/{}/pods/{}", segment(namespace), segment(pod));
         let pod = self.api.get(&path, JSON).await.and_then(|answer| answer.json());
-        pod.map(|pod| PodSecrets::of(&pod)).unwrap_or_default()
+        pod.map(|pod: Value| PodSecrets::of(pod.get("spec"))).unwrap_or_default()
     }
 
     /// The last lines, with known forms of secrets masked. A pod with one container needs no `container`.

@@ -2,8 +2,10 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use analysis::{Snapshot, Want, clues};
+use analysis::logs::{GONE, Source, TAIL_BYTES, TAIL_LINES};
+use analysis::{Snapshot, Want};
 use api::Gap;
+use futures::StreamExt;
 use futures::future::join_all;
 use objects::GroupKind;
 use products::kubernetes::CRD;
@@ -14,8 +16,10 @@ use super::{Cluster, add_lists};
 
 /// Beyond this many namespaces, one list across all of them is cheaper.
 const MAX_SEPARATE_LISTS: usize = 8;
-const MAX_LOGS: usize = 24;
-const MAX_LOG_BYTES: usize = 4 * clues::TAIL_BYTES;
+/// The most logs that one diagnosis reads, over all of its rounds.
+const MAX_LOGS: usize = 64;
+const MAX_LOG_BYTES: usize = 4 * TAIL_BYTES;
+const CONCURRENT_LOGS: usize = 16;
 const MAX_DEFINITIONS: usize = 24;
 
 impl Cluster {
@@ -75,50 +79,47 @@ impl Cluster {
     }
 
     async fn fetch_logs(&self, snapshot: &mut Snapshot, wants: &BTreeSet<Want>) {
-        let mut workloads = BTreeSet::new();
-        let mut requests = Vec::new();
-        for want in wants {
-            let Want::Log { namespace, pod, container, previous } = want else { continue };
-            let key = clues::key(namespace, pod, container);
-            snapshot.facts.clues.insert(key.clone(), BTreeSet::new());
-            // The names of replicas differ only in their last part. One replica's log stands for all.
-            if workloads.insert((namespace, pod.rsplit_once('-').map_or(pod.as_str(), |(stem, _)| stem), container)) {
-                let query = format!("container={}&previous={previous}&limitBytes={MAX_LOG_BYTES}", segment(container));
-                requests.push((
-                    key,
-                    format!("/api/v1/namespaces/{}/pods/{}/log?{query}", segment(namespace), segment(pod)),
-                ));
-            }
+        let wanted =
+            wants.iter().filter_map(|want| if let Want::Log { source, .. } = want { Some(source) } else { None });
+        let mut sources: Vec<Source> = wanted.cloned().collect();
+        let budget = MAX_LOGS.saturating_sub(snapshot.facts.tried_logs.len());
+        snapshot.facts.tried_logs.extend(sources.iter().map(Source::key));
+        if sources.len() > budget {
+            let why = format!("only {MAX_LOGS} logs were read; ask about one namespace with -n");
+            snapshot.facts.gaps.insert(Gap::new("pods/log", why));
+            sources.truncate(budget);
         }
-        if requests.len() > MAX_LOGS {
-            snapshot.facts.gaps.insert(Gap::new(
-                "pods/log",
-                format!("only {MAX_LOGS} of {} failing containers were read", requests.len()),
-            ));
-            requests.truncate(MAX_LOGS);
-        }
-        let answers = join_all(requests.iter().map(|(_, path)| self.end_of_log(path))).await;
+        let reads: Vec<_> = sources.iter().map(|source| self.end_of_log(source)).collect();
+        let answers: Vec<_> = futures::stream::iter(reads).buffered(CONCURRENT_LOGS).collect().await;
         let mut failed = Vec::new();
-        for ((key, _), answer) in requests.into_iter().zip(answers) {
+        for (source, answer) in sources.iter().zip(answers) {
             match answer {
-                Ok(log) => _ = snapshot.facts.clues.insert(key, products::registry().clues_in(&log)),
-                Err(failure) => failed.push((key, failure)),
+                Ok(log) => snapshot.add_log(source, &log),
+                // The run before the last is removed as a matter of course.
+                Err(Failure::LogGone)
+                    if source.previous && snapshot.facts.clues.contains_key(&source.container_key()) => {}
+                Err(failure) => failed.push((source.container_key(), failure)),
             }
         }
         if let Some((_, failure)) = failed.first() {
-            let which = objects::text::enumerate(failed.iter().map(|(key, _)| key));
+            let which = objects::text::enumerate(failed.iter().map(|(key, _)| key).collect::<BTreeSet<_>>());
             snapshot.facts.gaps.insert(Gap::new("pods/log", format!("{failure} ({which})")));
         }
     }
 
-    async fn end_of_log(&self, path: &str) -> Result<String, Failure> {
-        let mut body = self.api.get(&format!("{path}&tailLines=200"), "*/*").await?.body;
-        // The byte limit cuts off the newest lines, which matter most. So ask again for fewer lines.
+    async fn end_of_log(&self, source: &Source) -> Result<String, Failure> {
+        let (namespace, pod, container) =
+            (segment(&source.namespace), segment(&source.pod), segment(&source.container));
+        let query = format!("container={container}&previous={}&limitBytes={MAX_LOG_BYTES}", source.previous);
+        let path = format!("/api/v1/namespaces/{namespace}/pods/{pod}/log?{query}&timestamps=true");
+        let mut body = self.api.get(&format!("{path}&tailLines={TAIL_LINES}"), "*/*").await?.body;
+        // The byte limit cuts off the newest lines, which matter most. So ask again for as many lines as should fit.
         if body.len() >= MAX_LOG_BYTES {
-            body = self.api.get(&format!("{path}&tailLines=10"), "*/*").await?.body;
+            let lines = (body.iter().filter(|&&byte| byte == b'\n').count() / 4).max(1);
+            body = self.api.get(&format!("{path}&tailLines={lines}"), "*/*").await?.body;
         }
         // The kubelet has already sent status 200 when it finds that the log is gone.
-        if body.starts_with(b"unable to retrieve container logs") {
+        if body.starts_with(GONE.as_bytes()) {
             return Err(Failure::LogGone);
         }
         Ok(String::from_utf8_lossy(&body).into_owned())

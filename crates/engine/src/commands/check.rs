@@ -199,6 +199,8 @@ fn cause(sources: &mut Sources<'_>, tree: &Tree, rule: &'static str, finding: &C
         since: None,
         background: false,
         within_grace: false,
+        on_request: false,
+        is_symptom: false,
         transient: false,
         blocks: apps.iter().map(|app| app.id.clone()).filter(|app| *app != finding.object).collect(),
         chain: apps

@@ -4,7 +4,7 @@ use std::ops::ControlFlow;
 use std::path::Path;
 use std::time::Duration;
 
-use analysis::{Scope, Snapshot};
+use analysis::{Options, Scope, Snapshot};
 use api::Gap;
 use api::answers::Overview;
 use api::report::Report;
@@ -107,7 +107,7 @@ pub async fn watch(
     let Source::Live(target) = source else { return Err(CommandError::NotLive.into()) };
     let cluster = LiveCluster::connect(target, None).await?.connection();
     let mut reflector = Reflector::open(cluster.clone(), request.namespace.as_deref()).await?;
-    let options = options(&reflector.snapshot, request)?;
+    let options = Options { looks_closer: true, ..options(&reflector.snapshot, request)? };
     loop {
         // What was fetched on demand is not watched, so each round starts from the watched lists again.
         let mut snapshot = reflector.snapshot.clone();
@@ -134,7 +134,7 @@ async fn examine(source: &Source, request: &Request) -> Result<Examined, Error> 
     if cluster.is_none() {
         check_dump(&snapshot)?;
     }
-    let options = options(&snapshot, request)?;
+    let options = Options { looks_closer: true, ..options(&snapshot, request)? };
     let report = report(cluster.as_ref(), &mut snapshot, &options).await;
     Ok(Examined { snapshot, scope: options.scope, report })
 }

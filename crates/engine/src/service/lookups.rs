@@ -1,6 +1,7 @@
 //! Questions about single objects and kinds.
 
-use analysis::{Inventory, clues, health};
+use analysis::logs::Source;
+use analysis::{Inventory, health};
 use api::answers::{AppResource, Application, Log, Nodes, Pods, Pools};
 use api::change::Right;
 use api::ownership::Ownership;
@@ -156,8 +157,8 @@ impl Service {
             .then(|| format!("this is container {chosen}; the pod has {}", enumerate(&names)));
         let Some(cluster) = &view.cluster else {
             let names = container.as_deref().map_or(names, |name| vec![name]);
-            let found =
-                names.iter().filter_map(|name| view.snapshot.facts.clues.get(&clues::key(namespace, pod, name)));
+            let key = |name: &&str| Source::new(namespace, pod, name, false).container_key();
+            let found = names.iter().filter_map(|name| view.snapshot.facts.clues.get(&key(name)));
             let note = "from a dump's logs, only the messages that a rule knows are kept".into();
             return Ok(Log { lines: found.flatten().cloned().collect(), note: Some(note) });
         };

@@ -138,7 +138,7 @@ impl Service {
 
     pub(super) fn diagnose_options(&self, scope: Scope) -> analysis::Options {
         let scope = Scope { namespace: scope.namespace.or(self.options.namespace.clone()), ..scope };
-        analysis::Options { grace: self.options.settings.grace, scope }
+        analysis::Options { grace: self.options.settings.grace, scope, looks_closer: false }
     }
 
     async fn diagnose_live(&self, watched: &Watched, extras: &mut Option<Extras>) -> Arc<View> {

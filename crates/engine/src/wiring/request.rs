@@ -41,7 +41,11 @@ pub(crate) fn options(snapshot: &Snapshot, request: &Request) -> Result<Options,
     }
     let known = snapshot.all(APPLICATION).map(Object::id).collect();
     let apps = request.apps.iter().map(|name| find_app(snapshot, &known, name)).collect::<Result<_, _>>()?;
-    Ok(Options { grace: request.grace, scope: Scope { namespace: request.namespace.clone(), apps } })
+    Ok(Options {
+        grace: request.grace,
+        scope: Scope { namespace: request.namespace.clone(), apps },
+        looks_closer: false,
+    })
 }
 
 /// Refuses a namespace that does not exist, since a misspelt one would be reported as having no faults.

@@ -9,8 +9,8 @@ pub use scrub::{root_cause, scrub, scrub_log};
 
 use std::borrow::Cow;
 
-use crate::Value;
-use crate::text::pattern;
+use crate::text::{mentions, pattern};
+use crate::{Value, fingerprint};
 
 /// What stands in the place of a secret.
 const HIDDEN: &str = "…";
@@ -33,12 +33,12 @@ impl PodSecrets {
     /// Shorter values, such as `true` or a port, are all over a log with other meanings.
     const MIN_LENGTH: usize = 6;
 
-    /// Collects the secrets of a pod. The pod must be whole, as the API server sends it.
-    pub fn of(pod: &Value) -> Self {
-        let containers = pod.list("spec.initContainers").iter().chain(pod.list("spec.containers"));
+    /// Collects the secrets of a pod's spec. That must be whole, as the API server sends it.
+    pub fn of(spec: &Value) -> Self {
+        let containers = spec.list("initContainers").iter().chain(spec.list("containers"));
         let mut values = Vec::new();
         for variable in containers.flat_map(|container| container.list("env")) {
-            if named::is_name_of_secret(variable.str("name")) && variable.str("value").len() >= Self::MIN_LENGTH {
+            if variable.str("value").len() >= Self::MIN_LENGTH && is_name_of_secret(variable.str("name")) {
                 values.push(variable.str("value").to_owned());
             }
         }
@@ -50,6 +50,35 @@ impl PodSecrets {
     pub fn hide_in(&self, log: &str) -> String {
         self.0.iter().fold(log.to_owned(), |log, value| log.replace(value, HIDDEN))
     }
+
+    /// The length and fingerprint of each secret, by which [`hide_known`] finds it once the pod has been reduced.
+    pub fn fingerprints(&self) -> Value {
+        let describe = |secret: &String| {
+            Value::record([("length", secret.len().to_string().as_str().into()), ("is", fingerprint::of((), secret))])
+        };
+        Value::List(self.0.iter().map(describe).collect())
+    }
+}
+
+/// Hides the secrets in a line that have one of these [`PodSecrets::fingerprints`].
+pub fn hide_known(line: &str, fingerprints: &Value) -> String {
+    let mut line = line.to_owned();
+    for known in fingerprints.as_list() {
+        let length = usize::try_from(known.count("length")).unwrap_or_default();
+        let mut candidates = (0..line.len()).filter_map(|start| line.get(start..start.saturating_add(length)));
+        if let Some(secret) = candidates.find(|candidate| fingerprint::of((), candidate) == *known.get("is")) {
+            line = line.replace(secret, HIDDEN);
+        }
+    }
+    line
+}
+
+/// Whether a variable of this name holds a secret.
+pub fn is_name_of_secret(name: &str) -> bool {
+    // Most variables are plainly none, and asking the masker about each would slow down the reading of every workload.
+    let hints =
+        ["pass", "pw", "secret", "token", "key", "cred", "auth", "dsn", "conn", "sig", "salt", "cookie", "session"];
+    mentions(name, &hints) && named::is_name_of_secret(name)
 }
 
 /// Repeats `pass` until it changes nothing more.
@@ -72,7 +101,7 @@ fn is_one_word(text: &str) -> bool {
 }
 
 /// A private key spans many lines, so a log loses its keys before it is split.
-fn mask_private_keys(text: &str) -> Cow<'_, str> {
+pub fn mask_private_keys(text: &str) -> Cow<'_, str> {
     pattern!(r"(?s)-----BEGIN [A-Z ]*PRIVATE KEY(?: BLOCK)?-----.*?(?:-----END [A-Z ]*-----|$)")
         .replace_all(text, HIDDEN)
 }
@@ -100,6 +129,8 @@ fn mask_forms(text: &str) -> String {
         (pattern!(r#"((?:^|\s)(?:-u|--user)[ =]["']?[A-Za-z][A-Za-z0-9_.@-]*:)[^\s"']+"#), "$1…"),
         (pattern!(r"([A-Za-z0-9_]:)[^\s:]+(@(?:tcp|unix)\()"), "$1…$2"),
         (pattern!(r#"((?i-u:cookie): *)[^\s=;"']+=[^\s;"']*(?:; *[^\s=;"']+=[^\s;"']*)*"#), "$1…"),
+        // Go takes a password for the port of a URL that it cannot parse.
+        (pattern!(r#"(invalid port \\?":)[^"\\]+(\\?" after host)"#), "$1…$2"),
         // A login in a pull secret.
         (pattern!(r#"("auth\\?" *: *\\?")[A-Za-z0-9+/=]{8,}"#), "$1…"),
         // Tokens whose issuers give them a prefix.

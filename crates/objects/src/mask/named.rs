@@ -26,7 +26,7 @@ const SENTENCE_WORDS: &str = "a access already an and argument auth authenticati
     none not null oauth2 object of open operation option or parse password permission post put read received remote \
     request required requires resource revoked rpc secret secrets server serviceaccount serviceaccounts status the \
     timed timeout tls to token too true unable unauthenticated unauthorized unavailable unexpected unknown \
-    unsupported was with wrong x509 yaml <nil> <none>";
+    unsupported was with wrong x509 yaml yes <nil> <none>";
 
 /// What stands between a name and its value.
 #[derive(Clone, Copy, PartialEq)]
@@ -308,7 +308,14 @@ fn is_bare_secret(mention: &Mention<'_>, value: &str, after: &str) -> bool {
         }
         Link::Space => {
             let has_digit = value.bytes().any(|byte| byte.is_ascii_digit());
-            has_digit && !is_number && value.len() >= 6 && !value.contains(['/', ':', '=', '(']) && !is_version(value)
+            // No word of a sentence has a capital inside, and the name of a variable has an underscore.
+            let has_capital = value.bytes().skip(1).any(|byte| byte.is_ascii_uppercase());
+            let is_odd_word = is_word && has_capital && mention.is_one_of(&["password"]) && !is_sentence_word(value);
+            (has_digit || is_odd_word)
+                && !is_number
+                && value.len() >= 6
+                && !value.contains(['/', ':', '=', '('])
+                && !is_version(value)
         }
         Link::Colon | Link::TightColon => {
             // These names are those of objects and files: `secret "db-password": …`, `open /run/token: …`.

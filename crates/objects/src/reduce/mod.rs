@@ -7,10 +7,30 @@ use std::ops::Deref;
 
 pub use shape::Shape;
 
+use crate::fingerprint::Numbering;
 use crate::{Kind, Object, ObjectRef, Value};
 
 /// The top-level key for facts that were worked out from fields which are not kept.
 pub const DERIVED: &str = "refloat";
+
+/// The key below [`DERIVED`] for facts that may be shown to the user and are never stored, such as lines of a log.
+pub const UNSTORED: &str = "unstored";
+
+/// Makes objects fit for a file. One value of it must be used for all objects of that file.
+#[derive(Default)]
+pub struct Storing(Numbering);
+
+impl Storing {
+    /// The object without its unstored facts, and with numbers in place of its fingerprints.
+    pub fn prepare(&mut self, object: &Object) -> Value {
+        let mut stored = object.body.clone();
+        if let Some(facts) = stored.get_mut(DERIVED) {
+            let kept = facts.as_map().iter().filter(|(name, _)| name != UNSTORED).cloned();
+            *facts = self.0.apply(&Value::map(kept.collect()));
+        }
+        stored
+    }
+}
 
 /// Why a value is no Kubernetes object.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
@@ -66,12 +86,15 @@ impl Unreduced {
     }
 }
 
-/// Gives an `events.k8s.io` Event the core fields, and any Event one time.
+/// Gives an `events.k8s.io` Event the core fields, and any Event one count and one time.
 fn normalise_event(event: &mut Value) {
     if event.str("apiVersion").starts_with("events.k8s.io/") {
         event.set("apiVersion", "v1".into());
         event.set("involvedObject", event.get("regarding").clone());
         event.set("message", event.get("note").clone());
+    }
+    if let Some(count) = ["series.count", "deprecatedCount"].iter().find(|field| event.has(field)) {
+        event.set("count", event.at(count).clone());
     }
     let times = ["series.lastObservedTime", "lastTimestamp", "deprecatedLastTimestamp", "eventTime"];
     if let Some(time) = times.iter().find_map(|field| event.text(field)).map(Value::from) {

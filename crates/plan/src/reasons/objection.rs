@@ -12,6 +12,8 @@ use objects::time::age;
 pub enum Objection {
     #[error("its cause is no error")]
     NoError,
+    #[error("its cause holds up no rollout directly, or is younger than the grace period")]
+    NeedsRequest,
     #[error("its owner is unknown")]
     UnknownOwner,
     #[error("{0} acts outside the setting remediation.automatic.namespaces")]

@@ -1,14 +1,23 @@
 //! The health of the built-in kinds.
 
+use std::time::Duration;
+
 use analysis::{Health, Index, Inventory};
 use api::Severity::{Error, Info, Warning};
+use jiff::Timestamp;
 use objects::Object;
+use objects::time::elapsed;
 
 use super::drain::{NodeHolds, held_drains, node_operators};
 use super::kinds::{DEPLOYMENT, SIGNING_REQUEST, STORAGE_CLASS};
 use super::views::{Backend, Budget, Container, Job, Node, Pod, Webhook};
 
-pub(super) fn pod(pod: Pod<'_>) -> Health {
+pub(super) fn pod(inventory: &Inventory<'_>, pod: Pod<'_>) -> Health {
+    if let Some(container) =
+        pod.containers().find(|one| pod.is_ready() && one.is_restarting(inventory.facts.captured_at))
+    {
+        return Health::failed(Warning, "keeps restarting", restarting_since(pod, container));
+    }
     // A failed pod that has an owner no longer matters, since the owner has either replaced it or failed itself.
     let is_history = pod.phase() == "Succeeded" || (pod.phase() == "Failed" && !pod.owner_references().is_empty());
     if is_history
@@ -42,6 +51,15 @@ pub(super) fn pod(pod: Pod<'_>) -> Health {
     } else {
         Health::progressing(Warning, state, since)
     }
+}
+
+/// When a container began to restart. That is when its pod was made, if so many restarts can fill the pod's life.
+fn restarting_since(pod: Pod<'_>, container: Container<'_>) -> Option<Timestamp> {
+    const LONGEST_BACK_OFF: Duration = Duration::from_secs(300);
+    let restarts = u32::try_from(container.restarts()).ok()?;
+    let explained = (container.last_run()? + LONGEST_BACK_OFF).saturating_mul(restarts);
+    let is_lifelong = elapsed(pod.created()?, container.started()?) <= explained;
+    if is_lifelong { pod.created() } else { container.last_exit().time("startedAt") }
 }
 
 fn ready_of(ready: i64, wanted: i64) -> String {

@@ -1,26 +1,36 @@
 //! Kubernetes itself: workloads, nodes, storage, webhooks and deletion. Every other product builds on this one.
 
 mod actions;
+mod calls;
 mod checks;
 mod deletion;
 mod derived;
 mod drain;
 mod health;
+mod inputs;
 mod installers;
 mod kinds;
+mod logs;
 pub mod loss;
 mod managers;
 mod messages;
+mod mounts;
+mod outages;
 pub mod patch;
 mod platform;
+mod pod_network;
+mod probes;
+mod quotas;
 mod recovery;
 mod refusals;
 mod retention;
+mod revisions;
 pub mod rollout;
 mod rules;
 mod scheduling;
 mod specs;
 mod views;
+mod volumes;
 mod waits;
 
 use analysis::Product;
@@ -33,6 +43,7 @@ pub use drain::*;
 pub(crate) use health::replicated_health;
 pub use installers::*;
 pub use kinds::*;
+pub(crate) use logs::clues;
 pub(crate) use managers::{OwnParts, reconciler};
 pub use messages::*;
 pub use platform::*;
@@ -47,7 +58,7 @@ static PRODUCT: Product = Product {
     kinds: specs::KINDS,
     annotations: "deployment.kubernetes.io/revision endpoints.kubernetes.io/last-change-trigger-time
         kubernetes.io/config.mirror kubernetes.io/service-account.name storageclass.kubernetes.io/is-default-class
-        volume.kubernetes.io/selected-node
+        volume.kubernetes.io/selected-node volume.kubernetes.io/storage-provisioner
         apps.open-cluster-management.io/hosting-subscription configmanagement.gke.io/managed projectsveltos.io/hash",
     field_groups: specs::FIELD_GROUPS,
     log_phrases: &[
@@ -64,9 +75,7 @@ static PRODUCT: Product = Product {
         "command not found",
     ],
     inert: &["NetworkAttachmentDefinition", "PodMonitor", "PrometheusRule", "ServiceMonitor"],
-    other_resources: "LimitRange limits, HorizontalPodAutoscaler.autoscaling hpa,
-        NetworkPolicy.networking.k8s.io netpol,
-        Ingress.networking.k8s.io ing, IngressClass.networking.k8s.io *, PriorityClass.scheduling.k8s.io * pc,
+    other_resources: "LimitRange limits, IngressClass.networking.k8s.io *, PriorityClass.scheduling.k8s.io * pc,
         RuntimeClass.node.k8s.io *, CSIDriver.storage.k8s.io *,
         ValidatingAdmissionPolicy.admissionregistration.k8s.io *,
         ValidatingAdmissionPolicyBinding.admissionregistration.k8s.io *, GatewayClass.gateway.networking.k8s.io *,
@@ -94,7 +103,16 @@ static PRODUCT: Product = Product {
         &derived::ORPHANS,
         &derived::ANNOTATION_NAMES,
         &derived::SECRETS,
+        &inputs::INPUTS,
+        &inputs::TEMPLATE,
+        &inputs::PROBES,
+        &inputs::ENDINGS,
+        &inputs::PRIVATE,
         &PODS_BY_NODE,
+        &PODS_BY_LABEL,
+        &calls::SERVICES_BY_HOST,
+        &calls::CALLERS_BY_NAME,
+        &scheduling::REPELLING_PODS,
         &SLICES_BY_SERVICE,
         &HOLDERS_BY_NODE,
         &health::APPROVALS,
@@ -109,7 +127,12 @@ static PRODUCT: Product = Product {
         &rules::deletion::DEAD_SERVERS,
         &rules::deletion::RULES,
         &rules::nodes::RULES,
+        &rules::workloads::FIRST,
+        &rules::containers::BEFORE_START,
+        &rules::calls::RULES,
+        &rules::containers::CRASHES,
         &rules::workloads::RULES,
+        &rules::containers::WHILE_RUNNING,
         &rules::RULES,
         &checks::RULES,
     ],

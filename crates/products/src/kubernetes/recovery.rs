@@ -8,6 +8,7 @@ use objects::Object;
 
 use super::kinds::{CLAIM, DAEMON_SET, DEPLOYMENT, POD, STATEFUL_SET};
 use super::loss::Loss;
+use super::revisions::REVISION;
 
 /// What a product offers for a workload that it owns.
 pub(crate) struct Recovery {
@@ -15,8 +16,6 @@ pub(crate) struct Recovery {
     pub(crate) step: for<'a> fn(&Context<'a>, &'a Object, Owner) -> Option<Step>,
 }
 impl Extension for Recovery {}
-
-const REVISION: &str = "deployment.kubernetes.io/revision";
 
 /// The step that may bring a failing workload back. `restart_helps` is true if the fault may lie in the running pods,
 /// and not only in their template.

@@ -1,9 +1,9 @@
 //! What is read and kept of each kind, and what judges it.
 
-use analysis::health::HealthCheck;
+use analysis::health::{CloserLook, HealthCheck};
 use analysis::reading::{ListOptions, Selector};
 use analysis::reduction::{Ignore, Trim, Variant};
-use analysis::waits::{DeletionWaitsFor, StandsFor, WaitsFor};
+use analysis::waits::{DeletionWaitsFor, ReliesOn, StandsFor, WaitsFor};
 use analysis::{Extension, KindSpec, MissingOwner, Prominence};
 use objects::reduce::Unreduced;
 use objects::{Kind, Object};
@@ -11,28 +11,38 @@ use objects::{Kind, Object};
 use super::deletion::terminating;
 use super::health::replicated_health;
 use super::kinds::{
-    API_SERVICE, BUCKET, BUCKET_CLAIM, BUDGET, CLAIM, CLUSTER_ROLE, CLUSTER_ROLE_BINDING, CONFIG_MAP, CRD, CRON_JOB,
-    DAEMON_SET, DEPLOYMENT, ENDPOINT_SLICE, ENDPOINTS, EVENT, GROUP_SNAPSHOT, GROUP_SNAPSHOT_CONTENT, JOB, LEASE,
-    MUTATING_WEBHOOKS, NAMESPACE, NODE, OBJECT_BUCKET, OBJECT_BUCKET_CLAIM, POD, QUOTA, REPLICA_SET,
-    REPLICATION_CONTROLLER, ROLE, ROLE_BINDING, SECRET, SERVICE, SERVICE_ACCOUNT, SIGNING_REQUEST, SNAPSHOT_CONTENT,
-    STATEFUL_SET, STORAGE_CLASS, VALIDATING_WEBHOOKS, VOLUME, VOLUME_SNAPSHOT,
+    API_SERVICE, AUTOSCALER, BUCKET, BUCKET_CLAIM, BUDGET, CLAIM, CLUSTER_ROLE, CLUSTER_ROLE_BINDING, CONFIG_MAP,
+    CONTROLLER_REVISION, CRD, CRON_JOB, DAEMON_SET, DEPLOYMENT, ENDPOINT_SLICE, ENDPOINTS, EVENT, GROUP_SNAPSHOT,
+    GROUP_SNAPSHOT_CONTENT, INGRESS, JOB, LEASE, MUTATING_WEBHOOKS, NAMESPACE, NETWORK_POLICY, NODE, OBJECT_BUCKET,
+    OBJECT_BUCKET_CLAIM, POD, QUOTA, REPLICA_SET, REPLICATION_CONTROLLER, ROLE, ROLE_BINDING, SECRET, SERVICE,
+    SERVICE_ACCOUNT, SIGNING_REQUEST, SNAPSHOT_CONTENT, STATEFUL_SET, STORAGE_CLASS, VALIDATING_WEBHOOKS, VOLUME,
+    VOLUME_SNAPSHOT,
 };
 use super::views::{Backend, Budget, Job, Node, Pod};
-use super::{deletion, health, waits};
+use super::{calls, deletion, health, logs, waits};
 
 pub(super) const FIELD_GROUPS: &[(&str, &str)] = &[
     (
         "$REPLICATED",
-        "spec{replicas paused selector $TEMPLATE updateStrategy{type rollingUpdate{partition}}}
-        status{observedGeneration replicas readyReplicas availableReplicas updatedReplicas $CONDITIONS}",
+        "spec{replicas paused serviceName selector $TEMPLATE updateStrategy{type rollingUpdate{partition}}
+            strategy{rollingUpdate{maxUnavailable}}}
+        status{observedGeneration replicas readyReplicas availableReplicas updatedReplicas updateRevision $CONDITIONS}",
     ),
     (
         "$TEMPLATE",
-        "template{metadata{labels} spec{serviceAccountName initContainers{name image} containers{name image}}}",
+        "template{metadata{labels} spec{serviceAccountName nodeSelector initContainers{name image} containers{name image}}}",
     ),
-    ("$CONTAINER_STATUS", "name ready restartCount state{$STATE} lastState{$STATE}"),
-    ("$STATE", "waiting{reason message} running{startedAt} terminated{reason exitCode finishedAt}"),
-    ("$CONTAINER", "name image resources{requests limits}"),
+    ("$CONTAINER_STATUS", "name ready started restartCount state{$STATE} lastState{$STATE}"),
+    ("$STATE", "waiting{reason message} running{startedAt} terminated{reason exitCode startedAt finishedAt}"),
+    (
+        "$CONTAINER",
+        "name image restartPolicy $PORTS resources{requests limits} $SECURITY
+        volumeMounts{name mountPath subPath readOnly}",
+    ),
+    ("$PORTS", "ports{name containerPort protocol hostPort}"),
+    ("$SECURITY", "securityContext{runAsUser fsGroup readOnlyRootFilesystem}"),
+    ("$REQUIRED", "requiredDuringSchedulingIgnoredDuringExecution"),
+    ("$BACKEND", "service{name port{name number}}"),
     ("$SERVICE", "service{namespace name}"),
     (
         "$WEBHOOKS",
@@ -50,9 +60,10 @@ pub(super) const KINDS: &[KindSpec] = &[
         short_names: &["po"],
         fields: Some(
             "spec{
-                nodeName serviceAccountName nodeSelector tolerations{key operator value effect}
-                affinity{nodeAffinity{requiredDuringSchedulingIgnoredDuringExecution}} initContainers{$CONTAINER}
-                containers{$CONTAINER}
+                nodeName serviceAccountName nodeSelector tolerations{key operator value effect} hostNetwork $SECURITY
+                affinity{nodeAffinity{$REQUIRED} podAffinity{$REQUIRED} podAntiAffinity{$REQUIRED}}
+                topologySpreadConstraints schedulerName schedulingGates{name} readinessGates{conditionType}
+                initContainers{$CONTAINER} containers{$CONTAINER}
                 volumes{
                     name persistentVolumeClaim{claimName} ephemeral{volumeClaimTemplate{metadata{name}}}
                     secret{secretName optional} configMap{name optional}}}
@@ -68,8 +79,10 @@ pub(super) const KINDS: &[KindSpec] = &[
         is_bulky: true,
         extensions: &[
             &Trim(trim_pod),
-            &HealthCheck(|_, pod| health::pod(Pod(pod))),
+            &HealthCheck(|inventory, pod| health::pod(inventory, Pod(pod))),
+            &CloserLook { when_asked: logs::closer_look, in_passing: calls::logged_failure },
             &WaitsFor(|cx, pod| waits::pod(cx, Pod(pod))),
+            &ReliesOn(|cx, pod| waits::relied_on_by_pod(cx, Pod(pod))),
             &DeletionWaitsFor(|cx, pod| Vec::from_iter(waits::dead_node(cx, Pod(pod)))),
             &StandsFor(workload_of_replica),
         ],
@@ -130,7 +143,7 @@ pub(super) const KINDS: &[KindSpec] = &[
         ),
         always_read: true,
         is_workload: true,
-        extensions: &[&HealthCheck(|inventory, job| health::job(inventory, Job(job))), &WORKLOAD_WAITS],
+        extensions: &[&HealthCheck(|inventory, job| health::job(inventory, Job(job))), &WORKLOAD_WAITS, &ReliesOn(calls::awaited)],
         ..KindSpec::namespaced(JOB, "v1")
     },
     KindSpec {
@@ -224,7 +237,7 @@ pub(super) const KINDS: &[KindSpec] = &[
     },
     KindSpec {
         short_names: &["svc"],
-        fields: Some("spec{type selector} status{loadBalancer{ingress{ip hostname}}}"),
+        fields: Some("spec{type selector clusterIP externalName ports{name port protocol targetPort}} status{loadBalancer{ingress{ip hostname}}}"),
         always_read: true,
         has_state: true,
         is_background: true,
@@ -243,7 +256,8 @@ pub(super) const KINDS: &[KindSpec] = &[
     },
     KindSpec {
         short_names: &["pvc"],
-        fields: Some("spec{storageClassName volumeName dataSource{kind name}} status{phase}"),
+        fields: Some("spec{storageClassName volumeName dataSource{kind name} accessModes volumeMode selector resources{requests}}
+            status{phase}"),
         always_read: true,
         has_state: true,
         is_background: true,
@@ -258,7 +272,7 @@ pub(super) const KINDS: &[KindSpec] = &[
         fields: Some(
             "spec{
                 persistentVolumeReclaimPolicy csi{driver} claimRef{namespace name uid} local{path} hostPath{path}
-                nodeAffinity}
+                nodeAffinity capacity accessModes volumeMode storageClassName}
             status{phase}",
         ),
         extensions: &[&DeletionWaitsFor(|cx, volume| terminating(deletion::claim_of_volume(cx, volume).found()))],
@@ -324,7 +338,7 @@ pub(super) const KINDS: &[KindSpec] = &[
     KindSpec { short_names: &["sa"], extensions: &[&METADATA_ONLY], ..KindSpec::namespaced(SERVICE_ACCOUNT, "v1") },
     KindSpec {
         short_names: &["ev"],
-        fields: Some("type reason message lastTimestamp involvedObject{kind namespace name uid}"),
+        fields: Some("type reason message count lastTimestamp involvedObject{kind namespace name uid fieldPath}"),
         extensions: &[
             &ListOptions { selector: Some(Selector::Field("type=Warning")), ..ListOptions::USUAL },
             &Ignore(|event| event.str("type") == "Normal"),
@@ -337,6 +351,20 @@ pub(super) const KINDS: &[KindSpec] = &[
         is_background: true,
         ..KindSpec::namespaced(QUOTA, "v1")
     },
+    KindSpec { short_names: &["hpa"], fields: Some("spec{scaleTargetRef{kind name}}"), ..KindSpec::namespaced(AUTOSCALER, "v2") },
+    KindSpec { fields: Some("revision"), ..KindSpec::namespaced(CONTROLLER_REVISION, "v1") },
+    KindSpec {
+        short_names: &["netpol"],
+        fields: Some("spec{podSelector policyTypes ingress egress}"),
+        is_background: true,
+        ..KindSpec::namespaced(NETWORK_POLICY, "v1")
+    },
+    KindSpec {
+        short_names: &["ing"],
+        fields: Some("spec{defaultBackend{$BACKEND} rules{http{paths{backend{$BACKEND}}}}}"),
+        is_background: true,
+        ..KindSpec::namespaced(INGRESS, "v1")
+    },
     KindSpec { service_may_read: false, ..KindSpec::namespaced(LEASE, "v1") },
     KindSpec { fields: Some("rules"), ..KindSpec::namespaced(ROLE, "v1") },
     KindSpec { fields: Some("roleRef subjects"), ..KindSpec::namespaced(ROLE_BINDING, "v1") },
@@ -346,21 +374,18 @@ pub(super) const KINDS: &[KindSpec] = &[
 
 pub(super) const SERVING_POD: Variant = Variant {
     kind: POD,
-    applies: is_serving,
-    fields: "spec{nodeName volumes{persistentVolumeClaim{claimName}}} status{phase conditions{type status}}",
+    applies: |pod| Pod(pod).is_serving(),
+    fields: "spec{
+            nodeName hostNetwork volumes{persistentVolumeClaim{claimName}} affinity{podAntiAffinity{$REQUIRED}}
+            initContainers{restartPolicy $PORTS resources{requests}} containers{name $PORTS resources{requests}}}
+        status{phase conditions{type status}}",
 };
 
-/// Whether the pod is fine. Nearly all pods of a cluster are, and little is ever asked about those, so little is kept
-/// of them.
-fn is_serving(pod: &Object) -> bool {
-    let in_job = pod.owner_references().iter().any(|owner| owner.str("kind") == "Job");
-    !pod.is_terminating() && (pod.phase() == "Succeeded" || (pod.when("Ready").is_some() && !in_job))
-}
-
 fn trim_pod(pod: &mut Unreduced) {
-    if is_serving(pod) {
+    if Pod(pod).is_serving() {
         pod.retain("status.conditions", |condition| condition.str("type") == "Ready");
         pod.retain("spec.volumes", |volume| volume.has("persistentVolumeClaim"));
+        pod.retain("spec.initContainers", |container| container.has("restartPolicy"));
     }
 }
 

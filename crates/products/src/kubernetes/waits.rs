@@ -2,16 +2,15 @@
 
 use analysis::waits::{Awaited, WaitsFor};
 use analysis::{Context, Extension};
-use jiff::Timestamp;
-use objects::text::mentions;
-use objects::time::elapsed;
 use objects::{Object, ObjectRef};
 
+use super::calls;
 use super::drain::NodeHolds;
 use super::installers::providers;
 use super::kinds::{CLAIM, DAEMON_SET, KindRole, NODE, POD, SECRET, SIGNING_REQUEST, STATEFUL_SET};
 use super::messages::{FailureLog, failures, missing_config, uncallable_webhook, unconvertible_kind};
-use super::scheduling::{lasting_taints, pod_fits, pod_selects};
+use super::pod_network::{failing_plugins, is_about_network, is_plugin, sandbox_failure};
+use super::scheduling::{awaited_nodes, dead_schedulers};
 use super::views::{Backend, Budget, Node, Pod, Webhook, pods_on};
 
 /// What a controller has made for the object. Old pods on their way out do not hold it, except in a
@@ -38,42 +37,23 @@ pub(super) fn pod<'a>(cx: &Context<'a>, pod: Pod<'a>) -> Awaited<'a> {
     // A claim that waits for its first consumer is waiting for this pod, not the other way round.
     awaited.retain(|claim| cx.is_failing(claim));
     awaited.extend(dead_node(cx, pod).into_iter().chain(config_producer(cx, pod.0)));
-    if let Some(scheduled) = pod.unschedulable() {
-        let fragments = ["were unschedulable", "node.kubernetes.io/", "untolerated taint(s)"];
-        if mentions(scheduled.message(), &fragments) || scheduled.message().is_empty() {
-            awaited.extend(cx.all(NODE).filter(|node| {
-                is_out_of_service(cx, Node(node)) && would_suit(pod, node) && !went_later(Node(node), scheduled.since())
-            }));
-        }
+    awaited.extend(awaited_nodes(cx, pod));
+    awaited
+}
+
+/// The other workloads that a pod cannot do without: those that it calls, its scheduler and its network plugin.
+pub(super) fn relied_on_by_pod<'a>(cx: &Context<'a>, pod: Pod<'a>) -> Awaited<'a> {
+    let mut awaited = [calls::awaited(cx, pod.0), dead_schedulers(cx, pod)].concat();
+    if sandbox_failure(cx, pod).is_some_and(|event| is_about_network(event.str("message"))) {
+        awaited.extend(failing_plugins(cx, pod.0.str("spec.nodeName")));
     }
     awaited
 }
 
-/// The pod's node, if its kubelet has stopped reporting.
+/// The pod's node, if that is not ready. A node that lacks only its network waits for the plugin's pod instead.
 pub(crate) fn dead_node<'a>(cx: &Context<'a>, pod: Pod<'a>) -> Option<&'a Object> {
-    cx.get(NODE, "", pod.str("spec.nodeName")).filter(|node| Node(node).down().is_some())
-}
-
-fn is_out_of_service(cx: &Context<'_>, node: Node<'_>) -> bool {
-    cx.is_unready(node.0) && (node.is_cordoned() || node.down().is_some() || node.pressure().is_some())
-}
-
-/// Whether the node was still in service well after the pod had found no place.
-fn went_later(node: Node<'_>, unschedulable_since: Option<Timestamp>) -> bool {
-    const SLACK_SECONDS: u64 = 600;
-    let starts = [node.cordoned_since(), node.down().or(node.pressure()).and_then(|condition| condition.since())];
-    let is_undated = node.is_cordoned() && node.cordoned_since().is_none();
-    let went = starts.into_iter().flatten().min().filter(|_| !is_undated);
-    unschedulable_since.zip(went).is_some_and(|(pod, node)| elapsed(pod, node).as_secs() > SLACK_SECONDS)
-}
-
-/// Whether the pod could run on the node once that is back in service.
-fn would_suit(pod: Pod<'_>, node: &Object) -> bool {
-    let has_gpus = |resource| node.has("status.allocatable") && !node.at("status.allocatable").get(resource).is_null();
-    pod_selects(pod.0, node)
-        && pod_fits(pod.0, node)
-        && lasting_taints(pod.0, node).next().is_none()
-        && pod.gpu_request().is_none_or(has_gpus)
+    let node = cx.get(NODE, "", pod.str("spec.nodeName"))?;
+    Node(node).down().filter(|ready| !(is_about_network(ready.message()) && is_plugin(pod))).map(|_| node)
 }
 
 /// Finds an object that has failed to apply a Secret or ConfigMap which does not exist.
@@ -107,6 +87,9 @@ pub(super) fn node<'a>(cx: &Context<'a>, object: &'a Object) -> Awaited<'a> {
                 && cx.age(pod.deleted()).is_none_or(|late| late.as_secs() > 300)
         };
         awaited.extend(pods_on(cx, node.0.name()).iter().filter(overdue).filter(|_| node.down().is_none()));
+    }
+    if node.down().is_some_and(|ready| is_about_network(ready.message())) {
+        awaited.extend(failing_plugins(cx, object.name()));
     }
     if node.down().is_some() {
         let user = format!("system:node:{}", node.name());

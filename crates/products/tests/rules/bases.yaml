@@ -119,3 +119,47 @@ dead-webhook:
 helm-pending:
   Secret shop/sh.helm.release.v1.db.v1: {labels: {owner: helm, name: db, version: "1", status: deployed}}
   Secret shop/sh.helm.release.v1.db.v2: {created: 20m ago, labels: {owner: helm, name: db, version: "2", status: pending-upgrade}}
+db:
+  Service shop/db: {spec: {selector: {app: db}, clusterIP: 10.96.0.7, ports: [{port: 5432, targetPort: 5432}]}}
+  Deployment shop/db:
+    spec: {replicas: 1, template: {metadata: {labels: {app: db}}}}
+    status: {replicas: 1, readyReplicas: 1}
+  ReplicaSet shop/db-1:
+    owner: Deployment db
+    spec: {replicas: 1, template: {spec: {containers: [{name: db, readinessProbe: {tcpSocket: {port: 5432}}}]}}}
+    status: {replicas: 1, readyReplicas: 1}
+  Pod shop/db-1-a:
+    owner: ReplicaSet db-1
+    labels: {app: db}
+    spec: {nodeName: n1, containers: [{name: db, ports: [{name: sql, containerPort: 5432}]}]}
+    status: {phase: Running, conditions: [{type: Ready, status: "True"}]}
+web-calls-db:
+  Deployment shop/web: {spec: {template: {spec: &calls {containers: [{name: web, env: [{name: DB_ADDR, value: "db:5432"}]}]}}}}
+  ReplicaSet shop/web-1: {spec: {template: {spec: *calls}}}
+  Pod shop/web-1-a: {spec: *calls}
+db-parked:
+  Deployment shop/db: {spec: {replicas: 0}, status: {replicas: 0, readyReplicas: 0}}
+  ReplicaSet shop/db-1: null
+  Pod shop/db-1-a: null
+web-unplaced:
+  Pod shop/web-1-a:
+    spec: {nodeName: null}
+    status: {phase: Pending, conditions: [{type: PodScheduled, status: "False", message: "0/1 nodes are available"}]}
+  Node n1: {labels: {kubernetes.io/hostname: n1, zone: a}, status: {allocatable: {cpu: "4", memory: 8Gi}}}
+web-old-pod:
+  ReplicaSet shop/web-0: {owner: Deployment web, spec: {replicas: 1}, status: {replicas: 1, readyReplicas: 1}}
+  Pod shop/web-0-a:
+    owner: ReplicaSet web-0
+    labels: {app: web}
+    spec: {nodeName: n1, containers: [{name: web, ports: [{containerPort: 80, hostPort: 80}], resources: {requests: {cpu: "3"}}}]}
+    status: {phase: Running, conditions: [{type: Ready, status: "True"}]}
+web-creating:
+  Pod shop/web-1-a: {status: {phase: Pending, containerStatuses: [{name: web, state: {waiting: {reason: ContainerCreating}}}]}}
+web-unready:
+  Pod shop/web-1-a: {status: {containerStatuses: [{name: web, state: {running: {startedAt: 1h ago}}}]}}
+  Event shop/probe: {type: Warning, reason: Unhealthy, count: 9, involvedObject: {kind: Pod, namespace: shop, name: web-1-a}}
+static-claim:
+  PersistentVolumeClaim shop/data:
+    spec: {storageClassName: "", accessModes: [ReadWriteOnce], resources: {requests: {storage: 1Gi}}}
+    status: {phase: Pending}
+  PersistentVolume disk: {spec: {capacity: {storage: 1Gi}, accessModes: [ReadWriteOnce]}, status: {phase: Available}}

@@ -8,7 +8,7 @@ use api::change::Step;
 use serde::Deserialize;
 use serde_json::Value;
 
-use crate::fixture::{headlines, merge, report, yaml};
+use crate::fixture::{headlines, merge, report, report_on, yaml};
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -18,9 +18,12 @@ struct Case {
     base: Vec<String>,
     /// A patch over those.
     given: Value,
+    /// Whether the user asks about the namespace `shop`, as with `diagnose -n shop`.
+    #[serde(default)]
+    asked: bool,
     /// The only cause, as `severity rule Kind namespace/name`.
     fires: String,
-    /// Part of its summary or remedy.
+    /// Part of its summary, remedy or evidence.
     says: String,
     /// What its summary and remedy must not say.
     #[serde(default)]
@@ -63,10 +66,13 @@ fn each_case_fires_and_its_near_miss_does_not() {
     for case in cases(Path::new("src")) {
         let mut cluster = bases(&case.base.iter().map(String::as_str).collect::<Vec<_>>());
         merge(&mut cluster, &case.given);
+        let report = |cluster: &Value| if case.asked { report_on(cluster, "shop") } else { report(cluster) };
         let fired = report(&cluster);
         let said: String =
             fired.causes.iter().map(|cause| format!("{} {:?}", cause.summary, cause.remedy.steps)).collect();
-        if headlines(&fired) != [case.fires.clone()] || !said.contains(&case.says) {
+        let evidence = fired.causes.iter().flat_map(|cause| &cause.evidence);
+        let shown: String = evidence.map(|item| format!("{}: {}\n", item.field, item.value)).collect();
+        if headlines(&fired) != [case.fires.clone()] || !(said.contains(&case.says) || shown.contains(&case.says)) {
             failures.push(format!(
                 "expected {} saying {:?}\n     got {:?} saying {said}",
                 case.fires,

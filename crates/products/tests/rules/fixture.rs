@@ -1,12 +1,14 @@
 //! A short way to write a cluster: a map from `Kind namespace/name` to the rest of the object.
 //!
 //! The keys `labels`, `annotations`, `finalizers`, `created`, `deleted` and `owner` (as `Kind name`) go into the
-//! metadata. A kind that refloat does not know is written `Kind.group`. The time is noon on 2026-01-01, and a text
-//! such as `3m ago` is a time before it. Objects are a day old, and every kind has been listed.
+//! metadata. A kind that refloat does not know is written `Kind.group`. The time is noon on 2026-01-01, and a text such
+//! as `3m ago` is a time before it. `log` is the log of a pod's first container. Objects are a day old, and every kind
+//! has been listed.
 
 use std::time::Duration;
 
-use analysis::{Options, Origin, Snapshot, clues, diagnose};
+use analysis::logs::Source;
+use analysis::{Options, Origin, Scope, Snapshot, diagnose};
 use api::report::Report;
 use jiff::Timestamp;
 use objects::{Kind, Resource};
@@ -85,11 +87,15 @@ pub(crate) fn snapshot(cluster: &Value) -> Snapshot {
         let object = registry().reduce(serde_json::from_value(object(title, body)).unwrap()).unwrap().unwrap();
         snapshot.facts.mark_listed(object.kind(), "");
         if let Some(log) = body["log"].as_str() {
-            let container = body["status"]["containerStatuses"][0]["name"].as_str().unwrap();
-            snapshot
-                .facts
-                .clues
-                .insert(clues::key(object.namespace(), object.name(), container), registry().clues_in(log));
+            let containers = [
+                &body["status"]["initContainerStatuses"],
+                &body["status"]["containerStatuses"],
+                &body["spec"]["containers"],
+            ];
+            let container = containers.iter().find_map(|list| list[0]["name"].as_str()).unwrap();
+            for previous in [false, true] {
+                snapshot.add_log(&Source::new(object.namespace(), object.name(), container, previous), log);
+            }
         }
         snapshot.insert(object);
     }
@@ -103,6 +109,12 @@ pub(crate) fn options() -> Options {
 
 pub(crate) fn report(cluster: &Value) -> Report {
     diagnose(&snapshot(cluster), &options()).report
+}
+
+/// The report of `diagnose -n`.
+pub(crate) fn report_on(cluster: &Value, namespace: &str) -> Report {
+    let scope = Scope { namespace: Some(namespace.into()), apps: Vec::new() };
+    diagnose(&snapshot(cluster), &Options { scope, looks_closer: true, ..options() }).report
 }
 
 /// Each cause as `severity rule Kind namespace/name`.

@@ -25,7 +25,7 @@ fn an_app_leads_to_the_cause_on_its_own_spoke_and_on_no_other() {
         headlines(&report),
         [
             "error crash-loop Deployment shop/web on cluster prod",
-            "warning crash-loop Deployment shop/web on cluster test"
+            "error crash-loop Deployment shop/web on cluster test"
         ]
     );
     let chain = |index: usize| Vec::from_iter(report.causes[index].chain.iter().map(|link| link.object.to_string()));

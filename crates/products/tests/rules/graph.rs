@@ -29,7 +29,7 @@ fn ten_replicas_with_one_fault_are_one_cause_with_one_id() {
     }
     // One of them is caught running between two crashes.
     many["Pod shop/web-1-a"]["status"]["containerStatuses"] = yaml("[{name: web, state: {running: {}}}]");
-    assert_eq!(headlines(&report(&many)), ["warning crash-loop Deployment shop/web"]);
+    assert_eq!(headlines(&report(&many)), ["error crash-loop Deployment shop/web"]);
     assert_eq!(report(&many).causes[0].id, report(&bases(&CRASHING)).causes[0].id);
 }
 
@@ -75,7 +75,7 @@ fn a_sync_that_is_stuck_elsewhere_does_not_age_a_restarting_pod() {
 fn an_app_on_another_cluster_is_not_judged_by_this_ones_objects() {
     let remote = "Application argocd/shop: {spec: {destination: {server: null, name: edge}}}";
     let report = report(&cluster(&[&CRASHING[..], &["app"]].concat(), remote));
-    assert_eq!(headlines(&report), ["warning crash-loop Deployment shop/web"]);
+    assert_eq!(headlines(&report), ["error crash-loop Deployment shop/web"]);
     assert!(report.causes[0].blocks.is_empty());
 }
 
@@ -250,5 +250,82 @@ Application argocd/shop: {status: {operationState: {syncResult: {resources: [{ki
 Node n1: {spec: {unschedulable: true, taints: [{key: node.kubernetes.io/unschedulable, effect: NoSchedule}]}, status: {allocatable: {cpu: "4"}}}
 Pod shop/web-1-a: {spec: {nodeName: null, containers: [{name: web, resources: {requests: {cpu: "64"}}}]}, status: {phase: Pending, conditions: [{type: PodScheduled, status: "False", message: no}]}}"#;
     let said = remedy(&cluster(&["web", "web-down", "nodes"], cordoned));
-    assert!(said.contains("Lower its requests") && !said.contains("toleration"), "{said}");
+    assert!(said.contains("Lower its cpu request") && !said.contains("toleration"), "{said}");
+}
+
+#[test]
+fn a_node_that_the_cluster_has_long_done_without_is_not_blamed_for_a_lack_of_room() {
+    let full = r#"
+Pod shop/web-1-a:
+  spec: {containers: [{name: web, resources: {requests: {cpu: "3"}}}]}
+  status: {conditions: [{type: PodScheduled, status: "False", message: "1 Insufficient cpu, 1 node(s) were unschedulable"}]}
+Node n2: {spec: {unschedulable: true, taints: [{key: node.kubernetes.io/unschedulable, effect: NoSchedule, timeAdded: AGE ago}]}}"#;
+    let causes = |age| {
+        let bases = ["web", "web-down", "nodes", "web-unplaced", "web-old-pod"];
+        headlines(&report(&cluster(&bases, &full.replace("AGE", age))))
+    };
+    assert_eq!(causes("90d"), ["error unschedulable Deployment shop/web", "info node-cordoned Node n2"]);
+    assert_eq!(causes("2h"), ["error node-cordoned Node n2"]);
+}
+
+#[test]
+fn a_fresh_fault_with_a_named_reason_comes_first() {
+    let pod = |name: &str, created: &str, state: &str| {
+        format!(
+            "Pod shop/{name}: {{created: {created} ago, status: {{phase: Running, containerStatuses: [{{name: a, restartCount: 9, state: {state}}}]}}}}\n"
+        )
+    };
+    let crashing = "{waiting: {reason: CrashLoopBackOff}}";
+    let pods = [pod("a-old", "30d", crashing), pod("b-vague", "2h", "{running: {}}"), pod("c-new", "10m", crashing)];
+    let names: Vec<_> =
+        report(&cluster(&[], &pods.concat())).causes.iter().map(|cause| cause.object.name.clone()).collect();
+    assert_eq!(names, ["c-new", "a-old", "b-vague"]);
+}
+
+#[test]
+fn what_has_become_an_error_is_not_repaired_unasked() {
+    let needs_request = |cluster: Value| {
+        let causes = report(&cluster).causes;
+        assert!(causes.len() == 1 && causes[0].severity == api::Severity::Error, "{causes:#?}");
+        causes[0].needs_request()
+    };
+    let in_app = ["app", "web", "web-down", "web-crashing"];
+    assert!(!needs_request(cluster(&in_app, "{}")));
+    assert!(needs_request(cluster(&CRASHING, "{}")));
+
+    let young = r#"Pod shop/web-1-a: {created: 20s ago, log: "FATAL WORKERS must be a number", status: {containerStatuses: [{name: web, restartCount: 1, state: {waiting: {reason: CrashLoopBackOff}}}]}}"#;
+    assert!(needs_request(cluster(&in_app, young)));
+
+    let dead_backend = r#"
+Deployment shop/db: {status: {readyReplicas: 0}}
+ReplicaSet shop/db-1: {status: {readyReplicas: 0}}
+Pod shop/db-1-a: {status: {conditions: [], containerStatuses: [{name: db, restartCount: 9, state: {waiting: {reason: CrashLoopBackOff}}}]}}"#;
+    assert!(needs_request(cluster(&[&in_app[..], &["db", "web-calls-db"]].concat(), dead_backend)));
+}
+
+#[test]
+fn the_logs_of_ready_pods_are_wanted_only_for_a_namespace_that_is_asked_about() {
+    let snapshot = snapshot(&bases(&["web", "db", "web-calls-db"]));
+    let logs = |namespace: Option<&str>| {
+        let scope = Scope { namespace: namespace.map(String::from), apps: Vec::new() };
+        let wants = diagnose(&snapshot, &Options { scope, looks_closer: true, ..options() }).wants;
+        wants.iter().filter(|want| matches!(want, Want::Log { .. })).count()
+    };
+    assert_eq!((logs(None), logs(Some("other")), logs(Some("shop"))), (0, 0, 2));
+}
+
+#[test]
+fn in_a_dump_the_log_of_a_ready_pod_counts_only_as_evidence_about_its_calls() {
+    let log =
+        format!("Pod shop/web-1-a: {{log: {:?}}}", "ERROR dial tcp 10.96.0.7:5432: connection refused\n".repeat(3));
+    let causes = |on: &[&str]| {
+        let mut dump = snapshot(&cluster(on, &log));
+        dump.facts.origin = analysis::Origin::Dump;
+        headlines(&diagnose(&dump, &Options { looks_closer: true, ..options() }).report)
+    };
+    assert_eq!(
+        causes(&["web", "db", "web-calls-db", "db-parked"]),
+        ["error backend-scaled-to-zero Deployment shop/db"]
+    );
+    assert_eq!(causes(&["web", "db", "web-calls-db"]), Vec::<String>::new());
 }

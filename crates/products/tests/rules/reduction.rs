@@ -1,7 +1,7 @@
 //! What is kept of an object, and what is not.
 
 use objects::kinds::EVENT;
-use objects::reduce::Malformed;
+use objects::reduce::{Malformed, Storing};
 use objects::{Object, Value};
 use refloat_products::registry;
 
@@ -30,8 +30,21 @@ fn secret_values_do_not_get_in() {
             "apiVersion: argoproj.io/v1alpha1, kind: Application, spec: {source: {repoURL: 'https://u:MARKER@h/r', helm: {values: MARKER}}}".to_owned(),
         ] {
             let object = reduced(&format!("{{{metadata}, {rest}}}"));
-            assert!(!Value::to_string(&object).contains("MARKER"), "{}", *object);
+            let stored = Storing::default().prepare(&object).to_string();
+            assert!(!stored.contains("MARKER"), "{stored}");
         }
+}
+
+#[test]
+fn of_settings_only_the_addresses_are_kept() {
+    let object = reduced(
+        "{apiVersion: v1, kind: Pod, metadata: {name: x}, spec: {containers: [{name: c, args: [--basic-auth, 'ann:4821', --peer=b:81],
+            env: [{name: BASIC_AUTH, value: 'ann:4821'}, {name: DB_URL, value: 'mysql://ann:4821@db:3306/x?k=4821'}]}]}}",
+    );
+    let expected =
+        r#"[{"host":"db","place":"variable DB_URL","port":"3306"},{"host":"b","place":"argument","port":"81"}]"#;
+    assert_eq!(object.at("refloat.inputs.calls").to_string(), expected);
+    assert!(!Value::to_string(&object).contains("4821"), "{}", *object);
 }
 
 #[test]

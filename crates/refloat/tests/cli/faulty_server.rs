@@ -124,14 +124,14 @@ fn a_cluster_whose_pods_could_not_be_read_is_never_called_healthy() {
 }
 
 #[test]
-fn one_log_is_read_for_many_replicas_and_only_its_known_phrase_is_kept() {
+fn the_log_of_one_replica_is_read_for_all_and_is_masked() {
     let status = json!({"containerStatuses": [{"name": "c", "restartCount": 5, "state": {"waiting": {"reason": "CrashLoopBackOff"}},
         "lastState": {"terminated": {"exitCode": 1}}}]});
     let owner = json!({"apiVersion": "apps/v1", "kind": "ReplicaSet", "name": "web-5f", "controller": true});
     let pod = |index| json!({"status": status, "metadata": {"name": format!("web-5f-{index}"), "namespace": "a", "ownerReferences": [owner]}});
     let items: Vec<_> = (0..30).map(pod).collect();
     let (outcome, heads) = diagnose(vec![(200, json!({"apiVersion": "v1", "kind": "PodList", "items": items}))]);
-    assert_eq!(outcome.headlines(), ["warning crash-loop Pod web-5f-0"]);
+    assert_eq!(outcome.headlines(), ["error crash-loop Pod web-5f-0"]);
     assert!(
         outcome.stdout.contains("exit code 1: exec format error") && !outcome.stdout.contains("MARKER"),
         "{outcome:#?}"

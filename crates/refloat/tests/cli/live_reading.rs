@@ -21,7 +21,7 @@ fn a_snapshot_gives_the_clusters_report_and_holds_no_secret() {
     std::fs::write(&manifests, format!("{web}{secret}")).unwrap();
     bed.kubectl(&["apply", "-f", manifests.to_str().unwrap()]).unwrap();
     bed.crash_pods("shop", 2).unwrap();
-    only_cause(&bed, &[], "warning crash-loop Deployment web");
+    only_cause(&bed, &[], "error crash-loop Deployment web");
 
     let path = bed.folder().join("snapshot.json");
     assert_eq!(on(&bed, &["snapshot", path.to_str().unwrap()]).code, 0);
@@ -45,7 +45,7 @@ fn a_snapshot_gives_the_clusters_report_and_holds_no_secret() {
         folder.to_str().unwrap(),
     ])
     .unwrap();
-    assert_eq!(diagnose_dump(&folder).headlines(), ["warning crash-loop Deployment web"]);
+    assert_eq!(diagnose_dump(&folder).headlines(), ["error crash-loop Deployment web"]);
     assert!(bed.requests_by("refloat").unwrap().iter().all(|(verb, _)| verb == "get" || verb == "list"));
 }
 
@@ -82,7 +82,7 @@ fn a_user_with_one_namespace_gets_its_answer_and_the_gaps() {
     on(&bed, &["diagnose", "--context", "admni"]).assert_refused("did you mean admin?");
 
     bed.kubectl(&["create", "rolebinding", "view", "-n", TENANT, "--clusterrole=view", "--user", TENANT]).unwrap();
-    only_cause(&bed, &["--context", TENANT], "warning crash-loop Deployment tenant");
+    only_cause(&bed, &["--context", TENANT], "error crash-loop Deployment tenant");
     only_cause(&bed, &["--as", TENANT, "-n", TENANT], "error crash-loop Deployment tenant");
     let gaps = on(&bed, &["diagnose", "--context", TENANT, "-o", "json"]).json()["gaps"].clone();
     for (what, why) in

@@ -13,7 +13,7 @@ use serde_json::json;
 use testbed::{Bed, RealNode, Rest, enclosed, eventually};
 
 use crate::run::{on, refloat};
-use fault::Fault;
+pub(crate) use fault::Fault;
 
 /// The limit only ends a test that has failed. The kubelet's pauses between restarts alone add up to a minute.
 const PATIENCE_IN_SECONDS: u64 = 300;

@@ -1,7 +1,11 @@
-//! States that real Argo CD and OLM programs wrote. `../recordings/README.md` says how they were made.
+//! States that real programs wrote: Argo CD, OLM and the kubelet. `../recordings/README.md` says how they were made.
 
+use std::collections::BTreeMap;
 use std::path::Path;
 
+use serde_json::Value;
+
+use crate::real_node::Fault;
 use crate::run::{diagnose_dump, refloat};
 
 const FOLDER: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/recordings");
@@ -40,4 +44,37 @@ fn each_gives_its_answer_and_so_does_its_snapshot() {
 fn none_lacks_an_answer() {
     let count = |folder| std::fs::read_dir(format!("{FOLDER}/{folder}")).unwrap().count();
     assert_eq!(answers().len(), count("argocd") + count("olm"));
+}
+
+#[test]
+fn each_fault_of_a_real_node_is_named_and_its_snapshot_holds_no_line_of_a_log() {
+    let faults: BTreeMap<String, Fault> = serde_json::from_str(include_str!("../recordings/node/cases.json")).unwrap();
+    assert_eq!(faults.len() + 1, std::fs::read_dir(format!("{FOLDER}/node")).unwrap().count());
+    let scratch = tempfile::tempdir().unwrap();
+    let snapshot = scratch.path().join("snapshot.json").display().to_string();
+    let mut wrong = Vec::new();
+    for (name, fault) in &faults {
+        let (path, scope) =
+            (format!("{FOLDER}/node/{name}.tar.gz"), Vec::from_iter(fault.args.iter().map(String::as_str)));
+        let diagnose = |path: &str| refloat(&[&["diagnose", "-o", "json", "--from", path], &scope[..]].concat());
+        let outcome = diagnose(&path);
+        wrong.extend(fault.judge(&outcome).err().map(|why| format!("{name}: {why}")));
+
+        let report = outcome.json();
+        let evidence =
+            report["causes"].as_array().unwrap().iter().flat_map(|cause| cause["evidence"].as_array().unwrap());
+        let lines =
+            Vec::from_iter(evidence.filter(|item| item["field"] == "log").map(|item| item["value"].to_string()));
+        if lines.is_empty() {
+            continue;
+        }
+        assert_eq!(refloat(&["snapshot", "--from", &path, &snapshot]).code, 0);
+        let stored = std::fs::read_to_string(&snapshot).unwrap();
+        assert_eq!(lines.iter().find(|line| stored.contains(line.trim_matches('"'))), None, "{name}");
+        let summaries = |report: Value| {
+            Vec::from_iter(report["causes"].as_array().unwrap().iter().map(|cause| cause["summary"].clone()))
+        };
+        assert_eq!(summaries(diagnose(&snapshot).json()), summaries(report), "{name}");
+    }
+    assert!(wrong.is_empty(), "{wrong:#?}");
 }

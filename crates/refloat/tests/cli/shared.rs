@@ -2,11 +2,16 @@
 
 use std::io::Write;
 use std::path::PathBuf;
+use std::process::Command;
 
 use crate::run::{blocked, diagnose_dump, refloat};
 
 fn dump(name: &str) -> Option<PathBuf> {
-    let path = testbed::shared().map(|shared| shared.join("dumps").join(name));
+    shared(&format!("dumps/{name}"))
+}
+
+fn shared(name: &str) -> Option<PathBuf> {
+    let path = testbed::shared().map(|shared| shared.join(name));
     if path.is_none() {
         // The test harness captures `eprintln!` but not a direct write, and the skip must be seen.
         _ = writeln!(std::io::stderr(), "skipped: {name} needs REFLOAT_SHARED");
@@ -49,4 +54,39 @@ fn the_olm_recordings_give_the_answers_of_their_readme() {
         assert!(report(name).json()["causes"][0]["summary"].as_str().unwrap().contains(says), "{name}");
     }
     assert_eq!(blocked(&report("dead-catalog").json()["causes"][0]), ["Subscription nfd", "Subscription sriov"]);
+}
+
+#[test]
+fn each_case_of_a_real_cluster_that_a_dump_can_decide_is_right() {
+    let Some(folder) = shared("cases") else { return };
+    for set in ["node", "opsbench"] {
+        let cases: serde_json::Value =
+            serde_json::from_slice(&std::fs::read(folder.join(set).join("cases.json")).unwrap()).unwrap();
+        let cases = cases.as_object().unwrap().iter();
+        let decidable = cases.filter(|(_, case)| case["needs_metrics"] != true && case["needs_host"] != true);
+        let names = Vec::from_iter(decidable.map(|(name, _)| name.as_str()));
+        let mut scorer = Command::new("python");
+        scorer.arg(folder.join("score.py")).args([
+            "--program",
+            env!("CARGO_BIN_EXE_refloat"),
+            "--only",
+            &names.join("|"),
+        ]);
+        let output = scorer.arg(folder.join(set)).output().unwrap();
+        assert_eq!(String::from_utf8_lossy(&output.stdout), format!("{set}: {0}/{0} right\n", names.len()));
+    }
+}
+
+#[test]
+fn an_outage_is_one_cause_beside_an_unrelated_fault() {
+    let Some(script) = shared("shapes.py") else { return };
+    let dump = tempfile::NamedTempFile::new().unwrap();
+    for (shape, outage) in
+        [("registry-down", "image-pull-failed Deployment web-0"), ("nodes-down", "node-not-ready Node node-20")]
+    {
+        std::fs::write(&dump, Command::new("python").arg(&script).args([shape, "30"]).output().unwrap().stdout)
+            .unwrap();
+        let expected = [format!("error {outage}"), "error config-missing Deployment bystander".into()];
+        assert_eq!(diagnose_dump(dump.path()).headlines(), expected);
+    }
 }

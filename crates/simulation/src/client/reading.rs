@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use analysis::reading::Selector;
-use analysis::{Origin, Snapshot, Want, clues};
+use analysis::{Origin, Snapshot, Want};
 use objects::{Kind, Object, Resource};
 use products::registry;
 use serde::Deserialize;
@@ -129,9 +129,7 @@ pub(crate) fn fetch(store: &Store, snapshot: &mut Snapshot, wants: &BTreeSet<Wan
                 crd.and_then(|crd| reduced(crd)).into_iter().for_each(|crd| snapshot.insert(crd));
             }
             // Simulated containers log nothing that a diagnosis knows.
-            Want::Log { namespace, pod, container, .. } => {
-                snapshot.facts.clues.insert(clues::key(namespace, pod, container), BTreeSet::new());
-            }
+            Want::Log { source, .. } => _ = snapshot.facts.tried_logs.insert(source.key()),
             Want::Query(query) if snapshot.facts.served(query.kind.as_kind()).is_none() => {}
             Want::Query(query) => {
                 let kind = query.kind.as_kind();

@@ -27,7 +27,8 @@ impl Instance for OnBed {
 }
 
 impl ArgoCd {
-    /// Starts the operator. Once its CSV has succeeded it makes the default instance, and Argo CD runs while that exists.
+    /// Starts the operator. Once its CSV has succeeded it makes the default instance, and Argo CD runs while that
+    /// exists.
     pub fn operate(self: &Arc<Self>, bed: &Arc<Bed>) -> Result<Background> {
         let (rest, mut instance, mut operator) =
             (bed.informed_rest()?, OnBed(self.clone(), bed.clone()), Operator::default());

@@ -5,7 +5,7 @@ use scripts::{Account, Names, Rbac, Refusal, Request, judge};
 
 use crate::argocd::ownership::managing_app;
 use crate::argocd::sync::ahead_of;
-use crate::kubernetes::{Denial, JOB, Job, POD, RBAC, patch};
+use crate::kubernetes::{Denial, JOB, Job, POD, RBAC, clues, patch};
 
 pub(super) const RULE: Rule = Rule {
     id: "hook-forbidden",
@@ -23,7 +23,7 @@ fn check<'a>(cx: &Context<'a>, object: &'a Object) -> Option<Finding<'a>> {
     let pod = *Job(job).pods(cx).first()?;
     let name = job.text("spec.template.spec.serviceAccountName").unwrap_or("default");
     let user = format!("system:serviceaccount:{}:{name}", job.namespace());
-    let logged = pod.clues(cx).into_iter().find_map(|clue| Some((clue, Denial::parse(clue)?)));
+    let logged = clues(cx, pod).into_iter().find_map(|clue| Some((clue, Denial::parse(clue)?)));
     let refusal =
         logged.is_none().then(|| by_its_script(cx, job, Account { namespace: job.namespace(), name })).flatten();
     let denial = logged.map(|(_, denial)| denial).or(refusal.as_ref().map(|refusal| Denial {

@@ -1,4 +1,4 @@
-- fires: warning helm-release-pending Secret shop/sh.helm.release.v1.db.v9
+- fires: error helm-release-pending Secret shop/sh.helm.release.v1.db.v9
   says: "helm rollback db 8 -n shop"
   plan: ["HelmRollback Secret disruptive?"]
   given:
@@ -16,7 +16,7 @@
       spec: {releaseName: db, storageNamespace: shop}
       status: {conditions: [{type: Ready, status: Unknown}, {type: Reconciling, status: "True", lastTransitionTime: 20m ago, message: "Running 'upgrade' action with timeout of 2h0m0s"}]}
   unless: {HelmRelease flux/store: {spec: {releaseName: other}, status: null}}
-  then: warning helm-release-pending Secret shop/sh.helm.release.v1.db.v2
+  then: error helm-release-pending Secret shop/sh.helm.release.v1.db.v2
 
 - fires: warning helm-release-pending HelmRelease shop/db
   says: "it unlocks the release itself"
@@ -42,7 +42,7 @@
   given:
     Job shop/migrate: {created: 10m ago, annotations: {helm.sh/hook: pre-upgrade}, status: {active: 1}}
   unless: {Job shop/migrate: {labels: {app.kubernetes.io/instance: other}}}
-  then: warning helm-release-pending Secret shop/sh.helm.release.v1.db.v2
+  then: error helm-release-pending Secret shop/sh.helm.release.v1.db.v2
 
 - fires: info helm-release-pending Secret shop/sh.helm.release.v1.db.v2
   says: "while Job helm-install-db runs"
@@ -51,4 +51,4 @@
   given:
     Job kube-system/helm-install-db: {created: 20m ago, labels: {helmcharts.helm.cattle.io/chart: db}, status: {active: 1}}
   unless: {Job kube-system/helm-install-db: {status: {active: 0, conditions: [{type: Complete, status: "True"}]}}}
-  then: warning helm-release-pending Secret shop/sh.helm.release.v1.db.v2
+  then: error helm-release-pending Secret shop/sh.helm.release.v1.db.v2

@@ -1,5 +1,7 @@
 //! The rules of `diagnose`. Those in this folder itself speak when no other rule does.
 
+pub(super) mod calls;
+pub(super) mod containers;
 mod deadlock;
 pub(super) mod deletion;
 pub(super) mod nodes;

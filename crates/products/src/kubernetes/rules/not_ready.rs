@@ -1,3 +1,5 @@
+use std::cmp::Reverse;
+
 use analysis::rules::{Check, Rule, Subjects};
 use analysis::{Context, Finding};
 use api::Severity;
@@ -17,19 +19,63 @@ pub(super) const RULE: Rule = Rule {
     check: Check::DeadEnd(check),
 };
 
+/// Parts of the names of conditions for which True is the bad state.
+const BAD_WHEN_TRUE: &[&str] =
+    &["degraded", "fail", "error", "stalled", "pending", "unpacking", "unhealthy", "pressure", "unavailable"];
+/// Parts of the names of conditions that tell what a controller is doing, and are as good False as True.
+const ACTIVITIES: &[&str] =
+    &["progressing", "reconciling", "issuing", "updating", "paused", "suspended", "upgrad", "deleting"];
+const FAULT_WORDS: &[&str] = &[
+    "error",
+    "fail",
+    "cannot",
+    "could not",
+    "unable",
+    "denied",
+    "forbidden",
+    "not found",
+    "invalid",
+    "refused",
+    "timed out",
+    "missing",
+];
+
+fn is_bad(condition: &Condition<'_>) -> bool {
+    // Whether an object can be migrated or resized is no part of its health.
+    let is_ability =
+        condition.name().ends_with("able") && !mentions(condition.name(), &["available", "reachable", "schedulable"]);
+    match mentions(condition.name(), ACTIVITIES) {
+        _ if is_ability => false,
+        true => {
+            mentions(condition.message(), FAULT_WORDS) || mentions(condition.reason(), &["fail", "error", "exceeded"])
+        }
+        false => mentions(condition.name(), BAD_WHEN_TRUE) == condition.is_true(),
+    }
+}
+
+/// How well a condition explains a fault. One that names an error beats one that only sums the others up.
+fn tellingness(condition: &Condition<'_>) -> impl Ord + use<> {
+    let is_summary = matches!(condition.name(), "Ready" | "Available" | "Healthy" | "ContainersReady");
+    (
+        mentions(condition.message(), FAULT_WORDS),
+        !condition.message().is_empty(),
+        condition.status() != "Unknown",
+        !is_summary,
+    )
+}
+
 fn check<'a>(cx: &Context<'a>, object: &'a Object) -> Option<Finding<'a>> {
     let unready = cx.unready(object)?;
     let workload = if object.is_terminating() { object } else { cx.workload_of(object) };
-    // For some conditions True is the bad state.
-    let is_bad = |condition: &Condition<'_>| {
-        mentions(condition.name(), &["degraded", "fail", "error", "stalled", "pending", "unpacking", "unhealthy"])
-            == condition.is_true()
-    };
-    let conditions: Vec<_> = object.conditions().filter(is_bad).take(3).collect();
+    let mut conditions: Vec<_> = object.conditions().filter(is_bad).collect();
+    conditions.sort_by_key(|condition| Reverse(tellingness(condition)));
+    conditions.truncate(3);
     let events = cx.events(object);
-    let latest = events.first().map(|event| event.str("message"));
-    let why = latest
-        .or(conditions.iter().map(|condition| condition.message()).find(|message| !message.is_empty()))
+    let best = conditions.first().filter(|condition| !condition.message().is_empty());
+    let is_plain = |condition: &&Condition<'_>| mentions(condition.message(), FAULT_WORDS) && object.kind() != POD;
+    let why = (best.filter(is_plain).map(|condition| condition.message()))
+        .or(events.first().map(|event| event.str("message")))
+        .or(best.map(|condition| condition.message()))
         .or(object.text("status.message"));
     let subject = if workload.id() == object.id() {
         object.title()
@@ -48,6 +94,7 @@ fn check<'a>(cx: &Context<'a>, object: &'a Object) -> Option<Finding<'a>> {
         )
         .severity(if is_workload { Severity::Error } else { unready.impact })
         .unless_waiting()
+        .symptom()
         .may_settle()
         .when(unready.impact == Severity::Info, Finding::only_if_blocking)
         .evidence(object, "state", &unready.reason)

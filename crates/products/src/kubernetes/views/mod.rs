@@ -1,10 +1,14 @@
 //! Small, tolerant views that say what the fields of each kind mean.
 
+mod container;
+mod job;
 mod node;
 mod pod;
 mod secret;
 mod service;
 
+pub use container::*;
+pub use job::*;
 pub use node::*;
 pub use pod::*;
 pub use secret::*;

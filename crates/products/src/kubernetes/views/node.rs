@@ -1,7 +1,10 @@
 //! Nodes, and the disruption budgets that hold their drains.
 
+use std::time::Duration;
+
 use analysis::{Index, Inventory, Snapshot};
 use jiff::Timestamp;
+use objects::time::elapsed;
 use objects::{Condition, Object, Value, selector};
 
 use super::pod::Pod;
@@ -75,6 +78,32 @@ impl<'a> Node<'a> {
 
     pub fn is_cordoned(self) -> bool {
         self.flag("spec.unschedulable")
+    }
+
+    /// Whether the node takes no new pods, because it is cordoned or unwell.
+    pub(crate) fn is_out_of_service(self) -> bool {
+        self.is_cordoned() || self.down().is_some() || self.pressure().is_some()
+    }
+
+    pub(crate) fn out_of_service_since(self) -> Option<Timestamp> {
+        let starts = [self.cordoned_since(), self.down().or(self.pressure()).and_then(|condition| condition.since())];
+        let is_undated = self.is_cordoned() && self.cordoned_since().is_none();
+        starts.into_iter().flatten().min().filter(|_| !is_undated)
+    }
+
+    /// Whether the node is part of the control plane, and no worker besides.
+    pub(crate) fn is_only_control_plane(self) -> bool {
+        let has_role = |role: &str| {
+            self.label(&format!("node-role.kubernetes.io/{role}")).is_some()
+                || self.label("kubernetes.io/role") == Some(role)
+        };
+        (has_role("control-plane") || has_role("master")) && !has_role("worker")
+    }
+
+    /// Whether the node has been cordoned for so long that the cluster evidently does without it.
+    pub(crate) fn is_parked(self, now: Option<Timestamp>) -> bool {
+        const LONG: Duration = Duration::from_secs(7 * 24 * 3600);
+        self.is_cordoned() && self.cordoned_since().zip(now).is_some_and(|(since, now)| elapsed(since, now) > LONG)
     }
 
     pub fn cordoned_since(self) -> Option<Timestamp> {

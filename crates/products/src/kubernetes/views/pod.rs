@@ -1,21 +1,29 @@
-//! Pods, their containers, and Jobs.
+//! A pod.
 
-use analysis::{Extension, Inventory};
+use std::time::Duration;
+
+use analysis::Inventory;
 use jiff::Timestamp;
+use objects::text::between;
+use objects::time::elapsed;
 use objects::{Condition, Object, Value};
 
+use super::container::Container;
 use super::view;
-use crate::kubernetes::kinds::{CRON_JOB, JOB, POD, REPLICA_SET};
+use crate::kubernetes::kinds::{JOB, REPLICA_SET};
 
 view!(Pod);
-view!(Job);
 
-/// A container's status and spec.
+/// Parts of the names of ports that serve the platform, and not the program's callers.
+pub(crate) const SIDE_PORTS: [&str; 7] = ["health", "metric", "probe", "manag", "admin", "status", "actuator"];
+
+/// A port that a container declares.
 #[derive(Clone, Copy, Debug)]
-pub struct Container<'a> {
-    pub status: &'a Value,
-    pub spec: &'a Value,
-    pub is_init: bool,
+pub(crate) struct Port<'a> {
+    pub(crate) name: Option<&'a str>,
+    pub(crate) number: u16,
+    pub(crate) protocol: &'a str,
+    pub(crate) host_port: Option<u16>,
 }
 
 impl<'a> Pod<'a> {
@@ -25,6 +33,66 @@ impl<'a> Pod<'a> {
 
     pub fn is_finished(self) -> bool {
         matches!(self.phase(), "Succeeded" | "Failed")
+    }
+
+    /// Whether the pod is fine, as far as can be told without a clock. Nearly all pods of a cluster are, and little is
+    /// ever asked about those, so little is kept of them.
+    pub(crate) fn is_serving(self) -> bool {
+        let in_job = self.owner_references().iter().any(|owner| owner.str("kind") == JOB.name);
+        let is_steady = || self.is_ready() && !in_job && !self.containers().any(Container::may_be_restarting);
+        !self.is_terminating() && !self.has("status.reason") && (self.phase() == "Succeeded" || is_steady())
+    }
+
+    /// The object that has the facts about the pod's inputs. For a pod that is fine, that is its owner.
+    pub(crate) fn template_holder(self, inventory: &Inventory<'a>) -> &'a Object {
+        let owner = Some(self.0)
+            .filter(|_| self.is_serving() && !self.has("refloat.inputs"))
+            .and_then(|pod| inventory.parent(pod));
+        owner.unwrap_or(self.0)
+    }
+
+    pub(crate) fn ports(self) -> impl Iterator<Item = Port<'a>> {
+        let containers = self.0.list("spec.initContainers").iter().chain(self.0.list("spec.containers"));
+        containers.flat_map(|container| container.list("ports")).filter_map(|port| {
+            Some(Port {
+                name: port.text("name"),
+                number: port.str("containerPort").parse().ok()?,
+                protocol: port.text("protocol").unwrap_or("TCP"),
+                host_port: port.str("hostPort").parse().ok().filter(|&number| number != 0),
+            })
+        })
+    }
+
+    /// The container that has run and best accounts for the pod's state. One that has died comes before one that is
+    /// only not ready, since that may be waiting for it.
+    pub(crate) fn failing_container(self, now: Option<Timestamp>) -> Option<Container<'a>> {
+        let has_died =
+            |container: &Container<'a>| container.is_crashing() || container.is_down() || container.is_restarting(now);
+        let is_unready = |container: &Container<'a>| container.is_running() && !container.status.flag("ready");
+        self.containers().find(has_died).or_else(|| self.containers().find(is_unready))
+    }
+
+    /// The warnings about the pod that are still being repeated, newest first. A failure to attach is told only once.
+    pub(crate) fn current_events(self, inventory: &Inventory<'a>) -> Vec<&'a Object> {
+        const STALE: Duration = Duration::from_secs(900);
+        let is_stale = |event: &Object| {
+            event
+                .time("lastTimestamp")
+                .zip(inventory.facts.captured_at)
+                .is_some_and(|(seen, now)| elapsed(seen, now) > STALE)
+        };
+        let mut events = inventory.events(self.0);
+        events.retain(|event| !is_stale(event) || event.str("reason") == "FailedAttachVolume");
+        events
+    }
+
+    /// The warnings about one container, newest first. One that names no container may be about any.
+    pub(crate) fn events_of(self, inventory: &Inventory<'a>, container: Container<'a>) -> Vec<&'a Object> {
+        let mut events = inventory.events(self.0);
+        events.retain(|event| {
+            between(event.str("involvedObject.fieldPath"), "{", "}").is_none_or(|name| name == container.name())
+        });
+        events
     }
 
     /// Whether a drain leaves the pod alone, as it does with static pods and those of a DaemonSet.
@@ -41,6 +109,11 @@ impl<'a> Pod<'a> {
 
     pub fn unschedulable(self) -> Option<Condition<'a>> {
         self.0.when_not("PodScheduled")
+    }
+
+    /// Whether the pod has a node, on which none of its containers has run yet.
+    pub(crate) fn awaits_kubelet(self) -> bool {
+        self.phase() == "Pending" && self.has("spec.nodeName") && !self.containers().any(Container::has_run)
     }
 
     /// The containers that have a status, with init containers first.
@@ -79,112 +152,4 @@ impl<'a> Pod<'a> {
         let mut requested = amounts.filter(|(_, amount)| amount.as_str() != "0").map(|(name, _)| name.as_str());
         requested.find(|name| name.ends_with("/gpu") || name.starts_with("nvidia.com/mig-"))
     }
-
-    /// The known messages in the logs of the containers that have run.
-    pub fn clues(self, inventory: &Inventory<'a>) -> Vec<&'a str> {
-        let telling = self.containers().filter(|container| container.has_run() && !container.has_succeeded());
-        let logged = telling
-            .flat_map(|container| inventory.clues(self.0, container.name(), container.status.has("state.waiting")));
-        self.0.strings("refloat.clues").chain(logged).collect()
-    }
-}
-
-impl<'a> Container<'a> {
-    pub const PULL_FAILURES: [&'static str; 5] =
-        ["ImagePullBackOff", "ErrImagePull", "InvalidImageName", "ErrImageNeverPull", "SignatureValidationFailed"];
-
-    pub fn name(self) -> &'a str {
-        self.status.str("name")
-    }
-
-    pub fn image(self) -> &'a str {
-        self.spec.str("image")
-    }
-
-    pub fn waiting_reason(self) -> &'a str {
-        self.status.str("state.waiting.reason")
-    }
-
-    pub fn waiting_message(self) -> &'a str {
-        self.status.str("state.waiting.message")
-    }
-
-    pub fn is_running(self) -> bool {
-        self.status.has("state.running")
-    }
-
-    pub fn restarts(self) -> i64 {
-        self.status.count("restartCount")
-    }
-
-    /// How the container's last run ended.
-    pub fn last_exit(self) -> &'a Value {
-        self.status.at(if self.status.has("state.terminated") { "state.terminated" } else { "lastState.terminated" })
-    }
-
-    fn has_run(self) -> bool {
-        self.is_running() || !self.last_exit().is_null()
-    }
-
-    fn has_succeeded(self) -> bool {
-        self.status.int("state.terminated.exitCode") == Some(0)
-    }
-
-    /// Whether the container keeps exiting. Between two back-offs it shows as terminated or running.
-    pub fn is_crashing(self) -> bool {
-        let between_back_offs =
-            self.restarts() >= 2 && !self.status.flag("ready") && self.status.has("state.terminated");
-        self.waiting_reason() == "CrashLoopBackOff" || (between_back_offs && !(self.is_init && self.has_succeeded()))
-    }
-
-    /// The path of a field of the container's status, for evidence.
-    pub fn field(self, name: &str) -> String {
-        let list = if self.is_init { "initContainerStatuses" } else { "containerStatuses" };
-        format!("status.{list}[{}].{name}", self.name())
-    }
-}
-
-impl<'a> Job<'a> {
-    pub fn failure(self) -> Option<Condition<'a>> {
-        self.0.when("Failed")
-    }
-
-    pub fn is_running(self) -> bool {
-        self.count("status.active") > 0 && self.ending().is_none()
-    }
-
-    /// The condition that ended the Job.
-    pub fn ending(self) -> Option<Condition<'a>> {
-        self.0.when("Complete").or(self.failure())
-    }
-
-    /// The Job's pods, the newest first.
-    pub fn pods(self, inventory: &Inventory<'a>) -> Vec<Pod<'a>> {
-        let pods = inventory.dependents(self.0).iter().copied().filter(|pod| pod.kind() == POD);
-        let mut pods: Vec<Pod<'a>> = pods.map(Pod).collect();
-        pods.sort_by_key(|pod| std::cmp::Reverse(pod.created()));
-        pods
-    }
-
-    /// Whether a later Job of the same CronJob has ended, so that this one no longer matters.
-    pub fn is_superseded(self, inventory: &Inventory<'a>) -> bool {
-        let Some(cron) = self.main_owner_reference().filter(|owner| owner.str("kind") == CRON_JOB.name) else {
-            return false;
-        };
-        let later = |time: Option<Timestamp>| time > self.created();
-        let is_sibling =
-            |job: &Object| job.main_owner_reference().is_some_and(|owner| owner.str("name") == cron.str("name"));
-        inventory.parent(self.0).is_some_and(|cron| later(cron.time("status.lastSuccessfulTime")))
-            || inventory
-                .within(JOB, self.namespace())
-                .any(|job| later(job.created()) && is_sibling(job) && Job(job).ending().is_some())
-    }
-}
-
-/// Picks the objects that a tool runs as a hook, and so deletes and creates again.
-pub(crate) struct Hooks(pub(crate) fn(&Object) -> bool);
-impl Extension for Hooks {}
-
-pub fn is_hook(object: &Object) -> bool {
-    crate::registry().extensions().any(|Hooks(applies)| applies(object))
 }

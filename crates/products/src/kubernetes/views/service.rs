@@ -1,8 +1,10 @@
 //! What stands behind a Service, and the webhooks that depend on one.
 
-use analysis::{Index, Inventory, Lookup, Snapshot};
+use std::collections::HashSet;
+
+use analysis::{Index, IndexKey, Inventory, Lookup, Snapshot};
 use jiff::Timestamp;
-use objects::{Kind, Object, Value, selector};
+use objects::{Object, Value, selector};
 
 use crate::kubernetes::kinds::{
     ENDPOINT_SLICE, ENDPOINTS, MUTATING_WEBHOOKS, NAMESPACE, POD, SERVICE, VALIDATING_WEBHOOKS, lasting_workloads,
@@ -16,6 +18,21 @@ pub(crate) static SLICES_BY_SERVICE: Index = Index {
             .collect()
     },
 };
+
+/// The pods by their namespace, and by each of their labels that a Service there selects on.
+pub(crate) static PODS_BY_LABEL: Index = Index {
+    entries: |snapshot| {
+        let selected: HashSet<IndexKey<'_>> =
+            snapshot.all(SERVICE).flat_map(|service| label_keys(service, "spec.selector")).collect();
+        let pods = snapshot.all(POD).filter(|_| !selected.is_empty());
+        let labelled = pods.flat_map(|pod| label_keys(pod, "metadata.labels").map(move |key| (key, pod)));
+        labelled.filter(|(key, _)| selected.contains(key)).collect()
+    },
+};
+
+fn label_keys<'a>(object: &'a Object, path: &str) -> impl Iterator<Item = IndexKey<'a>> + use<'a> {
+    object.at(path).as_map().iter().map(|(key, value)| [object.namespace(), key.as_str(), value.as_str(), ""])
+}
 
 fn endpoint_slices<'i, 'a>(inventory: &'i Inventory<'a>, service: &'a Object) -> &'i [&'a Object] {
     inventory.indexed(&SLICES_BY_SERVICE, [service.namespace(), service.name(), "", ""])
@@ -81,26 +98,24 @@ impl<'a> Backend<'a> {
         times.filter_map(|time| time.parse().ok()).max()
     }
 
-    fn selected(
-        snapshot: &'a Snapshot,
+    /// The pods that a Service selects.
+    pub fn pods<'i>(
+        inventory: &'i Inventory<'a>,
         service: &'a Object,
-        kind: Kind<'_>,
-        labels: &'static str,
-    ) -> impl Iterator<Item = &'a Object> + use<'a> {
+    ) -> impl Iterator<Item = &'a Object> + use<'i, 'a> {
         let wanted = service.at("spec.selector");
-        snapshot
-            .within(kind, service.namespace())
-            .filter(move |object| wanted.size() > 1 && selector::has_all(wanted, object.at(labels)))
-    }
-
-    pub fn pods(snapshot: &'a Snapshot, service: &'a Object) -> impl Iterator<Item = &'a Object> {
-        Backend::selected(snapshot, service, POD, "metadata.labels")
+        let having = label_keys(service, "spec.selector").map(|key| inventory.indexed(&PODS_BY_LABEL, key));
+        let fewest = having.min_by_key(|pods| pods.len()).unwrap_or_default();
+        fewest.iter().copied().filter(move |pod| selector::has_all(wanted, pod.labels()))
     }
 
     /// The workloads whose pods the Service would select.
     pub fn workloads(snapshot: &'a Snapshot, service: &'a Object) -> impl Iterator<Item = &'a Object> {
-        lasting_workloads()
-            .flat_map(move |kind| Backend::selected(snapshot, service, kind, "spec.template.metadata.labels"))
+        let wanted = service.at("spec.selector");
+        let beside = lasting_workloads().flat_map(move |kind| snapshot.within(kind, service.namespace()));
+        beside.filter(move |workload| {
+            wanted.size() > 1 && selector::has_all(wanted, workload.at("spec.template.metadata.labels"))
+        })
     }
 }
 

@@ -50,7 +50,7 @@
     Pod gpu/nvidia-toolkit-a: {spec: {nodeName: n1}, status: {phase: Pending, initContainerStatuses: [{name: driver-validation, state: {running: {}}}]}}
   unless:
     ClusterPolicy gpu: {spec: {driver: {rdma: {enabled: false}}}}
-  then: error not-ready DaemonSet gpu/nvidia-driver
+  then: error init-container-waiting DaemonSet gpu/nvidia-driver
 
 - fires: warning gpu-nodes-missing ClusterPolicy gpu
   says: "installed nothing"
@@ -83,4 +83,4 @@
     Pod gpu/nvidia-driver-a: {owner: DaemonSet nvidia-driver, spec: {nodeName: n1}, status: {phase: Pending, initContainerStatuses: [{name: k8s-driver-manager, state: {running: {}}}]}}
   unless:
     ClusterPolicy gpu: {spec: {driver: {rdma: {enabled: false}}}}
-  then: error not-ready DaemonSet gpu/nvidia-driver
+  then: error init-container-waiting DaemonSet gpu/nvidia-driver

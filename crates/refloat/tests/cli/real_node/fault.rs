@@ -17,9 +17,9 @@ const CHARACTERS_READ: usize = 2000;
 /// Written out, it is an entry of a recording's `cases.json`.
 #[derive(Deserialize, Serialize)]
 #[serde(deny_unknown_fields)]
-pub(super) struct Fault {
+pub(crate) struct Fault {
     story: String,
-    #[serde(skip_serializing)]
+    #[serde(default, skip_serializing)]
     pub(super) given: Map<String, Value>,
     #[serde(default, skip_serializing)]
     pub(super) then: Vec<String>,
@@ -32,6 +32,9 @@ pub(super) struct Fault {
     never: Vec<String>,
     #[serde(default, skip_serializing)]
     pub(super) only_live: bool,
+    /// Further arguments of `diagnose` for a recording.
+    #[serde(default, skip_serializing)]
+    pub(crate) args: Vec<String>,
 }
 
 /// The faults to make, by their namespaces.
@@ -72,7 +75,7 @@ fn words(cause: &Value) -> String {
 }
 
 impl Fault {
-    pub(super) fn judge(&self, outcome: &Outcome) -> Result<()> {
+    pub(crate) fn judge(&self, outcome: &Outcome) -> Result<()> {
         ensure!(outcome.code < 2, "exit status {}: {}", outcome.code, outcome.stderr);
         let all = outcome.json()["causes"].take();
         if let Some(pattern) = self.never.iter().find(|pattern| occurs(pattern, &all.to_string())) {

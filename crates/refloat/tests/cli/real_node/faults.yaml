@@ -99,3 +99,97 @@ unknown-tag:
     - set image deployment/web app=registry.example/busybox:2
   cause: Deployment/web
   says: ["busybox:2"]
+
+bad-setting:
+  story: The program rejects a setting, says so before its last lines, and prints its password on the way.
+  given:
+    Deployment orders:
+      pod:
+        containers:
+          - script: echo "FATAL WORKERS must be a number (login $DB_PASSWORD)"; echo INFO bye; exit 1
+            env: [{name: DB_PASSWORD, value: swordfish}]
+  cause: Deployment/orders
+  says: [WORKERS must be a number]
+  never: [swordfish]
+
+termination-message:
+  story: The program logs nothing, and leaves its reason in its termination message.
+  given:
+    Deployment importer:
+      pod: {containers: [{script: "echo 'cannot open /data/in: Permission denied' > /dev/termination-log; exit 1"}]}
+  cause: Deployment/importer
+  says: [denied permission, /data/in]
+
+misspelt-host:
+  story: A ConfigMap names a Service that does not exist. The right one does.
+  given:
+    ConfigMap settings: {data: {CATALOG_URL: "http://catalgo"}}
+    Service catalog: {spec: {ports: [{port: 80, targetPort: 8080}]}}
+    Deployment catalog: &server
+      pod: {containers: [{script: "echo fine > /tmp/index.html; exec httpd -f -p 8080 -h /tmp", ports: [{containerPort: 8080}]}]}
+    Deployment shop:
+      pod: {containers: [{script: timeout 5 wget -q -O- $CATALOG_URL, envFrom: [{configMapRef: {name: settings}}]}]}
+  cause: Deployment/shop
+  says: [key CATALOG_URL of ConfigMap settings, catalog does, bad address]
+
+wrong-target-port:
+  story: Every pod is ready, and the Service sends traffic to a port that nothing listens on.
+  given:
+    Service catalog: {spec: {ports: [{port: 80, targetPort: 8081}]}}
+    Deployment catalog: *server
+    Deployment shop:
+      pod: {containers: [{script: "while true; do timeout 5 wget -q -O- http://catalog; sleep 2; done"}]}
+  cause: Service/catalog
+  says: [targetPort 8081, listen on 8080, Connection refused]
+
+parked-backend:
+  story: Two clients crash because their backend is scaled to zero. That is one fault.
+  given:
+    Service catalog: {spec: {ports: [{port: 80, targetPort: 8080}]}}
+    Deployment catalog: {spec: {replicas: 0}}
+    Deployment shop: &client
+      pod: {containers: [{script: "timeout 5 wget -q -O- http://catalog"}]}
+    Deployment search: *client
+  then: ["get pods -o jsonpath='{..restartCount}' | grep -E '^[2-9] [2-9]'"]
+  cause: Deployment/catalog
+  says: [scaled to zero]
+
+readiness-path:
+  story: The readiness probe asks for a path that is not served.
+  given:
+    Deployment web:
+      pod: {containers: [{script: exec httpd -f -p 8080 -h /tmp, readinessProbe: {httpGet: {path: /up, port: 8080}, periodSeconds: 3}}]}
+  cause: Deployment/web
+  says: [readiness probe, path /up, "404"]
+
+early-liveness:
+  story: The liveness probe kills the program before it listens.
+  given:
+    Deployment search:
+      pod: {containers: [{script: sleep 600, livenessProbe: {tcpSocket: {port: 8080}, periodSeconds: 2, failureThreshold: 2}}]}
+  cause: Deployment/search
+  says: [liveness probe, too early]
+
+no-such-command:
+  story: The command is not in the image.
+  given:
+    Deployment report:
+      pod: {containers: [{command: [/app/report]}]}
+  cause: Deployment/report
+  says: [/app/report is not found in the image]
+
+changed-variable:
+  story: The new revision dies in silence. It differs from the working one in one variable.
+  given:
+    Deployment files:
+      pod:
+        containers:
+          - script: '[ "$MODE" = local ] && touch /tmp/up && exec sleep 1d'
+            env: [{name: MODE, value: local}]
+            readinessProbe: {exec: {command: [test, -e, /tmp/up]}, periodSeconds: 2, timeoutSeconds: 10}
+  then:
+    - wait deployment/files --for=condition=Available
+    - set env deployment/files MODE=remote
+  cause: Deployment/files
+  says: [differs from the working one in variable MODE]
+  never: [remote]

@@ -42,7 +42,7 @@
     Node n1: {status: {conditions: [{type: Ready, status: "Unknown", message: Kubelet stopped posting}]}}
   unless:
     Node n1: {status: {conditions: [{type: Ready, status: "True"}]}}
-  then: warning not-ready Deployment shop/web
+  then: error not-ready Deployment shop/web
 
 - fires: warning node-pressure Node n1
   says: "DiskPressure"
@@ -262,3 +262,22 @@
   given:
     Node n1: {status: {conditions: [{type: Ready, status: "True"}, {type: KernelDeadlock, status: "False"}, {type: EtcdIsVoter, status: "True"}, {type: StorageReady, status: "True"}]}}
   unless: {Node n1: {spec: null}}
+
+- fires: error node-not-ready Node n1
+  says: "Node n1 and 1 more in zone a went down together"
+  never: [delete]
+  given:
+    Node n1: &silent
+      labels: {topology.kubernetes.io/zone: a}
+      status: {conditions: [{type: Ready, status: Unknown, reason: NodeStatusUnknown, lastTransitionTime: 20m ago}]}
+    Node n2: *silent
+  unless: {Node n1: null, Node n2: null}
+
+- fires: info node-cordoned Node n1
+  says: "is cordoned"
+  plan: [Uncordon Node disruptive]
+  given:
+    Node n1: {spec: {unschedulable: true, taints: [{key: node.kubernetes.io/unschedulable, effect: NoSchedule, timeAdded: 90d ago}]}}
+  unless:
+    Node n1: {spec: {taints: [{key: node.kubernetes.io/unschedulable, effect: NoSchedule, timeAdded: 1h ago}]}}
+  then: warning node-cordoned Node n1

@@ -1,8 +1,8 @@
 use analysis::rules::{Check, Rule, Subjects};
 use analysis::{Context, Finding};
-use api::Risk;
 use api::change::{Action, Step};
 use api::ownership::Route;
+use api::{Risk, Severity};
 use objects::Object;
 use objects::text::enumerate;
 
@@ -13,8 +13,9 @@ use crate::kubernetes::views::Node;
 pub(super) const RULE: Rule = Rule {
     id: "node-cordoned",
     title: "A node is cordoned, and nothing is draining it",
-    detects: "An unschedulable node that no controller is known to hold. It is a warning, and an \
-              error once a pool's update or an app waits for it.",
+    detects: "An unschedulable node that no controller is known to hold. It is a warning, and an error once a pod, a \
+              pool's update or an app waits for it. While nothing does, a cordon is `info` if it is over a week old, \
+              or if it is all that keeps pods off a node of the control plane.",
     why: "A cordoned node uses up its pool's `maxUnavailable`, so one forgotten cordon stalls every update \
           with nothing Degraded.",
     repair: "Uncordon it, unless someone is working on it. If its Machine cannot be read, or it has a mark that speaks \
@@ -30,14 +31,21 @@ fn check<'a>(cx: &Context<'a>, object: &'a Object) -> Option<Finding<'a>> {
         return None;
     }
     let budgets = node.refusing_budgets(cx, |_| true);
+    let guards_control_plane =
+        node.is_only_control_plane() && node.taint_keys().all(|key| key.starts_with("node.kubernetes.io/"));
+    let severity =
+        if node.is_parked(cx.facts.captured_at) || guards_control_plane { Severity::Info } else { Severity::Warning };
     let held = |summary: String| {
-        Finding::on(object, summary).warning().unless_waiting().may_settle().field(object, "spec.unschedulable").with(
-            budgets.first(),
-            |finding, (budget, pod)| {
+        Finding::on(object, summary)
+            .severity(severity)
+            .error_if_blocking()
+            .unless_waiting()
+            .may_settle()
+            .field(object, "spec.unschedulable")
+            .with(budgets.first(), |finding, (budget, pod)| {
                 let value = format!("0: a drain by hand would stop at pod {}", pod.name());
                 finding.evidence(budget.0, "status.disruptionsAllowed", value)
-            },
-        )
+            })
     };
     let conditions: Vec<_> = node.warning_conditions().collect();
     if !conditions.is_empty() {

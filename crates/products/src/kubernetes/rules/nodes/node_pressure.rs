@@ -24,6 +24,7 @@ fn check<'a>(cx: &Context<'a>, object: &'a Object) -> Option<Finding<'a>> {
     Some(
         Finding::on(object, format!("node {} has {}", node.name(), pressure.name()))
             .warning()
+            .error_if_blocking()
             .unless_waiting()
             .may_settle()
             .condition(object, pressure)

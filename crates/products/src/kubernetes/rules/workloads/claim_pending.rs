@@ -1,16 +1,20 @@
 use analysis::rules::{Check, Rule, Subjects};
-use analysis::{Context, Finding};
+use analysis::{Context, Finding, Lookup};
 use objects::Object;
-use objects::text::did_you_mean;
+use objects::text::{did_you_mean, nearest};
 
-use crate::kubernetes::kinds::{CLAIM, STORAGE_CLASS};
+use crate::kubernetes::kinds::{CLAIM, STORAGE_CLASS, VOLUME};
+use crate::kubernetes::messages::gist;
+use crate::kubernetes::volumes;
 
 pub(super) const RULE: Rule = Rule {
     id: "claim-pending",
     title: "A claim is not bound",
-    detects: "A claim that is Pending or Lost. One that merely waits for its first consumer is normal.",
+    detects: "A claim that is Pending or Lost. One that merely waits for its first consumer is normal. If it needs a \
+              volume that exists already, the report names the closest one, and says whether its size, access mode, \
+              labels, class or binding is in the way.",
     why: "Pods that mount it cannot be scheduled, and Argo CD waits for it in its wave.",
-    repair: "Name a StorageClass that exists, set a default one, or repair its provisioner.",
+    repair: "Make the claim match a volume, name a StorageClass that exists, or repair its provisioner.",
     subjects: Subjects::Unready(&[CLAIM]),
     check: Check::One(check),
 };
@@ -22,9 +26,35 @@ fn check<'a>(cx: &Context<'a>, claim: &'a Object) -> Option<Finding<'a>> {
     let is_default = |class: &Object| class.annotation("storageclass.kubernetes.io/is-default-class") == Some("true");
     let event = cx.events(claim).into_iter().next();
     let classes = || cx.all(STORAGE_CLASS).map(|class| class.name());
-    let (why, cure) = match claim.text("spec.storageClassName") {
+    let name = claim.text("spec.storageClassName");
+    let is_class_absent = name.is_some_and(|name| match cx.lookup(STORAGE_CLASS, "", name) {
+        Lookup::Found(_) => false,
+        Lookup::Absent => true,
+        Lookup::Unknown => event.is_some_and(|event| event.str("message").ends_with(&format!("\"{name}\" not found"))),
+    });
+    let is_static = claim.phase() == "Pending" && volumes::needs_existing_volume(cx, claim);
+    // A class that only ties claims to existing volumes needs no object of its own.
+    let closest = is_static.then(|| volumes::closest(cx, claim)).flatten().filter(|closest| {
+        !closest.fits() && (!is_class_absent || closest.volume.text("spec.storageClassName") == name)
+    });
+    let class = name.and_then(|name| cx.get(STORAGE_CLASS, "", name));
+    let (why, cure) = match name {
         _ if claim.phase() == "Lost" => ("its volume is gone".to_owned(), "restore the volume, or replace the claim"),
-        Some(name) if cx.lookup(STORAGE_CLASS, "", name).is_absent() => (
+        _ if let Some(closest) = &closest => {
+            (closest.describe(), "make it match that volume, or add a volume that matches it")
+        }
+        _ if let Some(volume) =
+            claim.text("spec.volumeName").filter(|name| cx.lookup(VOLUME, "", name).is_absent()) =>
+        {
+            (
+                format!(
+                    "its volumeName {volume} does not exist{}",
+                    did_you_mean(volume, cx.all(VOLUME).map(Object::name))
+                ),
+                "correct volumeName, or add the volume",
+            )
+        }
+        Some(name) if is_class_absent => (
             format!("StorageClass {name} does not exist{}", did_you_mean(name, classes())),
             "correct storageClassName, or add the class",
         ),
@@ -37,14 +67,28 @@ fn check<'a>(cx: &Context<'a>, claim: &'a Object) -> Option<Finding<'a>> {
                 "set storageClassName, or mark a class as the default",
             )
         }
+        _ if let Some(event) = event => {
+            (gist(event.str("message")).to_owned(), "repair the class's provisioner, or supply a matching volume")
+        }
+        _ if let Some(class) = class.filter(|_| !is_static) => (
+            format!(
+                "the provisioner {} of StorageClass {} has made no volume, and may not be running",
+                // A driver that has taken over from a built-in provisioner is named only on the claim.
+                claim.annotation("volume.kubernetes.io/storage-provisioner").unwrap_or(class.str("provisioner")),
+                class.name()
+            ),
+            "install or repair that provisioner, or name another class",
+        ),
         _ => (
-            event.map_or("no volume has been provisioned", |event| event.str("message")).to_owned(),
-            "repair the class's provisioner, or supply a matching volume",
+            "no volume is available for it, and none is provisioned".to_owned(),
+            "supply a matching volume, or name a class that provisions one",
         ),
     };
+    let is_mistake = closest.is_some() || (is_class_absent && name.and_then(|name| nearest(name, classes())).is_some());
     Some(
         Finding::on(claim, format!("claim {} is {}: {why}", claim.name(), claim.phase()))
             .may_settle()
+            .when(is_mistake, |finding| finding.stuck_unless_deploying(cx))
             .field(claim, "status.phase")
             .field(claim, "spec.storageClassName")
             .with(event, |finding, event| finding.event(claim, event))

@@ -1,40 +1,42 @@
-//! Pods and what makes them. Findings name the workload, which outlives its pods and is what gets edited.
+//! Pods that are not made or not placed, and the rollouts and Jobs above them. Findings name the workload, which
+//! outlives its pods and is what gets edited.
 
 mod claim_pending;
-mod config_missing;
-mod crash_loop;
-mod image_pull_failed;
+mod daemon_set_selects_nothing;
 mod job_failed;
-mod out_of_memory;
+mod pod_evicted;
 mod pods_refused;
-mod probe_failing;
 mod quota_exceeded;
 mod rollout_advancing;
+mod rollout_awaits_old_pod;
+mod rollout_paused;
+mod scheduler_absent;
+mod scheduling_gated;
 mod service_account_missing;
-mod service_without_endpoints;
+mod sidecar_holds_job;
 mod unschedulable;
 
 use analysis::rules::Rules;
 
+/// These speak before the rules about containers, since the fault of a container is then no longer what to repair.
+pub(crate) const FIRST: Rules =
+    Rules { layer: "Workloads", rank: 47, rules: &[&rollout_awaits_old_pod::RULE, &pod_evicted::RULE] };
+
 pub(crate) const RULES: Rules = Rules {
     layer: "Workloads",
-    rank: 50,
+    rank: 51,
     rules: &[
-        &image_pull_failed::RULE,
-        &config_missing::RULE,
-        &out_of_memory::RULE,
-        &crash_loop::RULE,
+        &scheduling_gated::RULE,
         &unschedulable::RULE,
         &rollout_advancing::RULE,
-        &probe_failing::RULE,
+        &scheduler_absent::RULE,
+        &sidecar_holds_job::RULE,
         &service_account_missing::RULE,
         &quota_exceeded::RULE,
         &pods_refused::RULE,
         &job_failed::RULE,
         &claim_pending::RULE,
-        &service_without_endpoints::RULE,
+        &rollout_paused::RULE,
+        &daemon_set_selects_nothing::RULE,
     ],
 };
-
-/// After this many restarts a container is no longer "still starting", however young its pod.
-const PERSISTENT_RESTARTS: i64 = 3;

@@ -31,13 +31,24 @@ fn check<'a>(cx: &Context<'a>, object: &'a Object) -> Option<Finding<'a>> {
     let name = word_after(failure.text, "exceeded quota:")?;
     let quota = cx.lookup(QUOTA, object.namespace(), name).found();
     let amounts = after(failure.text, &format!("exceeded quota: {name}, ")).unwrap_or_default();
+    let is_older = |set: &&Object| set.id() != object.id() && set.count("status.readyReplicas") > 0;
+    let sets = cx.dependents(workload);
+    let is_rolling =
+        workload.kind() == DEPLOYMENT && sets.len() > 1 && sets.iter().filter(|set| !cx.is_unready(set)).any(is_older);
+    let (state, way_out) = match is_rolling {
+        true => (
+            ", whose rollout keeps the old pods until a new one is ready",
+            ", or give it maxSurge: 0 and maxUnavailable: 1",
+        ),
+        false => ("", ""),
+    };
     Some(
         Finding::on(
             quota.unwrap_or(workload),
-            format!("ResourceQuota {name} has no room for the pods of {}: {amounts}", workload.title()),
+            format!("ResourceQuota {name} has no room for the pods of {}{state}: {amounts}", workload.title()),
         )
         .one_per(format!("{}/{name}", object.namespace()))
         .evidence(object, failure.field, failure.text)
-        .change(format!("raise ResourceQuota {name}, or lower what {} asks for", workload.title())),
+        .change(format!("raise ResourceQuota {name}, or lower what {} asks for{way_out}", workload.title())),
     )
 }

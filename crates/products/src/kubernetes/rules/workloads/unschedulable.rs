@@ -1,17 +1,21 @@
 use analysis::rules::{Check, Rule, Subjects};
 use analysis::{Context, Finding};
-use objects::text::between;
-use objects::{Object, selector};
+use objects::Object;
+use objects::text::{between, did_you_mean, mentions};
 
-use crate::kubernetes::kinds::{NODE, POD};
-use crate::kubernetes::scheduling::{lasting_taints, pod_selects};
-use crate::kubernetes::views::{Node, Pod};
+use crate::kubernetes::kinds::{CLAIM, POD};
+use crate::kubernetes::revisions::with_change;
+use crate::kubernetes::scheduling::{awaited_nodes, explain, verdict};
+use crate::kubernetes::views::Pod;
+use crate::kubernetes::{quotas, volumes};
 
 pub(super) const RULE: Rule = Rule {
     id: "unschedulable",
     title: "No node can take a pod",
-    detects: "A pod that the scheduler cannot place. If a node that would suit it is cordoned or down, a claim is \
-              unbound, or the GPU operator is not ready, that is the cause instead.",
+    detects: "A pod that the scheduler cannot place. The report names the selector, affinity, taint, request, host \
+              port, spread constraint or volume that rules out the last nodes, beside what would fit. It also tells \
+              when the pod's own predecessors are in its way. If a node that would suit it is cordoned or down, a \
+              claim is unbound, or the GPU operator is not ready, that is the cause instead.",
     why: "The pod stays Pending. GPU nodes are usually tainted, so a pod needs both the resource and a \
           toleration.",
     repair: "Change the pod's requests, selector or tolerations, or add capacity.",
@@ -21,59 +25,86 @@ pub(super) const RULE: Rule = Rule {
 
 fn check<'a>(cx: &Context<'a>, object: &'a Object) -> Option<Finding<'a>> {
     let pod = Pod(object);
-    let verdict = pod.unschedulable().filter(|_| cx.is_failing(object))?;
+    let verdict = Some(pod).filter(|_| cx.is_failing(object)).and_then(|pod| verdict(cx, pod))?;
+    if !awaited_nodes(cx, pod).is_empty() {
+        return None;
+    }
     let workload = cx.workload_of(object);
-    let (why, cure) = explain(cx, pod, verdict.message());
-    Some(
-        Finding::on(workload, format!("{} cannot be scheduled: {why}", workload.title()))
-            .unless_waiting()
-            .may_settle()
-            .condition(object, verdict)
-            .change(cure),
-    )
+    let cannot =
+        |why: &str| Finding::on(workload, format!("{} cannot be scheduled: {why}", workload.title())).may_settle();
+    let finding = by_claims(cx, pod, verdict.text, cannot).unwrap_or_else(|| {
+        let explanation = explain(cx, pod, verdict.text);
+        cannot(&explanation.why)
+            .when(explanation.is_lasting, Finding::stuck)
+            .evidence(object, "ruled out before", explanation.ruled_out.join("; "))
+            .change(&explanation.cure)
+    });
+    let counts = verdict.text.split(" preemption:").next().unwrap_or_default();
+    Some(with_change(cx, object, finding.unless_waiting().evidence(object, verdict.field, counts)))
 }
 
-/// Why the pod cannot be placed, and the cure. The scheduler only counts nodes by reason, so the nodes are checked
-/// again here.
-fn explain<'a>(cx: &Context<'a>, pod: Pod<'a>, message: &str) -> (String, String) {
-    if let Some(claim) = between(message, "persistentvolumeclaim \"", "\" not found") {
-        return (
-            format!("claim {claim} does not exist"),
-            format!("add PersistentVolumeClaim {claim}, or correct its name"),
+/// The finding if one of the pod's claims is in the way. `cannot` makes one for a reason.
+fn by_claims<'a>(
+    cx: &Context<'a>,
+    pod: Pod<'a>,
+    message: &str,
+    cannot: impl Fn(&str) -> Finding<'a>,
+) -> Option<Finding<'a>> {
+    let namespace = pod.0.namespace();
+    if let Some(name) = between(message, "persistentvolumeclaim \"", "\" not found") {
+        let missing = format!("claim {name} does not exist");
+        let resources = ["persistentvolumeclaims", "count/persistentvolumeclaims", "requests.storage"];
+        let hint = did_you_mean(name, cx.within(CLAIM, namespace).map(Object::name));
+        let quota =
+            quotas::exhausted(cx, namespace, &resources).or_else(|| quotas::limiting(cx, namespace, &resources[2..]));
+        return Some(match quota.filter(|_| hint.is_empty()) {
+            Some((quota, usage)) => {
+                cannot(&format!("{missing}, and ResourceQuota {} may have refused it ({usage})", quota.name()))
+                    .field(quota, "status.hard")
+                    .change_of(quota, format!("make room for claim {name}, and then apply that again"))
+            }
+            None => cannot(&format!("{missing}{hint}"))
+                .change(format!("add PersistentVolumeClaim {name}, or correct its name")),
+        });
+    }
+    let mut claims = pod.claim_names().filter_map(|name| cx.get(CLAIM, namespace, &name));
+    if message.contains("ReadWriteOncePod") {
+        let claim = claims.find(|claim| claim.strings("spec.accessModes").any(|mode| mode == "ReadWriteOncePod"))?;
+        let uses_it = |other: &&Object| {
+            other.has("spec.nodeName")
+                && !Pod(other).is_finished()
+                && Pod(other).claim_names().any(|name| name == claim.name())
+        };
+        let holder = cx.within(POD, namespace).find(uses_it)?;
+        let is_own = cx.workload_of(holder).id() == cx.workload_of(pod.0).id();
+        let whose = if is_own { "its own pod" } else { "pod" };
+        return Some(
+            cannot(&format!("claim {} is ReadWriteOncePod, and {whose} {} holds it", claim.name(), holder.name()))
+                .when(!holder.is_terminating(), Finding::stuck)
+                .change(if is_own {
+                    "run one replica with the strategy Recreate"
+                } else {
+                    "give it a claim of its own"
+                }),
         );
     }
-    let selected: Vec<_> = cx.all(NODE).filter(|node| pod_selects(pod.0, node)).collect();
-    let able: Vec<_> = selected
-        .iter()
-        .copied()
-        .filter(|node| pod.gpu_request().is_none_or(|resource| Node(node).offers(resource)))
-        .collect();
-    // The control plane's own taints are passed over, since nobody means to run an ordinary pod there.
-    let taints: Vec<_> = able.iter().map(|node| lasting_taints(pod.0, node).next()).collect();
-    let taint = taints.iter().flatten().find(|taint| !taint.str("key").starts_with("node-role.kubernetes.io/"));
-    match (pod.gpu_request(), taint) {
-        _ if !cx.has_any(NODE) => {}
-        _ if selected.is_empty() => {
-            let wanted = Some(selector::describe(pod.at("spec.nodeSelector"))).filter(|labels| !labels.is_empty());
-            return (
-                format!("no node matches {}", wanted.as_deref().unwrap_or("its node affinity")),
-                "correct its node selector or affinity, or label a node".into(),
-            );
-        }
-        (Some(resource), _) if able.is_empty() => {
-            return (
-                format!("no node that it selects offers {resource}"),
-                format!("drop its request for {resource}, or add a GPU node with a working driver"),
-            );
-        }
-        (_, Some(taint)) if taints.iter().all(Option::is_some) => {
-            return (
-                format!("it does not tolerate taint {}", taint.str("key")),
-                format!("add a toleration for {}", taint.str("key")),
-            );
-        }
-        _ => {}
+    // A claim that waits for its first consumer is bound by the scheduler, and says nothing itself.
+    let claim = claims.find(|claim| claim.phase() == "Pending" && volumes::needs_existing_volume(cx, claim))?;
+    if !mentions(message, &["available persistent volumes"]) {
+        return None;
     }
-    let counts = message.split(" preemption:").next().unwrap_or(message).trim_end_matches('.');
-    (counts.into(), "lower its requests or loosen its placement, or add capacity".into())
+    let why = match volumes::closest(cx, claim) {
+        Some(closest) if closest.fits() => format!(
+            "volume {} would fit, but its node affinity allows no node that the pod could use",
+            closest.volume.name()
+        ),
+        Some(closest) => closest.describe(),
+        None => "no volume is available, and its class provisions none".into(),
+    };
+    Some(
+        Finding::on(claim, format!("claim {} cannot be bound: {why}", claim.name()))
+            .may_settle()
+            .field(claim, "spec.storageClassName")
+            .change("make it match a volume, or add a volume that matches it"),
+    )
 }

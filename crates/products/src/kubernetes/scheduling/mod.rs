@@ -1,0 +1,22 @@
+//! Why no node takes a pod. The scheduler only counts nodes by reason, so its filters are run again here.
+
+mod awaited;
+mod explanation;
+mod filters;
+mod neighbours;
+mod verdict;
+
+use objects::Object;
+
+pub(crate) use awaited::awaited_nodes;
+pub(crate) use explanation::{explain, labels_on};
+pub(crate) use neighbours::REPELLING_PODS;
+pub(crate) use verdict::{DEFAULT_SCHEDULER, awaited_scheduler, dead_schedulers, verdict};
+
+/// `node a` for one node, and `3 nodes` for several.
+fn nodes_named(nodes: &[&Object]) -> String {
+    match nodes {
+        [only] => format!("node {}", only.name()),
+        _ => format!("{} nodes", nodes.len()),
+    }
+}
