@@ -109,9 +109,11 @@ impl<'a> Probe<'a> {
             let failed_at_end =
                 probe.last_failed.zip(ended).is_none_or(|(failed, ended)| elapsed(failed, ended) <= EVENT_LAG);
             let is_in_time = probe.purpose != Purpose::Startup || probe.ended_on_its_way_up();
+            // The kubelet stops counting an Event that keeps recurring, and then only the length of the run tells.
+            let fits_the_probe = was_signalled && lasted && probe.ended_on_its_way_up();
             probe.failures >= probe.setting("failureThreshold", 3)
                 && (was_signalled || lasted)
-                && failed_at_end
+                && (failed_at_end || fits_the_probe)
                 && is_in_time
         };
         let probes = [Purpose::Liveness, Purpose::Startup].map(|purpose| Probe::of(cx, pod, container, purpose));

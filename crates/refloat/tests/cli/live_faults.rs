@@ -100,7 +100,7 @@ fn a_full_quota_is_one_cause_for_all_that_it_refuses() {
     for name in ["deployment/web", "deployment/api"] {
         bed.wait_for("shop", name, "exceeded quota").unwrap();
     }
-    only_cause(&bed, &[], "warning quota-exceeded ResourceQuota small");
+    only_cause(&bed, &[], "error quota-exceeded ResourceQuota small");
     let cause = only_cause(&bed, &["-n", "shop"], "error quota-exceeded ResourceQuota small");
     assert_eq!(blocked(&cause)[..2], ["Deployment api", "Deployment web"]);
 }

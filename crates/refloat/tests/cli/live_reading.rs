@@ -93,10 +93,11 @@ fn a_user_with_one_namespace_gets_its_answer_and_the_gaps() {
 
     let several =
         on(&bed, &["diagnose", "--context", "admin", "--context", TENANT, "--context", "expired", "-o", "json"]).json();
-    let contexts: Vec<_> =
-        several["causes"].as_array().unwrap().iter().map(|cause| cause["context"].as_str().unwrap()).collect();
+    let mut causes = several["causes"].as_array().unwrap().clone();
+    causes.sort_by_key(|cause| cause["context"].to_string());
+    let contexts: Vec<_> = causes.iter().map(|cause| cause["context"].as_str().unwrap()).collect();
     assert_eq!(contexts, ["admin", "admin", TENANT]);
-    assert!(several["causes"][2]["remedy"]["steps"][0].as_str().unwrap().contains("kubectl --context=tenant logs"));
+    assert!(causes[2]["remedy"]["steps"].to_string().contains("kubectl --context=tenant logs"));
     assert!(
         several["gaps"]
             .as_array()

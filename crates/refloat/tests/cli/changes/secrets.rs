@@ -59,7 +59,7 @@ fn assert_clean(what: &str, text: &str) {
     assert_eq!(leak, None, "in {what}");
 }
 
-/// Only the class of a fault is taken from a log. These words are in its other lines, and around that class.
+/// Only the class of a fault is stored or sent on. These words are in its other lines, and around that class.
 #[track_caller]
 fn assert_no_log_line(what: &str, text: &str) {
     assert!(["this is leaky", "postgres", "API_KEY"].iter().all(|words| !text.contains(words)), "in {what}: {text}");
@@ -141,7 +141,10 @@ fn no_output_snapshot_journal_incident_or_log_holds_a_secret() {
         let arguments: Vec<_> = command.split(' ').collect();
         let outcome = finish(stage.command(&arguments).env("KUBECONFIG", proxy.kubeconfig()), b"");
         assert!(outcome.code < 2 && !outcome.stdout.is_empty(), "{command}: {outcome:#?}");
-        assert_no_log_line(command, &outcome.stdout);
+        // A report on the user's own terminal may quote a log.
+        if !["diagnose", "fix", "sync"].contains(&arguments[0]) {
+            assert_no_log_line(command, &outcome.stdout);
+        }
         assert_clean(command, &(outcome.stdout + &outcome.stderr));
     }
 

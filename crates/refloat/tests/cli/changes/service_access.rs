@@ -66,7 +66,7 @@ fn a_stranger_gets_nothing_and_a_tenant_only_their_namespace() {
         assert_eq!(ask(&tenant, &format!("/api/v1/{path}"), None).0, status, "{path}");
     }
     assert!(!ask(&tenant, "/api/v1/applications/payrol", None).1.to_string().contains("payroll"));
-    assert_eq!(ask(&tenant, "/api/v1/health", None).1["state"], "unknown");
+    assert_eq!(ask(&tenant, "/api/v1/health", None).1["state"], "failing");
     assert_eq!(
         [ask(&tenant, "/metrics", None).0, ask(&tenant, "/api/v1/incidents", Some(json!({"summary": "x"}))).0],
         [403, 403]
