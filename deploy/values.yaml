@@ -29,8 +29,12 @@ incidents: {open_after: 10s, resolve_after: 2m, keep_for: 168h, keep_at_most: 50
 # Null asks the cluster. `helm template` has none to ask.
 openshift: null
 
+# Your own packs by name, each as its text or as values. The service may read the API groups that they name.
+packs: {}
+
 rbac:
-  # Further API groups to read, for custom resources that apps wait on. OpenShift's cluster-reader covers most.
+  # Further API groups to read. The service can already read those of the built-in packs, and what operators add to the
+  # role `view` or to OpenShift's `cluster-reader`. Its report names the kinds that it may not read.
   extraGroups: []
   # refloat asks only for their names, but Kubernetes has no right that stops there. Without it, Helm releases and
   # missing Secrets are gaps.

@@ -24,6 +24,7 @@ labels: { {{- include "refloat.labels" . -}} }
 {{- fail "remediation.mco_integration.create_configs: refloat never writes a MachineConfig, since each one drains and reboots a whole pool; commit it to Git instead" }}
 {{- end }}
 {{- $settings := pick .Values "remediation" "incidents" "grace" "timeout" "requestTimeout" "namespaces" "protected" }}
+{{- if .Values.packs }}{{ $_ := set $settings "packs" (list "../packs") }}{{ end }}
 {{- set $settings "stateNamespace" .Release.Namespace | toYaml }}
 {{- end }}
 

@@ -6,6 +6,18 @@ metadata:
 data:
   refloat.yaml: |
     {{- include "refloat.settings" . | nindent 4 }}
+{{- with .Values.packs }}
+---
+apiVersion: v1
+kind: ConfigMap
+metadata:
+  name: refloat-packs
+  namespace: {{ $.Release.Namespace | quote }}
+data:
+  {{- range $name, $pack := . }}
+  {{ printf "%s.yaml" $name | quote }}: {{ kindIs "string" $pack | ternary $pack (toYaml $pack) | toJson }}
+  {{- end }}
+{{- end }}
 ---
 apiVersion: apps/v1
 kind: Deployment
@@ -20,6 +32,7 @@ spec:
       labels: { {{- include "refloat.labels" . -}} }
       annotations:
         refloat.dev/settings: {{ include "refloat.settings" . | sha256sum | quote }}
+        refloat.dev/packs: {{ toJson .Values.packs | sha256sum | quote }}
         {{- range $name, $value := .Values.podAnnotations }}
         {{ quote $name }}: {{ quote $value }}
         {{- end }}
@@ -90,7 +103,13 @@ spec:
             capabilities: {drop: [ALL]}
           volumeMounts:
             - {name: settings, mountPath: /etc/refloat/settings, readOnly: true}
+            {{- if .Values.packs }}
+            - {name: packs, mountPath: /etc/refloat/packs, readOnly: true}
+            {{- end }}
             - {name: tls, mountPath: /etc/refloat/tls, readOnly: true}
       volumes:
         - {name: settings, configMap: {name: refloat}}
+        {{- if .Values.packs }}
+        - {name: packs, configMap: {name: refloat-packs}}
+        {{- end }}
         - {name: tls, secret: {secretName: {{ include "refloat.tlsSecret" . | quote }}}}

@@ -61,7 +61,8 @@ pub(crate) fn of<'g, 'a>(
     let severity = if within_grace || finding.outlook == Outlook::Advancing { Severity::Info } else { lasting };
 
     let cluster = Some(fault.cluster.name).filter(|name| !name.is_empty());
-    let id = stable_hash([fault.rule.id, &fault.key].into_iter().chain(cluster));
+    let rule = finding.id.unwrap_or(fault.rule.id);
+    let id = stable_hash([rule, &fault.key].into_iter().chain(cluster));
     let owner = ownership::of(cx, object).owner;
     let local = suffering.iter().filter(|other| other.cluster.name == fault.cluster.name);
     let mut remedy = remedy::of(cx, finding, &fault.findings, local.map(|other| other.object).collect());
@@ -79,7 +80,7 @@ pub(crate) fn of<'g, 'a>(
     tracing::debug!(id, rule = fault.rule.id, %object, %severity, blocks = blocks.len(), within_grace, "found a cause");
     Some(Cause {
         id,
-        rule: fault.rule.id,
+        rule,
         severity,
         summary: summary(finding, fault),
         object: blamed.id(),

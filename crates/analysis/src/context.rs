@@ -1,6 +1,5 @@
 //! What rules and waits may ask about the cluster, and the commands that they suggest.
 
-use std::cell::OnceCell;
 use std::collections::{BTreeSet, HashMap, HashSet};
 use std::ops::Deref;
 use std::time::Duration;
@@ -12,7 +11,7 @@ use objects::text::shell_quote;
 use objects::time::elapsed;
 use objects::{Object, ObjectRef};
 
-use crate::health::CloserLook;
+use crate::health::{CloserLook, State};
 use crate::{Extension, Health, Inventory, Origin, Snapshot, Want, health};
 
 /// How long slow work, such as a drain or a reboot, may go without a sign of life.
@@ -34,11 +33,12 @@ pub struct Context<'a> {
     inventory: Inventory<'a>,
     unready: HashMap<&'a ObjectRef, Health>,
     pending: HashMap<&'a ObjectRef, Health>,
+    /// The objects that have no status to judge.
+    unknown: HashSet<&'a ObjectRef>,
     asked_about: HashSet<&'a ObjectRef>,
     client: &'static Client,
     /// How long something that may still be on its way counts as `info`.
     pub grace: Duration,
-    latest_time: OnceCell<Option<Timestamp>>,
 }
 
 impl<'a> Deref for Context<'a> {
@@ -52,11 +52,25 @@ impl<'a> Deref for Context<'a> {
 impl<'a> Context<'a> {
     pub fn new(snapshot: &'a Snapshot, grace: Duration) -> Self {
         let inventory = Inventory::new(snapshot);
-        let judged = snapshot.objects().filter_map(|object| Some((object.id(), health::unready(&inventory, object)?)));
-        let (pending, unready) = judged.partition(|(_, health)| health.is_pending);
+        let (mut unready, mut pending, mut unknown) = (HashMap::new(), HashMap::new(), HashSet::new());
+        for object in snapshot.objects() {
+            match health::of(&inventory, object) {
+                health if health.is_pending => _ = pending.insert(object.id(), health),
+                health if health.is_unready => _ = unready.insert(object.id(), health),
+                health if health.state == State::Unknown => _ = unknown.insert(object.id()),
+                _ => {}
+            }
+        }
         let client = snapshot.registry.extensions::<Client>().find(|client| (client.applies)(snapshot));
-        let (asked_about, latest_time) = Default::default();
-        Context { inventory, unready, pending, asked_about, grace, latest_time, client: client.unwrap_or(&KUBECTL) }
+        Context {
+            inventory,
+            unready,
+            pending,
+            unknown,
+            asked_about: HashSet::new(),
+            grace,
+            client: client.unwrap_or(&KUBECTL),
+        }
     }
 
     /// Takes a closer look at the objects that the user has asked about, since someone who asks has a complaint.
@@ -99,6 +113,11 @@ impl<'a> Context<'a> {
         self.unready.get(object.id())
     }
 
+    /// Whether the object has no status to judge.
+    pub fn is_unknown(&self, object: &Object) -> bool {
+        self.unknown.contains(object.id())
+    }
+
     pub fn is_unready(&self, object: &Object) -> bool {
         self.unready(object).is_some()
     }
@@ -120,10 +139,7 @@ impl<'a> Context<'a> {
 
     /// Whether slow work has shown a sign of life lately. With no time to go by, it gets the benefit of the doubt.
     pub fn is_recent(&self, last_sign: Option<Timestamp>) -> bool {
-        // A dump with no capture time was taken no earlier than the latest time in it.
-        let latest = || *self.latest_time.get_or_init(|| self.objects().filter_map(latest_time_in).max());
-        last_sign
-            .is_none_or(|then| self.facts.captured_at.or_else(latest).is_none_or(|now| elapsed(then, now) < SLOW_WORK))
+        last_sign.is_none_or(|then| self.now().is_none_or(|now| elapsed(then, now) < SLOW_WORK))
     }
 
     /// One of refloat's own commands, aimed at the context that was diagnosed.
@@ -181,12 +197,4 @@ impl<'a> Context<'a> {
 fn command_line(program: &str, words: &[&str]) -> String {
     let quoted: Vec<String> = words.iter().map(|word| shell_quote(word)).collect();
     format!("{program} {}", quoted.join(" "))
-}
-
-fn latest_time_in(object: &Object) -> Option<Timestamp> {
-    let mut times = vec![object.created(), object.time("status.reconciledAt"), object.time("lastTimestamp")];
-    for condition in object.list("status.conditions") {
-        times.extend([condition.time("lastTransitionTime"), condition.time("lastHeartbeatTime")]);
-    }
-    times.into_iter().max().flatten()
 }

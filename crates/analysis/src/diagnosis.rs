@@ -7,7 +7,8 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::time::Duration;
 
 use api::Gap;
-use api::report::{Cause, Report};
+use api::report::{Cause, Report, Unjudged};
+use objects::{GroupKind, Kind};
 
 use crate::graph::{Cluster, Graph};
 use crate::{Context, Members, Scope, Snapshot, Want, causes, gaps, health};
@@ -48,9 +49,11 @@ pub fn diagnose_fleet<'a>(hub: &'a Snapshot, spokes: &[(&'a str, &'a Snapshot)],
     let cause_of = |fault| causes::of(&graph, fault, &options.scope, &members[0]);
     let mut causes: Vec<Cause> = graph.faults.values().filter_map(cause_of).collect();
     causes.retain(|cause| cause.objects().any(|object| members[0].contains(object)));
-    let fine = clusters.iter().zip(&members).map(|(cluster, members)| count_fine(cluster, members, &causes)).sum();
-
-    let report = Report { causes, gaps: Vec::new(), fine, now: hub.facts.captured_at };
+    let mut report = Report { now: hub.facts.captured_at, ..Report::default() };
+    for (cluster, members) in clusters.iter().zip(&members) {
+        count_the_rest(cluster, members, &options.scope, &causes, &mut report);
+    }
+    report.causes = causes;
     let mut diagnosis = Diagnosis { report, wants: BTreeSet::new(), remote_wants: BTreeMap::new() };
     for Cluster { name, cx } in clusters {
         let snapshot: &Snapshot = **cx;
@@ -68,12 +71,34 @@ pub fn diagnose_fleet<'a>(hub: &'a Snapshot, spokes: &[(&'a str, &'a Snapshot)],
     diagnosis
 }
 
-/// How many objects in scope have a state to judge, are neither failing nor pending, and are not part of any cause.
-fn count_fine(Cluster { name, cx }: &Cluster<'_>, members: &Members<'_, '_>, causes: &[Cause]) -> usize {
+/// Counts the objects in scope that are no part of any cause: those that are fine, and those that cannot be judged.
+fn count_the_rest(
+    cluster: &Cluster<'_>,
+    members: &Members<'_, '_>,
+    scope: &Scope,
+    causes: &[Cause],
+    report: &mut Report,
+) {
+    let Cluster { name, cx } = cluster;
     let own = causes.iter().flat_map(Cause::objects).filter(|id| id.cluster == *name);
     let affected: BTreeSet<_> = own.map(|id| id.in_cluster("")).collect();
-    let judged = cx.objects().filter(|object| health::is_judged(cx, object) && members.contains(object.id()));
-    judged
-        .filter(|object| !affected.contains(object.id()) && !cx.is_failing(object) && cx.pending(object).is_none())
-        .count()
+    let mut without_status: BTreeMap<Kind<'_>, usize> = BTreeMap::new();
+    for object in cx.objects().filter(|object| health::is_judged(cx, object) && members.contains(object.id())) {
+        let is_unfinished = cx.unready(object).is_some_and(|health| health.holds_rollout || health.is_failing());
+        match affected.contains(object.id()) || is_unfinished || cx.pending(object).is_some() {
+            true => {}
+            // What a product knows to be a mere setting has nothing that could be judged.
+            false if cx.is_unknown(object) && cx.registry.spec(object.kind()).is_some() => {}
+            false if cx.is_unknown(object) => *without_status.entry(object.kind()).or_default() += 1,
+            false => report.fine += 1,
+        }
+    }
+    for (kind, &count) in cx.facts.without_status.iter().filter(|_| !scope.is_narrowed()) {
+        without_status.insert(kind.as_kind(), count);
+    }
+    let refused = cx.facts.refused.iter().filter(|(_, scopes)| scopes.contains("")).map(|(kind, _)| kind);
+    let is_unread = |kind: &&GroupKind| !cx.is_complete(kind.as_kind(), scope.namespace.as_deref().unwrap_or_default());
+    let unread: BTreeSet<&GroupKind> = refused.chain(&cx.facts.unread).filter(is_unread).collect();
+    report.unjudged +=
+        Unjudged { objects: without_status.values().sum(), kinds: without_status.len(), unread_kinds: unread.len() };
 }

@@ -58,6 +58,8 @@ pub(crate) enum Advice<'a> {
 pub struct Finding<'a> {
     /// The thing to act on, which need not be the object that the rule looked at.
     pub object: &'a Object,
+    /// The id to report in place of that of the rule, which only carries the findings of a pack.
+    pub(crate) id: Option<&'static str>,
     pub(crate) summary: String,
     pub(crate) severity: Severity,
     pub weight: Weight,
@@ -84,6 +86,7 @@ impl<'a> Finding<'a> {
     pub fn on(object: &'a Object, summary: impl AsRef<str>) -> Self {
         Finding {
             object,
+            id: None,
             summary: brief(summary.as_ref(), MAX_SUMMARY_CHARACTERS),
             severity: Severity::Error,
             weight: Weight::Proven,
@@ -105,6 +108,10 @@ impl<'a> Finding<'a> {
 
     pub fn severity(self, severity: Severity) -> Self {
         Finding { severity, ..self }
+    }
+
+    pub fn reported_as(self, id: &'static str) -> Self {
+        Finding { id: Some(id), ..self }
     }
 
     pub fn warning(self) -> Self {

@@ -3,9 +3,12 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use api::{Extent, Gap};
+use objects::Object;
 use objects::kinds::CRD;
 use objects::text::enumerate;
 
+use crate::health_checks::verdicts;
+use crate::packs::Described;
 use crate::{Origin, Snapshot, Want};
 
 /// The gaps of [`unanswered`], and in a dump one for each layer that it says nothing about.
@@ -16,7 +19,27 @@ pub(crate) fn of_diagnosis(snapshot: &Snapshot, wants: &BTreeSet<Want>) -> Vec<G
             wants.insert(Want::List { kind: spec.kind.into(), namespace: String::new() });
         }
     }
-    unanswered(snapshot, &wants)
+    [unanswered(snapshot, &wants), failed_programs(snapshot)].concat()
+}
+
+/// One gap for each expression or script that has failed, on however many objects.
+fn failed_programs(snapshot: &Snapshot) -> Vec<Gap> {
+    let mut failures: BTreeMap<String, (&str, &Object, usize)> = BTreeMap::new();
+    for object in snapshot.objects().filter(|object| !object.kind().is_built_in()) {
+        let of_packs =
+            Described::of(object).failures().iter().map(|failure| (failure.str("what").to_owned(), failure.str("why")));
+        let of_checks = verdicts(object).filter_map(|verdict| {
+            Some((format!("the health check for {} in {}", object.kind().name, verdict.origin()), verdict.failure()?))
+        });
+        for (what, why) in of_packs.chain(of_checks) {
+            failures.entry(what).or_insert((why, object, 0)).2 += 1;
+        }
+    }
+    let gap = |(what, (why, object, count)): (String, (&str, &Object, usize))| {
+        let others = if count > 1 { format!(" and {} more", count - 1) } else { String::new() };
+        Gap::new(what, format!("on {object}{others}, {why}"))
+    };
+    failures.into_iter().map(gap).collect()
 }
 
 /// The snapshot's own gaps, and one for each kind that was wanted and not read.

@@ -5,8 +5,10 @@ use std::collections::{BTreeMap, BTreeSet, HashMap, VecDeque};
 use objects::{Object, ObjectRef};
 use petgraph::graph::{DiGraph, NodeIndex};
 
+use crate::guesses::{self, Candidate, Condition};
 use crate::rules::{self, Check, Rule};
-use crate::waits::{self, Deploys, StandsFor};
+use crate::state::State;
+use crate::waits::{self, Deploys, Ground, Guesses, StandsFor};
 use crate::{Context, Finding, Health, Weight};
 
 /// A cluster in the graph. The name of the first is empty.
@@ -132,6 +134,7 @@ impl<'g, 'a> Graph<'g, 'a> {
             graph.add_finding(vertex, rule, finding);
         }
         graph.add_edges(clusters);
+        graph.add_guessed_edges();
         graph.keep_edges_to_trouble();
         graph.blame_dead_ends();
         graph
@@ -178,7 +181,7 @@ impl<'g, 'a> Graph<'g, 'a> {
     ) -> FaultKey<'a> {
         let blamed = self.vertices[vertex].at.beside(finding.object);
         let (cluster, key) = (blamed.cluster, finding.key.clone().unwrap_or_else(|| blamed.subject()));
-        let fault_key = (cluster.name, rule.id, key.clone());
+        let fault_key = (cluster.name, finding.id.unwrap_or(rule.id), key.clone());
         let new = || Fault { cluster, rule, key, findings: Vec::new(), held: BTreeSet::new() };
         let fault = self.faults.entry(fault_key.clone()).or_insert_with(new);
         fault.findings.push(finding);
@@ -206,6 +209,29 @@ impl<'g, 'a> Graph<'g, 'a> {
                 self.vertices[vertex].waits_for.push(target);
                 self.vertices[target].awaited_by.push(vertex);
             }
+        }
+    }
+
+    fn add_guessed_edges(&mut self) {
+        let mut candidates = Vec::new();
+        for (from, Vertex { at, .. }) in self.vertices.iter().enumerate().filter(|(_, vertex)| vertex.at.has_edges()) {
+            let cx = &at.cluster.cx;
+            for guess in cx.registry.extensions().flat_map(|Guesses(find)| find(cx, at.object)) {
+                let to = self.index.get(&at.beside(guess.target).key()).filter(|&&to| self.vertices[to].at.has_edges());
+                candidates.extend(to.map(|&to| Candidate { from, to, ground: guess.ground }));
+            }
+        }
+        let condition = |vertex: &Vertex<'g, 'a>| match vertex.at.unready() {
+            Some(health) if health.state == State::Failed => Condition::Failed,
+            health if vertex.is_explained || health.is_some_and(Health::is_failing) => Condition::Failing,
+            _ => Condition::Harmless,
+        };
+        let conditions: Vec<Condition> = self.vertices.iter().map(condition).collect();
+        let firm = self.vertices.iter().map(|vertex| vertex.waits_for.clone()).collect();
+        for Candidate { from, to, ground } in guesses::choose(firm, &conditions, candidates) {
+            self.vertices[from].waits_for.push(to);
+            self.vertices[from].relies_on.extend((ground != Ground::Owns).then_some(to));
+            self.vertices[to].awaited_by.push(from);
         }
     }
 
@@ -297,7 +323,11 @@ impl<'g, 'a> Graph<'g, 'a> {
         for (vertex, (rule, finding)) in fallbacks {
             let blamed = self.vertices[vertex].at.beside(finding.object);
             let subject = (blamed.cluster.name, blamed.subject());
-            match said.get(&subject).filter(|(_, id, _)| *id != rule.id).and_then(|key| self.faults.get_mut(key)) {
+            match said
+                .get(&subject)
+                .filter(|(_, id, _)| *id != finding.id.unwrap_or(rule.id))
+                .and_then(|key| self.faults.get_mut(key))
+            {
                 Some(fault) => _ = fault.held.insert(vertex),
                 None => _ = said.insert(subject, self.add_fault(vertex, rule, finding, [vertex])),
             }

@@ -1,104 +1,20 @@
 //! The one definition of "ready", which every command and the service use.
 
 use api::Severity;
-use jiff::Timestamp;
 use objects::Object;
 
-use crate::{Extension, Inventory, Snapshot};
+pub use crate::judging::{Heeds, Say, by_convention};
+pub use crate::state::{Health, State};
+use crate::{Extension, Inventory, Snapshot, judging};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum State {
-    Ready,
-    /// The object is on its way, or at least has not given up.
-    Progressing,
-    /// Someone has switched the object off on purpose.
-    Suspended,
-    Failed,
-    Terminating,
-    /// The object has no status by which it could be judged.
-    Unknown,
-}
-
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Health {
-    pub state: State,
-    /// A few words for a line of a report. They are only ever shown, and no code may read them.
-    pub reason: String,
-    /// When the state began, where the object records that.
-    pub since: Option<Timestamp>,
-    /// How bad the state is if it lasts. `Info` is for one that is normal unless something waits for it to end, such
-    /// as a running Job.
-    pub impact: Severity,
-    /// Whether someone who waits for this very object has to go on waiting.
-    pub is_unready: bool,
-    /// Whether someone who waits for a rollout that includes the object has to go on waiting.
-    pub holds_rollout: bool,
-    /// Whether the object is unready only because its latest change has yet to take effect. Nothing dates that state or
-    /// shows a fault in it, so such an object is neither a cause nor counted as fine.
-    pub is_pending: bool,
-}
-
-impl Health {
-    fn at_rest(state: State, reason: impl Into<String>) -> Self {
-        Health {
-            state,
-            reason: reason.into(),
-            since: None,
-            impact: Severity::Info,
-            is_unready: false,
-            holds_rollout: false,
-            is_pending: false,
-        }
-    }
-
-    fn unready(state: State, impact: Severity, reason: impl Into<String>, since: Option<Timestamp>) -> Self {
-        Health {
-            state,
-            reason: reason.into(),
-            since,
-            impact,
-            is_unready: true,
-            holds_rollout: impact > Severity::Info,
-            is_pending: false,
-        }
-    }
-
-    pub fn ready() -> Self {
-        Health::at_rest(State::Ready, "")
-    }
-
-    /// The object is switched off, and nobody waits for that to change.
-    pub fn suspended(reason: impl Into<String>) -> Self {
-        Health::at_rest(State::Suspended, reason)
-    }
-
-    /// The object is held back on purpose before it has done its work, as a suspended Job is.
-    pub fn held(reason: impl Into<String>, since: Option<Timestamp>) -> Self {
-        Health::unready(State::Suspended, Severity::Info, reason, since)
-    }
-
-    pub fn progressing(impact: Severity, reason: impl Into<String>, since: Option<Timestamp>) -> Self {
-        Health::unready(State::Progressing, impact, reason, since)
-    }
-
-    /// The object's latest change has yet to take effect. That is no fault, but a rollout is not finished before.
-    pub fn pending(reason: impl Into<String>) -> Self {
-        Health { holds_rollout: true, is_pending: true, ..Health::progressing(Severity::Info, reason, None) }
-    }
-
-    pub fn failed(impact: Severity, reason: impl Into<String>, since: Option<Timestamp>) -> Self {
-        Health::unready(State::Failed, impact, reason, since)
-    }
-
-    /// Whether the state is wrong even if nothing waits for the object.
-    pub fn is_failing(&self) -> bool {
-        self.is_unready && self.impact > Severity::Info
-    }
-}
-
-/// On a kind: judges an object that is not being deleted. Kinds without one are judged [`by_convention`].
+/// On a kind: judges an object that is not being deleted. Other kinds are left to packs and conventions.
 pub struct HealthCheck(pub for<'a> fn(&Inventory<'a>, &'a Object) -> Health);
-impl Extension for HealthCheck {}
+
+impl Extension for HealthCheck {
+    fn judges_health(&self) -> bool {
+        true
+    }
+}
 
 /// Judges the objects of a whole family of kinds that have no check of their own. `None` leaves one to convention.
 pub struct FamilyHealth(pub fn(&Object) -> Option<Health>);
@@ -130,8 +46,10 @@ pub fn of<'a>(inventory: &Inventory<'a>, object: &'a Object) -> Health {
     let health = match registry.extension_of(object.kind()) {
         Some(HealthCheck(check)) => check(inventory, object),
         None if object.kind().is_built_in() => Health::ready(),
+        None if !registry.leaves_to_convention(object.kind()) => Health::unknown(),
         None => {
-            registry.extensions().find_map(|FamilyHealth(check)| check(object)).unwrap_or_else(|| by_convention(object))
+            let by_family = registry.extensions().find_map(|FamilyHealth(check)| check(object));
+            by_family.unwrap_or_else(|| judging::health(inventory, object))
         }
     };
     // A status that is older than the spec says nothing about that spec.
@@ -150,39 +68,11 @@ pub fn unready<'a>(inventory: &Inventory<'a>, object: &'a Object) -> Option<Heal
     Some(of(inventory, object)).filter(|health| health.is_unready)
 }
 
-/// Judges an object by the conditions that most controllers write.
-pub fn by_convention(object: &Object) -> Health {
-    const SWITCHED_OFF: [&str; 6] = ["Removed", "Disabled", "Suspended", "Paused", "Stopped", "Completed"];
-    let verdict = ["Ready", "Available", "Healthy", "Synced"].iter().find_map(|name| object.condition(name));
-    if let Some(verdict) = verdict.filter(|verdict| !verdict.is_true()) {
-        let reason = format!("{}={}", verdict.name(), verdict.status());
-        return match verdict.status() {
-            _ if SWITCHED_OFF.contains(&verdict.reason()) => Health::suspended(verdict.reason()),
-            "Unknown" => Health::progressing(Severity::Warning, reason, verdict.since()),
-            _ => Health::failed(Severity::Warning, reason, verdict.since()),
-        };
-    }
-    if let Some(bad) = ["Degraded", "Stalled", "Failed"].iter().find_map(|name| object.when(name)) {
-        return Health::failed(Severity::Warning, bad.name(), bad.since());
-    }
-    if object.is_unobserved() {
-        return Health::progressing(Severity::Warning, NOT_OBSERVED, None);
-    }
-    if verdict.is_some() {
-        return Health::ready();
-    }
-    let phases = [object.phase(), object.str("status.state")];
-    match phases.into_iter().find(|phase| matches!(phase.to_lowercase().as_str(), "failed" | "error")) {
-        Some(phase) => Health::failed(Severity::Warning, phase, None),
-        None => Health::at_rest(State::Unknown, "no status to judge"),
-    }
-}
-
 /// Whether the object has a state to judge, unlike an Event or a ConfigMap.
 pub fn is_judged(snapshot: &Snapshot, object: &Object) -> bool {
     let registry = snapshot.registry;
     registry.kind_is(object.kind(), |spec| spec.is_workload || spec.has_state)
-        || !registry.is_inert(object.kind())
+        || !(registry.is_inert(object.kind()) || registry.is_bulk(object.kind()))
         || object.is_terminating()
         || registry.extensions().any(|HasState(applies)| applies(object))
 }

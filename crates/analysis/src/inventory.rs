@@ -4,12 +4,13 @@
 //! a dump they become gaps.
 
 use std::any::{Any, TypeId};
-use std::cell::RefCell;
+use std::cell::{OnceCell, RefCell};
 use std::collections::{BTreeSet, HashMap};
 use std::hash::Hash;
 use std::ops::Deref;
 use std::rc::Rc;
 
+use jiff::Timestamp;
 use objects::kinds::{CRD, EVENT};
 use objects::{GroupKind, Kind, Object, ObjectRef, Value};
 
@@ -88,6 +89,7 @@ pub struct Inventory<'a> {
     indexes: Vec<(&'static Index, Table<'a, IndexKey<'a>>)>,
     remembered: RefCell<HashMap<(TypeId, String), Rc<dyn Any>>>,
     wants: RefCell<BTreeSet<Want>>,
+    latest_time: OnceCell<Option<Timestamp>>,
 }
 
 impl<'a> Deref for Inventory<'a> {
@@ -145,7 +147,14 @@ impl<'a> Inventory<'a> {
             indexes: indexes.collect(),
             remembered: RefCell::default(),
             wants: RefCell::default(),
+            latest_time: OnceCell::new(),
         }
+    }
+
+    /// The time of the snapshot. A dump with no capture time was taken no earlier than the latest time in it.
+    pub fn now(&self) -> Option<Timestamp> {
+        let latest = || *self.latest_time.get_or_init(|| self.objects().filter_map(latest_time_in).max());
+        self.facts.captured_at.or_else(latest)
     }
 
     /// The objects under a key of an index, which its product must have among its extensions.
@@ -310,4 +319,12 @@ impl<'a> Inventory<'a> {
         let owners = std::iter::successors(Some(object), |child| self.parent(child).filter(makes_pods));
         owners.take(MAX_LINKS).last().unwrap_or(object)
     }
+}
+
+fn latest_time_in(object: &Object) -> Option<Timestamp> {
+    let mut times = vec![object.created(), object.time("status.reconciledAt"), object.time("lastTimestamp")];
+    for condition in object.list("status.conditions") {
+        times.extend([condition.time("lastTransitionTime"), condition.time("lastHeartbeatTime")]);
+    }
+    times.into_iter().max().flatten()
 }

@@ -13,6 +13,11 @@ pub trait Extension: Any + Sync {
     fn rank(&self) -> i8 {
         0
     }
+
+    /// Whether it judges the health of its kind, so that packs and convention do not.
+    fn judges_health(&self) -> bool {
+        false
+    }
 }
 
 /// How readily a report shows an object in the chain of waits that leads to a cause.
@@ -103,6 +108,10 @@ impl KindSpec {
     /// The kind's extension of this type.
     pub fn extension<T: Extension>(&self) -> Option<&'static T> {
         self.extensions.iter().find_map(|&extension| (extension as &dyn Any).downcast_ref())
+    }
+
+    pub fn is_judged(&self) -> bool {
+        self.extensions.iter().any(|extension| extension.judges_health())
     }
 
     pub(crate) fn resource(&self) -> Option<Resource> {

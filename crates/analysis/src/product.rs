@@ -16,8 +16,11 @@ pub struct Product {
     pub free_text: &'static [&'static str],
     /// Regular expressions for the phrases that may be kept from a container's log.
     pub log_phrases: &'static [&'static str],
-    /// The API groups and the names of kinds whose objects are mere settings, with no status worth a request.
+    /// The API groups and the kinds, as `Kind` or `Kind.group`, whose objects are mere settings, with no status worth a
+    /// request.
     pub inert: &'static [&'static str],
+    /// The endings of the names of kinds that are mere records, and so numerous that they are never read.
+    pub bulk: &'static [&'static str],
     /// The API groups of which the chart lets the service read every kind, and not only those described here.
     pub readable_groups: &'static [&'static str],
     /// Further resources that scripts name, separated by commas: `Kind.group`, `*` if cluster-scoped, then short names.
@@ -36,6 +39,7 @@ impl Product {
             free_text: &[],
             log_phrases: &[],
             inert: &[],
+            bulk: &[],
             readable_groups: &[],
             other_resources: "",
             extensions: &[],

@@ -7,10 +7,14 @@
 use std::any::Any;
 use std::collections::BTreeMap;
 
-use objects::reduce::{DERIVED, Malformed, Shape, Unreduced};
+use objects::kinds::CRD;
+use objects::reduce::{DERIVED, Malformed, Shape, UNSTORED, Unreduced};
 use objects::text::pattern;
 use objects::{Kind, Object, Value};
 
+use crate::conventions::{kept, spec};
+use crate::health_checks::{DECLARED, DeclaresChecks};
+use crate::packs::Packs;
 use crate::{Extension, KindSpec, Product};
 
 const METADATA: &str = "name namespace uid resourceVersion generation creationTimestamp deletionTimestamp finalizers
@@ -20,7 +24,7 @@ const METADATA: &str = "name namespace uid resourceVersion generation creationTi
 const CONDITIONS: (&str, &str) =
     ("$CONDITIONS", "conditions{type status reason message lastTransitionTime lastUpdateTime observedGeneration}");
 
-/// What is kept of a kind that has no list of its own.
+/// What is kept of a kind that has no list of its own, besides what convention keeps.
 const USUAL_FIELDS: &str = "spec{suspend}
     status{$CONDITIONS observedGeneration phase state reason message errorMessage lastHandledReconcileAt}";
 
@@ -60,12 +64,21 @@ pub enum DerivedFor {
     EveryKind,
 }
 
+/// What the reducer has to be told about an object.
+pub(crate) struct Input {
+    /// Whether it comes from a stored snapshot, and so has been reduced before.
+    pub(crate) is_stored: bool,
+    pub(crate) is_judged_by_product: bool,
+    pub(crate) packs: Option<&'static dyn Packs>,
+}
+
 /// The products' lists of fields, parsed once.
 pub(crate) struct Reducer {
     by_kind: BTreeMap<Kind<'static>, Shape>,
     usual: Shape,
     variants: Vec<(&'static Variant, Shape)>,
     derived: Vec<&'static Derived>,
+    declaring: Vec<&'static DeclaresChecks>,
 }
 
 impl Reducer {
@@ -85,6 +98,7 @@ impl Reducer {
             usual: shape(USUAL_FIELDS),
             variants: variants.map(|variant| (variant, shape(variant.fields))).collect(),
             derived: extensions().filter_map(<dyn Any>::downcast_ref).collect(),
+            declaring: extensions().filter_map(<dyn Any>::downcast_ref).collect(),
         }
     }
 
@@ -92,6 +106,7 @@ impl Reducer {
     pub(crate) fn reduce(
         &self,
         raw: Value,
+        input: Input,
         spec_of: impl Fn(Kind<'_>) -> Option<&'static KindSpec>,
     ) -> Result<Option<Object>, Malformed> {
         let mut object = Unreduced::new(raw)?;
@@ -105,8 +120,37 @@ impl Reducer {
         let variant =
             self.variants.iter().find(|(variant, _)| variant.kind == object.kind() && (variant.applies)(&object));
         let shape = variant.map(|(_, shape)| shape).or_else(|| self.by_kind.get(&spec?.kind)).unwrap_or(&self.usual);
-        let facts = self.derive(&object, spec.is_some_and(|spec| spec.is_bulky));
-        Ok(Some(object.keep(shape, facts)))
+        let mut facts = self.derive(&object, spec.is_some_and(|spec| spec.is_bulky));
+        let is_left_to_convention = !object.kind().is_built_in() && !input.is_judged_by_product;
+        if !input.is_stored && !object.has(DERIVED) {
+            self.note_while_whole(&object, is_left_to_convention, input.packs, &mut facts);
+        }
+        if is_left_to_convention {
+            object.hide_passwords();
+        }
+        let mut status = if is_left_to_convention { kept::of_status(object.get("status")) } else { Value::Null };
+        if spec.is_some_and(|spec| spec.fields.is_some()) && !status.is_null() {
+            let further = status.as_map().iter().filter(|(key, _)| !shape.lists("status", key));
+            status = Value::map(further.cloned().collect());
+        }
+        Ok(Some(object.keep(shape, &status, facts)))
+    }
+
+    /// Adds the facts that would come out wrong if they were worked out from an object that has been reduced.
+    fn note_while_whole(&self, object: &Object, by_convention: bool, packs: Option<&dyn Packs>, facts: &mut Value) {
+        let kind = object.kind();
+        let mut noted = if by_convention || kind == CRD { spec::facts(object) } else { Vec::new() };
+        noted.extend(packs.filter(|_| !kind.is_built_in()).map(|packs| ("pack", packs.describe(object))));
+        for (name, fact) in noted.into_iter().filter(|(_, fact)| fact.size() > 1) {
+            facts.set(name, fact);
+        }
+        let declaring = self.declaring.iter().filter(|declares| declares.kind == kind);
+        let checks: Vec<_> = declaring.flat_map(|declares| (declares.find)(object)).collect();
+        if let (false, Ok(json)) = (checks.is_empty(), serde_json::to_string(&checks)) {
+            let mut unstored = facts.get(UNSTORED).clone();
+            unstored.set(DECLARED, json.as_str().into());
+            facts.set(UNSTORED, unstored);
+        }
     }
 
     /// An object from a stored snapshot keeps the facts that it has, since their sources are gone.

@@ -10,8 +10,9 @@ use objects::{GroupKind, Kind, Object, Resource, Value};
 use regex::Regex;
 
 use crate::logs::phrases;
+use crate::packs::Packs;
 use crate::reading::{ListOptions, Part};
-use crate::reduction::Reducer;
+use crate::reduction::{Input, Reducer};
 use crate::{Extension, KindSpec, Product};
 
 pub struct Registry {
@@ -24,6 +25,7 @@ pub struct Registry {
     showing_owners: Vec<Kind<'static>>,
     reducer: OnceLock<Reducer>,
     log_phrases: OnceLock<Option<Regex>>,
+    packs: OnceLock<&'static dyn Packs>,
 }
 
 impl fmt::Debug for Registry {
@@ -59,6 +61,7 @@ impl Registry {
             showing_owners: Vec::new(),
             reducer: OnceLock::new(),
             log_phrases: OnceLock::new(),
+            packs: OnceLock::new(),
         };
         registry.always_read = registry.kinds_to_read(|spec| spec.always_read, |_| true);
         registry.showing_owners = registry.kinds_to_read(|spec| spec.shows_owners, |part| part.shows_owners);
@@ -145,7 +148,9 @@ impl Registry {
         for spec in self.specs().filter(|spec| spec.service_may_read) {
             rights.entry(spec.kind.group).or_default().insert(self.resource(spec.kind).plural);
         }
-        for &group in self.products.iter().flat_map(|product| product.readable_groups) {
+        let of_packs =
+            self.packs().into_iter().flat_map(Packs::groups).filter(|&group| !Kind::new(group, "").is_built_in());
+        for group in self.products.iter().flat_map(|product| product.readable_groups).copied().chain(of_packs) {
             rights.insert(group, BTreeSet::from(["*".to_owned()]));
         }
         rights
@@ -166,13 +171,47 @@ impl Registry {
     /// Whether objects of the kind are built in or mere settings, so that no request is worth making for their status.
     pub fn is_inert(&self, kind: Kind<'_>) -> bool {
         let mut names = self.products.iter().flat_map(|product| product.inert);
-        kind.is_built_in() || names.any(|&name| name == kind.group || name == kind.name)
+        kind.is_built_in()
+            || names.any(|&name| {
+                name == kind.group || name == kind.name || name.split_once('.') == Some((kind.name, kind.group))
+            })
     }
 
     /// The object in `raw`, cut down to the fields that the products keep. It is `None` for an object that never
     /// matters, such as a routine Event.
     pub fn reduce(&self, raw: Value) -> Result<Option<Object>, Malformed> {
-        self.reducer.get_or_init(|| Reducer::new(&self.products)).reduce(raw, |kind| self.spec(kind))
+        self.reduce_as(raw, false)
+    }
+
+    /// Like [`Registry::reduce`], for an object of a stored snapshot. Packs and conventions do not look at it again.
+    pub fn reduce_stored(&self, raw: Value) -> Result<Option<Object>, Malformed> {
+        self.reduce_as(raw, true)
+    }
+
+    fn reduce_as(&self, raw: Value, is_stored: bool) -> Result<Option<Object>, Malformed> {
+        let kind = Kind::of(raw.str("apiVersion"), raw.str("kind"));
+        let is_judged_by_product = !kind.is_built_in() && !self.leaves_to_convention(kind);
+        let input = Input { is_stored, is_judged_by_product, packs: self.packs() };
+        self.reducer.get_or_init(|| Reducer::new(&self.products)).reduce(raw, input, |kind| self.spec(kind))
+    }
+
+    /// Whether objects of the kind are judged by packs, the cluster's own health checks and convention.
+    pub fn leaves_to_convention(&self, kind: Kind<'_>) -> bool {
+        !self.is_inert(kind) && !self.is_bulk(kind) && !self.kind_is(kind, KindSpec::is_judged)
+    }
+
+    /// Whether a cluster holds objects of the kind by the thousand, as records that cannot be stuck.
+    pub fn is_bulk(&self, kind: Kind<'_>) -> bool {
+        self.products.iter().flat_map(|product| product.bulk).any(|ending| kind.name.ends_with(ending))
+    }
+
+    /// Puts packs in force for the rest of the process. Only the first call counts.
+    pub fn use_packs(&self, packs: &'static dyn Packs) {
+        self.packs.get_or_init(|| packs);
+    }
+
+    pub fn packs(&self) -> Option<&'static dyn Packs> {
+        self.packs.get().copied()
     }
 
     /// The known phrases in a container's log.

@@ -53,6 +53,13 @@ pub struct Facts {
     pub listed: BTreeMap<GroupKind, BTreeSet<String>>,
     /// The lists that failed, in the same form as `listed`. Each has a gap in the report, and is not tried again.
     pub refused: BTreeMap<GroupKind, BTreeSet<String>>,
+    /// The custom kinds whose list failed in the search for all that can be stuck. A rule may still ask for a part of
+    /// one.
+    #[serde(skip_serializing_if = "BTreeSet::is_empty")]
+    pub unread: BTreeSet<GroupKind>,
+    /// How many objects each custom kind has that was not read because its objects have no status.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub without_status: BTreeMap<GroupKind, usize>,
     /// The known phrases in the logs of each container that were read, by [`Source::container_key`].
     pub clues: BTreeMap<String, BTreeSet<String>>,
     /// What each log that was read says about a fault, by [`Source::key`].

@@ -23,6 +23,32 @@ impl Extension for DeletionWaitsFor {}
 pub struct Edges(pub for<'a> fn(&Context<'a>, &'a Object) -> Awaited<'a>);
 impl Extension for Edges {}
 
+/// Edges that are guessed for objects of any kind, the surest first. One is dropped if it would close a circle.
+pub struct Guesses(pub for<'a> fn(&Context<'a>, &'a Object) -> Vec<Guess<'a>>);
+impl Extension for Guesses {}
+
+#[derive(Clone, Copy)]
+pub struct Guess<'a> {
+    pub target: &'a Object,
+    pub ground: Ground,
+}
+
+/// Why an object is taken to wait for another, from the surest ground to the weakest.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Ground {
+    /// A pack says so.
+    Described,
+    Owns,
+    /// Its own message names the other.
+    Says,
+    /// A field of its spec names the other.
+    RefersTo,
+    /// The other is its operator.
+    RunBy,
+    /// The other seems meant to make what the object lacks.
+    SuppliedBy,
+}
+
 /// On a kind: names what a finding about an object is really about, such as the workload of a pod. Findings about one
 /// thing merge into one cause, and its id outlives the object.
 pub struct StandsFor(pub fn(&Object) -> Option<String>);

@@ -12,6 +12,7 @@ mod kinds;
 pub mod layers;
 pub mod outcome;
 pub mod ownership;
+pub mod packs;
 pub mod report;
 mod risk;
 mod sealed;

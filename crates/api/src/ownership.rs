@@ -103,10 +103,7 @@ impl Ownership {
             ),
             (Method::Operator, Some(operator), _) => (self.route, format!("Through {operator}, which owns it, {what}")),
             (Method::Unknown, _, Some(manager)) => (self.route, format!("Through {manager}, which manages it, {what}")),
-            (Method::Manual, ..) => {
-                let mut letters = what.chars();
-                (Route::Direct, letters.next().into_iter().flat_map(char::to_uppercase).chain(letters).collect())
-            }
+            (Method::Manual, ..) => (Route::Direct, objects::text::capitalised(what)),
             _ => (self.route, format!("Where {} {} is declared, {what}", self.object.kind, self.object.name)),
         }
     }

@@ -17,9 +17,30 @@ pub struct Report {
     pub gaps: Vec<Gap>,
     /// How many of the objects in scope have a state to judge and are neither a cause nor held by one.
     pub fine: usize,
+    pub unjudged: Unjudged,
     /// The time that ages count from. It is left out of JSON so that two runs over one state print the same.
     #[serde(skip)]
     pub now: Option<Timestamp>,
+}
+
+/// What a report says nothing about.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct Unjudged {
+    /// The custom resources that have no status to judge.
+    pub objects: usize,
+    /// How many kinds those are of.
+    pub kinds: usize,
+    /// The kinds that the cluster has and that could not be read. The gaps name them.
+    pub unread_kinds: usize,
+}
+
+impl std::ops::AddAssign for Unjudged {
+    fn add_assign(&mut self, other: Unjudged) {
+        self.objects += other.objects;
+        self.kinds += other.kinds;
+        self.unread_kinds += other.unread_kinds;
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, JsonSchema)]

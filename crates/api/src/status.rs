@@ -19,6 +19,15 @@ pub struct Status {
     pub operators: Vec<Item>,
     /// In the order of their waves.
     pub applications: Vec<Item>,
+    /// Flux's Kustomizations, each after those that it depends on.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub kustomizations: Vec<Item>,
+    /// Flux's HelmReleases, in the same order.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub releases: Vec<Item>,
+    /// Flux's sources.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub sources: Vec<Item>,
     /// The causes that lie in none of the above.
     pub causes: Vec<Item>,
     pub errors: usize,

@@ -1,6 +1,7 @@
 //! Reads a live cluster or a dump into a [`analysis::Snapshot`], stores snapshots, and sends the executor's writes.
 
 pub mod dump;
+mod health_checks;
 pub mod live;
 pub mod stored;
 

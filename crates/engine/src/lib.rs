@@ -16,11 +16,12 @@ pub use commands::{
     down, explain, fix, new_overlay, overview, owner, pause, pin, remediate, resume, rollback, rules, snapshot, status,
     sync, up, upgrade, wait, watch,
 };
-pub use config::{Config, Loaded, Lookup, Mistake, Settings, SettingsError, Unheeded};
+pub use config::{Config, Loaded, Lookup, Mistake, PackFile, Settings, SettingsError, Unheeded, load_packs};
 pub use error::{CommandError, Error};
 pub use executor::Front;
 pub use measuring::{Measurements, MeasuringError, Unjudged, anomalies, forecast};
 pub use metrics::{CsvOptions, DecimalMark, Prometheus};
+pub use packs::{PackSet, schema as pack_schema};
 pub use plan::Policy;
 pub use plan::down::Options as DownOptions;
 pub use plan::pause::Options as ResumeOptions;

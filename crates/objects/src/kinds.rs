@@ -30,7 +30,13 @@ impl<'a> Kind<'a> {
 
     /// Whether Kubernetes itself defines the kind.
     pub fn is_built_in(self) -> bool {
-        const FROM_CRDS: [&str; 4] = [
+        const FROM_CRDS: &[&str] = &[
+            "app.k8s.io",
+            "autoscaling.k8s.io",
+            "certmanager.k8s.io",
+            "cluster.k8s.io",
+            "externaldns.k8s.io",
+            "sparkoperator.k8s.io",
             "gateway.networking.k8s.io",
             "snapshot.storage.k8s.io",
             "groupsnapshot.storage.k8s.io",

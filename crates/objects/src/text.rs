@@ -64,6 +64,12 @@ pub fn enumerate_up_to<T: AsRef<str>>(limit: usize, items: impl IntoIterator<Ite
     }
 }
 
+/// The text with its first letter in upper case.
+pub fn capitalised(text: &str) -> String {
+    let mut letters = text.chars();
+    letters.next().into_iter().flat_map(char::to_uppercase).chain(letters).collect()
+}
+
 /// A count with its noun, as in `1 pod` or `2 pods`.
 pub fn counted(count: usize, noun: &str) -> String {
     format!("{count} {noun}{}", if count == 1 { "" } else { "s" })

@@ -242,8 +242,8 @@ impl<'de> Visitor<'de> for ValueVisitor {
     fn visit_map<A: MapAccess<'de>>(self, mut access: A) -> Result<Value, A::Error> {
         let mut entries = Vec::new();
         while let Some(key) = access.next_key::<CompactString>()? {
-            // The managed fields are often half of an object, and refloat never uses them.
-            if key == "managedFields" {
+            // The lists of managed fields are often half of an object. Only who wrote them and when is of use.
+            if key == "fieldsV1" {
                 access.next_value::<IgnoredAny>()?;
             } else {
                 entries.push((key, access.next_value()?));

@@ -11,6 +11,7 @@ pub mod html;
 pub mod incidents;
 mod layout;
 mod owner;
+pub mod packs;
 mod report;
 pub mod series;
 pub mod stack;

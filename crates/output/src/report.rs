@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use api::ownership::{Method, Route};
-use api::report::{Cause, Report};
+use api::report::{Cause, Report, Unjudged};
 use api::{Gap, Risk, Severity};
 use jiff::Timestamp;
 use objects::Kind;
@@ -239,10 +239,11 @@ pub(crate) fn verdict(report: &Report) -> String {
     } else {
         String::new()
     };
+    let rest = unjudged(report.unjudged);
     if errors + warnings == 0 {
         // Objects are not counted for a caller who may see only some of them.
         let count = if report.fine > 0 { format!(" {}.", fine("object")) } else { String::new() };
-        return format!("{}{count}{young}", nothing_found(&report.gaps));
+        return format!("{}{count}{rest}{young}", nothing_found(&report.gaps));
     }
     let serious = report.causes.iter().filter(|cause| cause.severity > Severity::Info);
     let held: BTreeSet<_> =
@@ -255,7 +256,19 @@ pub(crate) fn verdict(report: &Report) -> String {
         (held, _) => format!(" hold {}", counted(held, "object")),
     };
     let others = if report.fine > 0 { format!(" {}.", fine("other")) } else { String::new() };
-    format!("{}{others}{young}", paint(BOLD, &format!("{counts}{holding}.")))
+    format!("{}{others}{rest}{young}", paint(BOLD, &format!("{counts}{holding}.")))
+}
+
+fn unjudged(Unjudged { objects, kinds, unread_kinds }: Unjudged) -> String {
+    let mut text = String::new();
+    if objects > 0 {
+        let verb = if objects == 1 { "has" } else { "have" };
+        text += &format!(" {} of {} {verb} no status to judge.", counted(objects, "object"), counted(kinds, "kind"));
+    }
+    if unread_kinds > 0 {
+        text += &format!(" {} could not be read.", counted(unread_kinds, "kind"));
+    }
+    text
 }
 
 /// The verdict when no fault was found. It claims less if something could not be read.

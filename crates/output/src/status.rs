@@ -19,6 +19,9 @@ pub fn status(status: &Status, layout: Layout) -> String {
         (platform.as_str(), &status.platform, false),
         ("Operators", &status.operators, true),
         ("Applications", &status.applications, true),
+        ("Flux sources", &status.sources, false),
+        ("Kustomizations", &status.kustomizations, true),
+        ("HelmReleases", &status.releases, true),
     ];
     for (title, items, lists_ready) in sections.into_iter().filter(|(_, items, _)| !items.is_empty()) {
         let ready = items.iter().filter(|item| item.ready).count();
@@ -26,7 +29,9 @@ pub fn status(status: &Status, layout: Layout) -> String {
         let lists_ready = layout.verbose || (lists_ready && items.len() <= MAX_ROWS);
         let mut shown: Vec<_> = items.iter().filter(|item| lists_ready || !item.ready).collect();
         let hidden = if layout.verbose { 0 } else { shown.split_off(shown.len().min(MAX_ROWS)).len() };
-        table(&mut page, &shown, ObjectRef::path);
+        // Sources are of several kinds, whose names often agree.
+        let is_mixed = *items == status.sources;
+        table(&mut page, &shown, if is_mixed { ToString::to_string } else { ObjectRef::path });
         if hidden > 0 {
             page.line(paint(DIM, &format!("    and {hidden} more that are not ready; --verbose shows them")));
         }

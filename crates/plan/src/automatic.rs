@@ -12,6 +12,7 @@ use jiff::Timestamp;
 use objects::text::glob_matches;
 use objects::time::elapsed;
 use products::argocd::{APPLICATION, App};
+use products::flux::Flux;
 use products::kubernetes::{NODE, Node};
 use products::openshift::{CLUSTER_VERSION, McoNode, POOL, Pool};
 
@@ -56,7 +57,13 @@ impl Automatic {
                 let mut places = app.resources().map(|row| row.namespace_in(inventory));
                 !app.deploys_to(inventory) || places.any(|name| !name.is_empty() && !is_listed(name))
             };
-            !is_listed(&affected_namespace(inventory, step)) || operated_app(inventory, step).is_some_and(strays)
+            let applier_strays = |applier| {
+                let mut applied = Flux(applier).applied(inventory).into_iter();
+                !Flux(applier).is_local() || applied.any(|id| !id.namespace.is_empty() && !is_listed(&id.namespace))
+            };
+            !is_listed(&affected_namespace(inventory, step))
+                || operated_app(inventory, step).is_some_and(strays)
+                || inventory.object(&step.object).filter(|_| step.action.asks_flux()).is_some_and(applier_strays)
         };
         if let Some(step) = writes().find(is_outside) {
             Some(Objection::OutsideNamespaces(step.object.clone()))

@@ -5,6 +5,7 @@ use api::Risk;
 use api::change::{Action, Step, Task, Until};
 use objects::{ObjectRef, Resource};
 use products::argocd::{APPLICATION, App};
+use products::flux::is_applier;
 use products::kubernetes::{CLAIM, CRD, JOB, Job, NAMESPACE, POD, REPLICA_SET};
 use serde_json::Value;
 
@@ -19,9 +20,9 @@ pub fn phases(task: &Task) -> (&[Step], &[Step], &[Step]) {
 }
 
 /// Whether the step's effect is waited for only after the locks are released. A sync takes as long as the rollout, and
-/// Argo CD itself lets no other start meanwhile.
+/// Argo CD itself lets no other start meanwhile. The same holds for an attempt of Flux to apply something.
 pub fn outlasts_lock(step: &Step) -> bool {
-    matches!(step.action, Action::Sync { .. })
+    matches!(step.action, Action::Sync { .. }) || (step.action.asks_flux() && is_applier(step.object.as_kind()))
 }
 
 /// Whether the step only has a controller look again, so that a task which wrote nothing else has changed nothing.

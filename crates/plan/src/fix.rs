@@ -216,10 +216,8 @@ pub fn paused(inventory: &Inventory<'_>, task: &Task) -> Option<Refusal> {
 
 fn repair(inventory: &Inventory<'_>, cause: &Cause) -> Option<Task> {
     let mut steps: Vec<Step> = cause.remedy.plan.iter().cloned().flat_map(sync::with_refresh).collect();
-    for step in &mut steps {
-        if let Action::Restart { at } | Action::Reconcile { at } = &mut step.action {
-            *at = inventory.facts.captured_at;
-        }
+    for at in steps.iter_mut().filter_map(|step| step.action.time_mut()) {
+        *at = inventory.facts.captured_at;
     }
     let last = steps.last()?.clone();
     // A repair has worked once what it was for has happened.
@@ -237,6 +235,9 @@ fn repair(inventory: &Inventory<'_>, cause: &Cause) -> Option<Task> {
         Action::Sync { .. } => {
             let synced = cause.remedy.plan.iter().filter(|step| matches!(step.action, Action::Sync { .. }));
             steps.extend(synced.map(|step| sync::await_ready(&step.object)));
+        }
+        Action::Reconcile { .. } | Action::Reset { .. } => {
+            steps.push(Step::on_name(last.object, Action::AWAIT_READY, "the new attempt may fail too"))
         }
         _ => steps.extend(cause.blocks.iter().filter_map(awaited)),
     }

@@ -7,6 +7,7 @@ use api::change::{Action, Step, Until};
 use api::report::Cause;
 use objects::{Object, ObjectRef};
 use products::argocd::{APPLICATION, App, Row};
+use products::flux::{FLUX_RELEASE, Flux, gist, is_applier};
 use products::kubernetes::{JOB, KindRole};
 use products::olm::INSTALL_PLAN;
 
@@ -27,6 +28,7 @@ pub fn patience(action: &Action, is_patient: bool) -> Option<Duration> {
     match action {
         Action::Refresh { .. } if !is_patient => Some(Duration::from_secs(5)),
         Action::Await { .. } | Action::Sync { .. } => None,
+        _ if action.asks_flux() => None,
         Action::Refresh { .. } => Some(Duration::from_secs(30)),
         Action::ScaleUp | Action::Restart { .. } | Action::RollBack { .. } => Some(Duration::from_secs(300)),
         _ => Some(Duration::from_secs(120)),
@@ -94,7 +96,9 @@ pub fn of(inventory: &Inventory<'_>, step: &Step, written: Option<i64>) -> Goal 
         | Action::ScaleUp
         | Action::Restart { .. }
         | Action::RollBack { .. }
-        | Action::Reconcile { .. } => match lookup() {
+        | Action::Reconcile { .. }
+        | Action::Reset { .. }
+        | Action::ForceRelease { .. } => match lookup() {
             Lookup::Found(object) if is_meant(&object) => object,
             Lookup::Absent if step.uid.is_none() && id.as_kind() != APPLICATION => {
                 return Goal::Waiting(Awaited::Creation(id.clone()));
@@ -123,9 +127,9 @@ pub fn of(inventory: &Inventory<'_>, step: &Step, written: Option<i64>) -> Goal 
         }
 
         Action::Sync { .. } if app.has("operation") => Goal::Waiting(Awaited::readiness(operation(app))),
-        Action::Reconcile { at } => {
-            waiting((object.time("status.lastHandledReconcileAt") != *at).then(|| Awaited::Reconcile(id.clone())))
-        }
+        Action::ForceRelease { .. } => forced(Flux(object)),
+        action if action.asks_flux() => reconciled(Flux(object)),
+        Action::Await { .. } if is_applier(object.kind()) && has_given_up(Flux(object)) => reconciled(Flux(object)),
         _ if object.kind() == APPLICATION && !app.has("operation") && app.has_failed() && !is_applied_goal(step) => {
             failure(app)
         }
@@ -133,6 +137,41 @@ pub fn of(inventory: &Inventory<'_>, step: &Step, written: Option<i64>) -> Goal 
         Action::Sync { .. } => Goal::Reached,
         Action::Await { until: Until::Applied(child) } => applied(app, child),
         _ => waiting(lacks(inventory, object).map(Awaited::readiness)),
+    }
+}
+
+/// Whether Flux has stopped trying, and has nothing new to try.
+pub(crate) fn has_given_up(flux: Flux<'_>) -> bool {
+    flux.is_stalled() && !flux.has_open_request() && !flux.is_unobserved()
+}
+
+/// Whether Flux has ended the attempt that it was asked for. What that attempt only waits for is no failure of it.
+fn reconciled(flux: Flux<'_>) -> Goal {
+    let id = flux.id().clone();
+    // Flux marks a request as handled even when it skips the object for being suspended.
+    if flux.is_suspended() {
+        return Goal::Missed(Failure::Suspended(id));
+    }
+    if flux.has_open_request() {
+        return Goal::Waiting(Awaited::Reconcile(id));
+    }
+    let will_retry = flux.kind() == FLUX_RELEASE && !flux.is_stalled();
+    let is_waiting = flux.waits_for_dependency() || flux.waits_for_source() || will_retry;
+    match flux.failure().filter(|_| !is_waiting) {
+        Some(failure) => Goal::Missed(Failure::Reconcile { object: id, message: gist(failure.message()) }),
+        None => Goal::Reached,
+    }
+}
+
+/// Flux heeds a request to upgrade only in the next attempt. If that attempt only waits, the request is lost.
+fn forced(flux: Flux<'_>) -> Goal {
+    let obstacle = flux.failure().filter(|_| flux.waits_for_dependency() || flux.waits_for_source());
+    match (reconciled(flux), obstacle) {
+        (Goal::Reached, Some(obstacle)) => Goal::Missed(Failure::Reconcile {
+            object: flux.id().clone(),
+            message: format!("it has dropped the request to upgrade: {}", gist(obstacle.message())),
+        }),
+        (goal, _) => goal,
     }
 }
 

@@ -8,6 +8,7 @@ pub mod automatic;
 pub mod down;
 pub mod execution;
 pub mod fix;
+mod flux;
 pub mod goal;
 pub mod incidents;
 pub mod journal;

@@ -1,4 +1,4 @@
-//! Plans `pause` and `resume`, which turn an app's auto-sync off and on again.
+//! Plans `pause` and `resume`, which turn an app's auto-sync off and on again. Flux's suspensions end here too.
 
 use std::collections::BTreeSet;
 
@@ -8,8 +8,10 @@ use objects::ObjectRef;
 use objects::text::enumerate;
 use products::argocd;
 use products::argocd::{App, Row};
+use products::flux::{Flux, is_applier};
 
 use crate::Policy;
+use crate::names::app_name;
 use crate::reasons::{Refusal, Skip};
 use crate::safeguard::{self, GivenUp};
 
@@ -22,7 +24,7 @@ pub fn pause<'a>(inventory: &Inventory<'a>, apps: &[App<'a>], policy: &Policy) -
         let title = format!("Application {} {state}{running}", app.name());
         match argocd::pause(inventory, app, "") {
             Ok(steps) if steps.is_empty() => plan.leave(&path, id, Skip::NothingToPause),
-            Ok(steps) => admit(&mut plan, inventory, policy, Task::new(path, id, title, steps)),
+            Ok(steps) => policy.admit(&mut plan, inventory, Task::new(path, id, title, steps)),
             Err(why) => plan.refuse(&path, id, Refusal::CannotPause(why)),
         }
     }
@@ -63,7 +65,8 @@ pub fn resume(
         let steps = match holds.iter().map(guarded).collect::<Result<Vec<_>, _>>() {
             Ok(steps) => steps.concat(),
             Err(why) => {
-                plan.refuse(&app.path(), app, Refusal::ResumeWouldPrune(Box::new(why)));
+                let wrap = if is_applier(app.as_kind()) { Refusal::StaysPaused } else { Refusal::ResumeWouldPrune };
+                plan.refuse(&app_name(app), app, wrap(Box::new(why)));
                 continue;
             }
         };
@@ -71,8 +74,8 @@ pub fn resume(
         let behind = parents.map(App).find(|parent| parent.has_newer_commit() && parent.sync_status() == "OutOfSync");
         let caveat = behind
             .map(|parent| format!("; it may sync before {} has applied what Git says of it since", parent.name()));
-        let title = format!("Application {} is paused by {holders}{}", app.name, caveat.unwrap_or_default());
-        admit(&mut plan, inventory, policy, Task::new(app.path(), app, title, steps));
+        let title = format!("{} {} is paused by {holders}{}", app.kind, app.name, caveat.unwrap_or_default());
+        policy.admit(&mut plan, inventory, Task::new(app_name(app), app, title, steps));
     }
     for (record, why) in &stored.unusable {
         plan.refuse(&record.name, record, why.to_string());
@@ -98,6 +101,9 @@ fn before_pruning(
 ) -> Result<Vec<Step>, Refusal> {
     let is_last_hold = matches!(&resume.action, Action::Resume { holder, .. }
         if hold.holders.iter().all(|other| other.app == holder.app));
+    if let Some(applier) = inventory.object(&hold.object).filter(|live| is_applier(live.kind()) && is_last_hold) {
+        return crate::flux::pause::before_pruning(inventory, Flux(applier), resume, given_up, plan);
+    }
     let app = inventory.object(&hold.object).filter(|_| hold.original["prune"] == true && is_last_hold).map(App);
     let Some(app) = app.filter(|app| app.dropped().next().is_some()) else { return Ok(vec![resume]) };
 
@@ -121,14 +127,17 @@ fn before_pruning(
 }
 
 fn leave_unheld(plan: &mut Plan, inventory: &Inventory<'_>, app: &ObjectRef, stored: &Stored) {
-    let is_automatic = inventory.object(app).is_some_and(|app| App(app).auto_syncs());
+    let (live, name, is_of_flux) = (inventory.object(app), app_name(app), is_applier(app.as_kind()));
+    let is_automatic =
+        live.is_some_and(|app| if is_of_flux { !Flux(app).is_suspended() } else { App(app).auto_syncs() });
     match stored.holds.iter().find(|hold| &hold.object == app) {
         Some(hold) => {
             let below: BTreeSet<_> = hold.holders.iter().map(|holder| holder.app.name.to_string()).collect();
-            plan.refuse(&app.path(), app, Refusal::PausedForOthers { apps: below.into_iter().collect() });
+            plan.refuse(&name, app, Refusal::PausedForOthers { apps: below.into_iter().collect() });
         }
-        None if is_automatic => plan.leave(&app.path(), app, Skip::NotPaused),
-        None => plan.leave(&app.path(), app, Skip::NoHold),
+        None if is_automatic => plan.leave(&name, app, Skip::NotPaused),
+        None if is_of_flux => plan.leave(&name, app, Skip::SuspendedByOthers),
+        None => plan.leave(&name, app, Skip::NoHold),
     }
 }
 
@@ -136,6 +145,7 @@ fn release(holder: &Holder, hold: &Hold, everyone: bool) -> Step {
     let others = enumerate(hold.holders.iter().filter(|other| other.app != holder.app).map(|other| &other.app.name));
     let setting = match hold.generated {
         Some(_) => "its exemption goes".to_owned(),
+        None if is_applier(hold.object.as_kind()) => "it was not suspended before".to_owned(),
         None => format!("automated was {}", hold.original),
     };
     let reason =
@@ -146,13 +156,6 @@ fn release(holder: &Holder, hold: &Hold, everyone: bool) -> Step {
     let holder = Holder { by: String::new(), ..holder.clone() };
     let action = Action::Resume { holder, generated: hold.generated.clone(), everyone };
     Step { uid: hold.uid.clone(), ..Step::on_name(hold.object.clone(), action, reason) }
-}
-
-fn admit(plan: &mut Plan, inventory: &Inventory<'_>, policy: &Policy, task: Task) {
-    match policy.bars(inventory, &task) {
-        Some(why) => plan.refuse(&task.id, &task.object, why),
-        None => plan.tasks.push(task),
-    }
 }
 
 /// The steps that end the pauses among `planned`, and the stored ones, that `is_meant` picks.

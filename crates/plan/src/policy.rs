@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use analysis::{Inventory, guard};
 use api::Risk;
-use api::change::{Action, Step, Task, highest_risk};
+use api::change::{Action, Plan, Step, Task, highest_risk};
 use objects::text::glob_matches;
 use objects::{Object, ObjectRef, Resource};
 use products::kubernetes::loss;
@@ -27,6 +27,14 @@ pub struct Policy {
 }
 
 impl Policy {
+    /// Adds a task to the plan, or the refusal that bars it.
+    pub(crate) fn admit(&self, plan: &mut Plan, inventory: &Inventory<'_>, task: Task) {
+        match self.bars(inventory, &task) {
+            Some(why) => plan.refuse(&task.id, &task.object, why),
+            None => plan.tasks.push(task),
+        }
+    }
+
     /// Why the task may not run, whatever its risk.
     pub fn bars(&self, inventory: &Inventory<'_>, task: &Task) -> Option<Refusal> {
         let bars_step =

@@ -60,7 +60,7 @@ fn shown(step: &Step) -> Proposed {
 /// All that tells a step from another: what it does, to which object in which state, and for a sync which commit.
 fn fingerprint(inventory: &Inventory<'_>, step: &Step) -> String {
     let mut action = step.action.clone();
-    if let Action::Restart { at } | Action::Reconcile { at } = &mut action {
+    if let Some(at) = action.time_mut() {
         *at = None;
     }
     let live = inventory.object(&step.object);

@@ -7,6 +7,7 @@ use analysis::{Inventory, Lookup, health};
 use objects::text::brief;
 use objects::{Object, ObjectRef};
 use products::argocd::{APPLICATION, APPLICATION_SET, App, Row, is_only_out_of_sync};
+use products::flux::{Flux, is_applier};
 use products::kubernetes::{BUDGET, KindRole};
 use products::openshift::MACHINE_CONFIG;
 
@@ -29,6 +30,9 @@ pub fn lacks_within<'a>(inventory: &Inventory<'a>, object: &'a Object, reach: Re
         if !seen.insert(next.id()) {
             continue;
         }
+        // Whether an applier is up to date shows only beside its source.
+        let applier = Some(Flux(next)).filter(|applier| is_applier(applier.kind()));
+        let source = applier.and_then(|applier| inventory.find(&applier.source()?).found());
         let app = Some(App(next)).filter(|app| app.kind() == APPLICATION);
         let own = match app {
             Some(app) => verdict(inventory, app, reach).or_else(|| {
@@ -41,6 +45,13 @@ pub fn lacks_within<'a>(inventory: &Inventory<'a>, object: &'a Object, reach: Re
         };
         if own.is_some() {
             return own;
+        }
+        if let Some(applier) = applier {
+            pending.extend(source.filter(|_| !applier.is_suspended()));
+            match applied(inventory, applier, reach) {
+                Ok(objects) => pending.extend(objects),
+                Err(absent) => return Some(format!("{} {} to exist", absent.kind, absent.name)),
+            }
         }
         if next.kind() == APPLICATION_SET && reach.child_apps {
             pending
@@ -71,6 +82,30 @@ pub fn lacks_within<'a>(inventory: &Inventory<'a>, object: &'a Object, reach: Re
         }
     }
     None
+}
+
+/// The objects of a Kustomization or a HelmRelease that have a state to wait for, or the first of them that is missing.
+fn applied<'a>(
+    inventory: &Inventory<'a>,
+    applier: Flux<'a>,
+    reach: Reach<'_>,
+) -> Result<Vec<&'a Object>, Box<ObjectRef>> {
+    let mut objects = Vec::new();
+    for id in applier.applied(inventory).into_iter().filter(|id| !reach.excused.contains(id)) {
+        match id.as_kind() {
+            BUDGET => {}
+            kind if kind.is_workload() || kind == MACHINE_CONFIG => objects.extend(inventory.find(&id).found()),
+            kind if kind.is_inert() => objects.extend(inventory.object(&id)),
+            _ => match inventory.find(&id) {
+                // What someone has suspended is not its parent's to wait for.
+                Lookup::Found(live) if is_applier(live.kind()) && Flux(live).is_suspended() => {}
+                Lookup::Found(live) => objects.push(live),
+                Lookup::Absent if !applier.is_suspended() => return Err(Box::new(id)),
+                Lookup::Absent | Lookup::Unknown => {}
+            },
+        }
+    }
+    Ok(objects)
 }
 
 pub(crate) fn is_made_by(app: &Object, set: &Object) -> bool {

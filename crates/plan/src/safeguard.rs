@@ -121,7 +121,7 @@ fn lose(step: &mut Step, what: String) {
     step.loses = Some(step.loses.take().map_or(what.clone(), |earlier| format!("{earlier}; and {what}")));
 }
 
-fn why_not_kept(data: &Data<'_>) -> Unkept {
+pub(crate) fn why_not_kept(data: &Data<'_>) -> Unkept {
     let unread_store = if let Store::Unread(store) = &data.store { Some(store.clone()) } else { None };
     Unkept { medium: data.medium, unread_store }
 }

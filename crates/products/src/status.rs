@@ -10,6 +10,7 @@ use api::status::{Item as StatusItem, Status};
 use objects::{Kind, Object, ObjectRef};
 
 use crate::argocd::{APPLICATION, App, SYNC_WAVE};
+use crate::flux::{self, FLUX_RELEASE, Flux, KUSTOMIZATION, SOURCES};
 use crate::kubernetes::NODE;
 use crate::olm::{CLUSTER_EXTENSION, SUBSCRIPTION, Subscription};
 use crate::openshift::{CLUSTER_OPERATOR, CLUSTER_VERSION, POOL, Pool};
@@ -34,7 +35,7 @@ pub fn status(snapshot: &Snapshot, scope: &Scope, report: &Report) -> Status {
         let state = health.map_or_else(|| resting_state(snapshot, object), |unready| unready.reason.clone());
         let wave = object.annotation(SYNC_WAVE).and_then(|wave| wave.trim().parse().ok());
         let is_app = object.kind() == APPLICATION;
-        let ready = health.is_none() && (held_by.is_empty() || !is_app);
+        let ready = health.is_none() && (held_by.is_empty() || !(is_app || flux::is_applier(object.kind())));
         StatusItem { object: object.id().clone(), ready, state, wave: is_app.then(|| wave.unwrap_or(0)), held_by }
     };
     let items = |kinds: &[Kind<'static>]| -> Vec<StatusItem> {
@@ -43,6 +44,11 @@ pub fn status(snapshot: &Snapshot, scope: &Scope, report: &Report) -> Status {
     };
     let mut applications = items(&[APPLICATION]);
     applications.sort_by_key(|item| item.wave);
+    let in_order = |kind| {
+        let (mut items, depths) = (items(&[kind]), flux::depths(snapshot, kind));
+        items.sort_by_key(|item| depths.get(&item.object).copied());
+        items
+    };
     Status {
         version: snapshot
             .all(CLUSTER_VERSION)
@@ -53,14 +59,21 @@ pub fn status(snapshot: &Snapshot, scope: &Scope, report: &Report) -> Status {
         platform: items(&[CLUSTER_VERSION, CLUSTER_OPERATOR]),
         operators: items(&[SUBSCRIPTION, CLUSTER_EXTENSION]),
         applications,
+        kustomizations: in_order(KUSTOMIZATION),
+        releases: in_order(FLUX_RELEASE),
+        sources: items(&SOURCES),
         causes: serious()
-            .filter(|cause| !cause.background && !LISTED.contains(&cause.object.as_kind()))
+            .filter(|cause| !cause.background && !is_listed(cause.object.as_kind()))
             .map(as_item)
             .collect(),
         errors: report.count(Severity::Error),
         warnings: report.count(Severity::Warning),
         gaps: report.gaps.clone(),
     }
+}
+
+fn is_listed(kind: Kind<'_>) -> bool {
+    LISTED.contains(&kind) || flux::is_applier(kind) || flux::is_source(kind)
 }
 
 fn as_item(cause: &Cause) -> StatusItem {
@@ -78,6 +91,7 @@ fn resting_state(snapshot: &Snapshot, object: &Object) -> String {
         SUBSCRIPTION => object.str("status.installedCSV").into(),
         CLUSTER_EXTENSION => object.str("status.install.bundle.name").into(),
         POOL => Pool(object).progress(),
+        kind if flux::is_flux_kind(kind) => flux::resting_state(Flux(object)),
         _ => "ready".into(),
     }
 }

@@ -4,6 +4,10 @@
 refresh: |
   patch app/$1{metadata: {annotations: {argocd.argoproj.io/refresh: normal}}}
 
+# Has Flux fetch the repository, as its interval would. $1 must differ from one use to the next.
+fetch: |
+  apply git-source/git{metadata: {annotations: {reconcile.fluxcd.io/requestedAt: $1}}}
+
 # Makes the object $1 a dependent of $4, whose apiVersion and kind are $2 and $3 and whose name is $5.
 own: |
   remember owner $4 /metadata/uid

@@ -121,6 +121,20 @@ app-set:
 project: {apiVersion: argoproj.io/v1alpha1, kind: AppProject, metadata: {namespace: argocd}}
 argocd: {apiVersion: argoproj.io/v1beta1, kind: ArgoCD, metadata: {namespace: argocd}}
 
+# Flux. A Kustomization applies the folder of its own name, and that is the chart of a release too. Both deploy to the namespace $value.
+git-source: {apiVersion: source.toolkit.fluxcd.io/v1, kind: GitRepository, metadata: {namespace: flux}, spec: {url: $git, ref: {branch: main}}}
+kustomization:
+  apiVersion: kustomize.toolkit.fluxcd.io/v1
+  kind: Kustomization
+  metadata: {namespace: flux}
+  spec: {path: $name, prune: true, targetNamespace: $value, sourceRef: {kind: GitRepository, name: git}}
+release:
+  apiVersion: helm.toolkit.fluxcd.io/v2
+  kind: HelmRelease
+  metadata: {namespace: flux}
+  spec: {releaseName: $name, targetNamespace: $value, chart: {spec: {chart: $name, sourceRef: {kind: GitRepository, name: git}}}}
+chart: {apiVersion: source.toolkit.fluxcd.io/v1, kind: HelmChart, metadata: {namespace: flux}}
+
 # OLM. The value of a subscription or an operator is its approval, and that of a catalog is its tag.
 operator-group: {apiVersion: operators.coreos.com/v1, kind: OperatorGroup, spec: {targetNamespaces: [$namespace]}}
 subscription:
@@ -145,7 +159,6 @@ widget: {apiVersion: widget.example/v1, kind: Widget}
 # Other operators
 vault: {apiVersion: backup.example/v1, kind: Vault}
 thing: {apiVersion: gone.example/v1, kind: Thing}
-kustomization: {apiVersion: kustomize.toolkit.fluxcd.io/v1, kind: Kustomization}
 machine-config: {apiVersion: machineconfiguration.openshift.io/v1, kind: MachineConfig, cluster: true}
 machine: {apiVersion: machine.openshift.io/v1beta1, kind: Machine, metadata: {finalizers: [machine.example/instance]}}
 maintenance: {apiVersion: nodemaintenance.medik8s.io/v1beta1, kind: NodeMaintenance, cluster: true, spec: {nodeName: $name}}

@@ -48,4 +48,4 @@ macro_rules! workflows {
     };
 }
 
-workflows!(down fix pause service sync up upgrade);
+workflows!(down fix flux pause service sync up upgrade);

@@ -2,6 +2,7 @@
 //! ones of our own that accept any field.
 
 use std::collections::BTreeMap;
+use std::path::Path;
 use std::sync::{Mutex, PoisonError};
 
 use anyhow::{Context, Result, ensure};
@@ -81,8 +82,11 @@ impl Bed {
     }
 
     pub(crate) fn install_shared_crd(&self, file: &str) -> Result<()> {
-        let path = crate::shared().unwrap_or_default().join("crds").join(file);
-        let yaml = std::fs::read_to_string(&path).with_context(|| format!("cannot read {}", path.display()))?;
+        self.install_crd_from(&crate::shared().unwrap_or_default().join("crds").join(file))
+    }
+
+    pub(crate) fn install_crd_from(&self, path: &Path) -> Result<()> {
+        let yaml = std::fs::read_to_string(path).with_context(|| format!("cannot read {}", path.display()))?;
         let mut crd: Value = serde_saphyr::from_str(&yaml)?;
         lighten(&mut crd["spec"]["versions"], false);
         self.establish(&crd)

@@ -3,6 +3,7 @@
 //! etcd, the API server, the controller manager and the scheduler are the real programs, so RBAC, admission,
 //! finalizers, quotas, disruption budgets and paging are never imitated. The kubelet is a stand-in, except on a
 //! [`RealNode`]. So are Argo CD and OLM, unless `REFLOAT_REAL_BIN` names a folder that holds the real programs.
+//! [`Flux`] runs here only as the real programs.
 
 mod answers;
 mod argocd;
@@ -15,6 +16,8 @@ mod control_plane;
 mod crds;
 mod credentials;
 mod etcd;
+mod flux;
+mod git_server;
 mod kubectl;
 mod kubelet;
 mod link;
@@ -45,7 +48,9 @@ pub use background::Background;
 pub use bulk::Write;
 pub use clients::{Client, conformance};
 pub use control_plane::{Bed, Controllers};
+pub use crds::minimal as minimal_crd;
 pub use credentials::{CONTROLLER, SERVICE, TENANT};
+pub use flux::Flux;
 pub use link::Link;
 pub use node::{Enclosure, IMAGE, RealNode, enclosed};
 pub use olm::Olm;

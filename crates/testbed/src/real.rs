@@ -1,4 +1,4 @@
-//! Finds and starts the real programs of Argo CD and OLM, in a run that is to use them.
+//! Finds and starts the real programs of Argo CD, OLM and Flux, in a run that is to use them.
 
 use std::ffi::OsString;
 use std::net::TcpListener;

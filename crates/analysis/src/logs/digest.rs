@@ -131,6 +131,12 @@ impl Complaint<'_> {
         matches!(self.line.role, Role::Exception | Role::Cause)
     }
 
+    fn is_farewell(self) -> bool {
+        let endings = pattern!(r"(?-u)\b(?:died|exit (?:code|status)|exited|exit normally|(?:check|see) the logs?)\b");
+        let is_plain = self.class.is_none() && self.line.level < Level::Fatal && !self.is_exception();
+        is_plain && endings.is_match(&self.line.lower_case)
+    }
+
     fn is_optional(self) -> bool {
         mentions(&self.line.lower_case, &OPTIONAL)
     }
@@ -178,6 +184,11 @@ fn complaints<'l>(messages: &[&'l Line<'l>]) -> Vec<Complaint<'l>> {
     // A warning is noise unless it names a fault.
     let telling = classified.rev().filter(|one| one.line.level >= Level::Error || one.class.is_some());
     let mut complaints: Vec<Complaint<'l>> = telling.take(MAX_ERRORS).collect();
+    // A launcher that only says that its program has ended would hide what that program said before.
+    let substantial = complaints.iter().find(|one| !one.is_farewell() && one.line.level >= Level::Error).copied();
+    if let Some(reason) = substantial.filter(|one| messages.len() - one.place <= MAX_MESSAGES_AFTER) {
+        complaints.retain(|one| one.place <= reason.place || !one.is_farewell());
+    }
     complaints.reverse();
     complaints
 }

@@ -70,6 +70,16 @@ fn a_vague_last_line_is_explained_by_the_one_before() {
 }
 
 #[test]
+fn what_a_launcher_says_of_the_end_hides_no_reason() {
+    let farewell = "INFO stopping\nINFO stopped\nINFO closed\nERROR: the server died, with exit code 78";
+    assert_eq!(
+        ending(&format!("ERROR the limit of 4 maps is too low\n{farewell}")).lines,
+        ["ERROR the limit of 4 maps is too low"]
+    );
+    assert_eq!(ending(farewell).lines, ["ERROR: the server died, with exit code 78"]);
+}
+
+#[test]
 fn the_host_that_cannot_be_reached_is_found() {
     for (line, expected) in [
         ("dial tcp: lookup db on 10.96.0.10:53: no such host", "db"),

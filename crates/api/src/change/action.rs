@@ -7,7 +7,7 @@ use objects::kinds::CONFIG_MAP;
 use objects::text::{enumerate, enumerate_up_to, short_commit};
 use objects::{Kind, ObjectRef};
 
-use crate::kinds::{CSV, INSTALL_PLAN, JOB, POD, SUBSCRIPTION};
+use crate::kinds::{CSV, FLUX_RELEASE, INSTALL_PLAN, JOB, KUSTOMIZATION, POD, SUBSCRIPTION};
 use crate::{Risk, Sealed};
 
 /// The finalizer by which Argo CD keeps a hook until it has seen the result. Removing it skips no clean-up.
@@ -40,7 +40,7 @@ pub enum Action {
         always: bool,
     },
     /// On an Application, turns auto-sync off. On an ApplicationSet, stops it from turning that of the
-    /// `generated` app on again.
+    /// `generated` app on again. A Kustomization or a HelmRelease of Flux is suspended.
     Pause {
         holder: Holder,
         generated: Option<String>,
@@ -90,6 +90,14 @@ pub enum Action {
     Reconcile {
         at: Option<Timestamp>,
     },
+    /// Has Flux forget the failures of a HelmRelease, and try again.
+    Reset {
+        at: Option<Timestamp>,
+    },
+    /// Has Flux upgrade a HelmRelease although nothing has changed.
+    ForceRelease {
+        at: Option<Timestamp>,
+    },
     /// Creates or updates what a person would apply by hand to start a stack.
     Apply {
         #[serde(skip)]
@@ -104,7 +112,8 @@ pub enum Action {
         /// Whether the objects that it owns stay.
         orphan: bool,
     },
-    /// Takes Argo CD's cascade off an Application that is about to be deleted.
+    /// Takes Argo CD's cascade off an Application that is about to be deleted. For an object of Flux it only makes sure
+    /// that the object is still suspended.
     StopCascade,
     /// Has a volume, a snapshot's content or a bucket outlive its claim.
     Retain,
@@ -159,6 +168,8 @@ impl Action {
             Action::RollBack { .. } => "RollBack",
             Action::HelmRollback { .. } => "HelmRollback",
             Action::Reconcile { .. } => "Reconcile",
+            Action::Reset { .. } => "Reset",
+            Action::ForceRelease { .. } => "ForceRelease",
             Action::Apply { .. } => "Apply",
             Action::Suspend { .. } => "Suspend",
             Action::Remove { .. } => "Remove",
@@ -176,6 +187,21 @@ impl Action {
 
     pub fn is_on_pause(&self) -> bool {
         matches!(self, Action::Pause { .. } | Action::Resume { .. })
+    }
+
+    /// Whether it has a controller of Flux make an attempt now.
+    pub fn asks_flux(&self) -> bool {
+        matches!(self, Action::Reconcile { .. } | Action::Reset { .. } | Action::ForceRelease { .. })
+    }
+
+    /// The time by which its write is told from earlier ones of its kind, if it has one.
+    pub fn time_mut(&mut self) -> Option<&mut Option<Timestamp>> {
+        match self {
+            Action::Restart { at } | Action::Reconcile { at } | Action::Reset { at } | Action::ForceRelease { at } => {
+                Some(at)
+            }
+            _ => None,
+        }
     }
 
     /// Whether Argo CD's API has it as an operation on an app.
@@ -209,6 +235,8 @@ impl Action {
             | Action::ScaleUp
             | Action::Suspend { suspend: true }
             | Action::Restart { .. }
+            | Action::Reset { .. }
+            | Action::ForceRelease { .. }
             | Action::RollBack { .. }
             | Action::HelmRollback { .. } => Risk::Disruptive,
             Action::Sync { .. }
@@ -225,7 +253,11 @@ impl Action {
     }
 
     pub(super) fn describe(&self, object: &ObjectRef) -> String {
+        let is_of_flux = matches!(object.as_kind(), KUSTOMIZATION | FLUX_RELEASE);
         match self {
+            Action::Pause { .. } if is_of_flux => format!("Suspend {object}"),
+            Action::Resume { .. } if is_of_flux => format!("Resume {object}"),
+            Action::StopCascade if is_of_flux => format!("Make sure that {object} is still suspended"),
             Action::Await { until: Until::Ready } => format!("Wait until {object} is ready"),
             Action::Await { until: Until::Gone } => format!("Wait until {object} is gone"),
             Action::Await { until: Until::Applied(child) } => format!("Wait until {object} has applied {child}"),
@@ -270,6 +302,8 @@ impl Action {
                 format!("Have helm roll release {}/{release} back from revision {from} to {to}", object.namespace)
             }
             Action::Reconcile { .. } => format!("Ask Flux to reconcile {object}"),
+            Action::Reset { .. } => format!("Reset the failures of {object}, so that Flux tries again"),
+            Action::ForceRelease { .. } => format!("Ask Flux to upgrade {object}, even if nothing has changed"),
             Action::Apply { .. } => format!("Apply {object}"),
             Action::Suspend { suspend: true } => format!("Suspend {object}"),
             Action::Suspend { suspend: false } => format!("End the suspension of {object}"),

@@ -128,14 +128,14 @@ impl Record for Teardown {
     }
 }
 
-/// The pause of one Application, or one app's exemption from its ApplicationSet.
+/// The pause of one Application, one app's exemption from its ApplicationSet, or the suspension of an object of Flux.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Hold {
     pub object: ObjectRef,
     pub uid: Option<String>,
     pub generated: Option<String>,
-    /// `spec.syncPolicy.automated`, or a set's `spec.ignoreApplicationDifferences`, as it was.
+    /// `spec.syncPolicy.automated`, a set's `spec.ignoreApplicationDifferences` or Flux's `spec.suspend`, as it was.
     pub original: Value,
     /// Whether `automated` had to go, since Argo CD before 3.1 has no `enabled`.
     pub removed: bool,

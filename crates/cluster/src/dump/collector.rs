@@ -14,6 +14,7 @@ use super::budget::Budget;
 use super::damage::Damage;
 use super::document::Document;
 use super::layout;
+use super::wholes::Wholes;
 use crate::{Error, stored};
 
 /// Dumps hold a few chosen objects of these kinds, so seeing one says nothing about the rest.
@@ -25,6 +26,8 @@ pub(super) struct Collector {
     pub(super) budget: Budget,
     /// Each kind and namespace of which an undamaged file has shown an object.
     seen: BTreeSet<(GroupKind, String)>,
+    /// The whole objects that health checks could judge, which may stand anywhere in the dump.
+    wholes: Wholes,
     objects: usize,
     empty_lists: usize,
     snapshots: usize,
@@ -39,6 +42,7 @@ impl Default for Collector {
             snapshot: Snapshot::new(products::registry()),
             budget,
             seen,
+            wholes: Wholes::default(),
             objects: 0,
             empty_lists: 0,
             snapshots: 0,
@@ -115,6 +119,11 @@ impl Collector {
         for problem in document.problems {
             self.damaged(path, problem);
         }
+        for (index, json) in document.wholes {
+            if let Some(object) = document.objects.get(index) {
+                self.wholes.add(object, json);
+            }
+        }
         for object in document.objects {
             if !is_snapshot && !SAMPLED.contains(&object.kind()) {
                 seen.insert((object.kind().into(), object.namespace().to_owned()));
@@ -140,6 +149,7 @@ impl Collector {
         for (kind, namespace) in &self.seen {
             self.snapshot.facts.mark_listed(kind.as_kind(), namespace);
         }
+        self.wholes.judge(&mut self.snapshot);
         let mut gaps: Vec<_> = self.damage.iter().map(|(path, damage)| Gap::new(path, damage.to_string())).collect();
         gaps.sort();
         if gaps.len() > MAX_DAMAGE_REPORTS {

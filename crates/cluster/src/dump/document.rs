@@ -1,15 +1,24 @@
 //! One JSON or YAML document, whose items are reduced as they are parsed so that a huge list never sits in memory.
 
+use std::sync::Arc;
+
 use compact_str::CompactString;
 use objects::{Kind, Object, Value};
 
 use super::damage::{Damage, Place};
+use crate::health_checks::{Checks, can_judge};
 
 #[derive(Debug, Default)]
 pub(crate) struct Document {
     /// The top-level fields of a list, without its items.
     pub(crate) header: Value,
     pub(crate) objects: Vec<Object>,
+    /// The whole of each object that the cluster's health checks could judge, as JSON, by its index in `objects`.
+    pub(crate) wholes: Vec<(usize, Box<[u8]>)>,
+    /// Whether it is a snapshot, whose objects have been reduced before.
+    is_stored: bool,
+    /// The checks to run at once, where they are known before the objects are read.
+    checks: Option<Arc<Checks>>,
     /// One entry for each item that is not a Kubernetes object.
     pub(crate) problems: Vec<Damage>,
     pub(crate) is_list: bool,
@@ -42,9 +51,19 @@ impl Document {
         }
         self.count += 1;
         let kind = item.text("kind").map(String::from);
-        match products::registry().reduce(item) {
+        let registry = products::registry();
+        let is_judged = !self.is_stored && can_judge(Kind::of(item.str("apiVersion"), item.str("kind")));
+        let whole = is_judged.then(|| item.clone());
+        match if self.is_stored { registry.reduce_stored(item) } else { registry.reduce(item) } {
             Ok(None) => {}
             Ok(Some(mut object)) => {
+                match (whole, &self.checks) {
+                    (None, _) => {}
+                    (Some(whole), Some(checks)) => checks.judge(&whole, &mut object),
+                    (Some(whole), None) => {
+                        self.wholes.extend(serde_json::to_vec(&whole).map(|json| (self.objects.len(), json.into())))
+                    }
+                }
                 if let Some(previous) = self.objects.last() {
                     object.share_with(previous);
                 }
@@ -58,8 +77,9 @@ impl Document {
 impl Builder {
     /// A builder for a list from the API server. The items get this type, since the server may label them as
     /// `PartialObjectMetadata`.
-    pub(crate) fn of(api_version: &str, kind: &str) -> Self {
-        Builder { item_type: Some((api_version.into(), kind.into())), ..Builder::default() }
+    pub(crate) fn of(api_version: &str, kind: &str, checks: Arc<Checks>) -> Self {
+        let document = Document { checks: Some(checks), ..Document::default() };
+        Builder { document, item_type: Some((api_version.into(), kind.into())), ..Builder::default() }
     }
 
     pub(crate) fn field(&mut self, key: CompactString, value: Value) {
@@ -69,6 +89,7 @@ impl Builder {
     pub(crate) fn start_items(&mut self) {
         self.document.is_list = true;
         let field = |name| self.fields.iter().find(|(key, _)| key == name).map(|(_, value)| value);
+        self.document.is_stored = field("facts").is_some();
         let kind = field("kind").and_then(|kind| kind.as_str().strip_suffix("List")).filter(|kind| !kind.is_empty());
         if self.item_type.is_none() {
             self.item_type = field("apiVersion").cloned().zip(kind.map(Value::from));

@@ -1,6 +1,7 @@
 //! Parses JSON dumps: one document, an array of them, or many in a row.
 
 use std::fmt;
+use std::sync::Arc;
 
 use compact_str::CompactString;
 use objects::Value;
@@ -9,6 +10,7 @@ use serde::{Deserialize, Deserializer};
 
 use super::damage::Damage;
 use super::document::{Builder, Document};
+use crate::health_checks::Checks;
 
 /// Parses the documents up to the first syntax error. JSON has no separator at which parsing could resume.
 pub(super) fn documents<'de, R: serde_json::de::Read<'de>>(
@@ -26,9 +28,9 @@ pub(super) fn documents<'de, R: serde_json::de::Read<'de>>(
 }
 
 /// A page of a list from the API server.
-pub(crate) fn page(body: &[u8], api_version: &str, kind: &str) -> Result<Document, Damage> {
+pub(crate) fn page(body: &[u8], api_version: &str, kind: &str, checks: Arc<Checks>) -> Result<Document, Damage> {
     let mut input = serde_json::Deserializer::from_slice(body);
-    let builder = input.deserialize_any(TopLevel(Builder::of(api_version, kind)))?;
+    let builder = input.deserialize_any(TopLevel(Builder::of(api_version, kind, checks)))?;
     let page = builder.finish(None)?;
     if page.is_list { Ok(page) } else { Err(Damage::NotAList) }
 }

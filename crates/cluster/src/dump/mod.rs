@@ -13,6 +13,7 @@ mod document;
 pub(crate) mod json;
 mod layout;
 mod text;
+mod wholes;
 mod yaml;
 
 use std::fs::File;

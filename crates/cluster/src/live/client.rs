@@ -63,6 +63,8 @@ pub enum Failure {
     DamagedList(#[from] Damage),
     #[error("the list does not end")]
     EndlessList,
+    #[error("it has over {0} objects")]
+    TooMany(usize),
     #[error("the node no longer has it")]
     LogGone,
     #[error("reading it stopped unexpectedly: {0}")]

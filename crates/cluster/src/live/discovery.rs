@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use futures::future::join_all;
 use jiff::Timestamp;
-use objects::{Resource, Value};
+use objects::{GroupKind, Kind, Resource, Value};
 
 use super::client::{Api, Failure, JSON};
 
@@ -16,6 +16,8 @@ const AGGREGATED: &str = "application/json;g=apidiscovery.k8s.io;v=v2;as=APIGrou
 #[derive(Default)]
 pub(super) struct Discovered {
     pub(super) resources: Vec<Resource>,
+    /// The kinds that have a subresource for their status.
+    pub(super) with_status: BTreeSet<GroupKind>,
     pub(super) silent_groups: BTreeSet<String>,
     pub(super) server_time: Option<Timestamp>,
 }
@@ -78,6 +80,11 @@ impl Discovered {
     /// Adds a kind if it can be listed. The server gives versions in order of preference, so the first version that has
     /// the kind is kept.
     fn add(&mut self, group: &str, version: &str, entry: &Value, kind: &str, plural: &str, namespaced: bool) {
+        if plural.ends_with("/status")
+            || entry.list("subresources").iter().any(|part| part.str("subresource") == "status")
+        {
+            self.with_status.insert(Kind::new(group, kind).into());
+        }
         let is_listable = entry.strings("verbs").any(|verb| verb == "list") && !plural.contains('/');
         if is_listable && !self.resources.iter().any(|known| known.kind == kind && known.group == group) {
             let short_names = entry.strings("shortNames").map(String::from).collect();

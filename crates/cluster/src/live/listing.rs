@@ -1,16 +1,22 @@
 //! Fetches one list in pages. Each page is reduced to the fields that refloat needs before the next is fetched.
 
+use std::sync::Arc;
+
 use analysis::Facts;
 use analysis::reading::{ListOptions, Part, Selector};
 use objects::{Kind, Object, Resource};
 
 use super::client::{Api, Failure, JSON};
 use crate::dump::{Damage, json};
+use crate::health_checks::Checks;
 
 /// Asks for metadata only. Plain JSON is not offered as a fallback, so the server can never answer with a Secret's
 /// values.
 const METADATA_LIST: &str = "application/json;as=PartialObjectMetadataList;g=meta.k8s.io;v=v1";
 pub(super) const METADATA: &str = "application/json;as=PartialObjectMetadata;g=meta.k8s.io;v=v1";
+const PROBE_SIZE: usize = 20;
+/// A custom kind with more objects is a record of some sort, and is read only where a rule asks for it.
+const MAX_CUSTOM_OBJECTS: usize = 20_000;
 const MAX_RESTARTS: usize = 3;
 /// Stops a list whose server never stops sending continue tokens.
 const MAX_PAGES: usize = 20_000;
@@ -22,6 +28,18 @@ pub(super) struct Listing {
     pub(super) namespace: String,
     /// Set if only a part of the kind is listed.
     part: Option<&'static Part>,
+    pub(super) purpose: Purpose,
+    pub(super) checks: Arc<Checks>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Purpose {
+    /// A product or a rule needs the kind.
+    Needed,
+    /// It is a custom kind that can be stuck.
+    Custom,
+    /// It is a custom kind that declares no status. It is read only if its first objects have one.
+    Probe,
 }
 
 #[derive(Default)]
@@ -29,6 +47,8 @@ pub(super) struct Listed {
     pub(super) objects: Vec<Object>,
     pub(super) problems: Vec<Damage>,
     pub(super) version: String,
+    /// For a probe that found no status: how many objects the kind has. They are not in `objects`.
+    pub(super) without_status: Option<usize>,
 }
 
 pub(super) fn root(group: &str, version: &str) -> String {
@@ -55,7 +75,11 @@ pub(super) async fn get(api: &Api, resource: &Resource, name: &str) -> Result<Op
 impl Listing {
     /// All objects of a kind, if the server has it.
     pub(super) fn of(facts: &Facts, kind: Kind<'_>) -> Option<Self> {
-        Some(Listing { resource: facts.served(kind)?.clone(), namespace: String::new(), part: None })
+        Some(Listing::custom(facts.served(kind)?, Purpose::Needed))
+    }
+
+    pub(super) fn custom(resource: &Resource, purpose: Purpose) -> Self {
+        Listing { resource: resource.clone(), namespace: String::new(), part: None, purpose, checks: Arc::default() }
     }
 
     /// The list that is fetched for a kind in the base, before anything is known to be wrong.
@@ -111,10 +135,11 @@ impl Listing {
     }
 
     pub(super) async fn fetch(self, api: Api) -> Result<Listed, Failure> {
-        let limit = self.options().page_size.to_string();
         let accept = if self.is_metadata_only() { METADATA_LIST } else { JSON };
         let (mut listed, mut token, mut restarts) = (Listed::default(), String::new(), 0);
         for _ in 0..MAX_PAGES {
+            let is_probing = self.purpose == Purpose::Probe && token.is_empty();
+            let limit = if is_probing { PROBE_SIZE } else { self.options().page_size }.to_string();
             let answer = match api.get(&self.path(&[("limit", &limit), ("continue", &token)]), accept).await {
                 // etcd has compacted the revision that the list started from.
                 Err(Failure::Expired(offered)) if restarts < MAX_RESTARTS => {
@@ -127,7 +152,16 @@ impl Listing {
                 }
                 answer => answer?,
             };
-            let mut page = json::page(&answer.body, &self.resource.api_version(), &self.resource.kind)?;
+            let mut page =
+                json::page(&answer.body, &self.resource.api_version(), &self.resource.kind, self.checks.clone())?;
+            let remaining = usize::try_from(page.header.count("metadata.remainingItemCount")).unwrap_or_default();
+            let can_be_stuck = |object: &Object| object.has("status") || object.is_terminating();
+            if is_probing && page.count > 0 && !page.objects.iter().any(can_be_stuck) {
+                return Ok(Listed { without_status: Some(page.count + remaining), ..listed });
+            }
+            if self.purpose != Purpose::Needed && listed.objects.len() + remaining > MAX_CUSTOM_OBJECTS {
+                return Err(Failure::TooMany(MAX_CUSTOM_OBJECTS));
+            }
             listed.objects.append(&mut page.objects);
             listed.problems.append(&mut page.problems);
             if listed.version.is_empty() {

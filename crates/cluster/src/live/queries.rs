@@ -73,7 +73,7 @@ impl Cluster {
             .path(&[("labelSelector", &query.label_selector), ("fieldSelector", &query.field_selector)]);
         let answer = self.api.get(&path, JSON).await?;
         let resource = &listing.resource;
-        let objects = json::page(&answer.body, &resource.api_version(), &resource.kind)?.objects;
+        let objects = json::page(&answer.body, &resource.api_version(), &resource.kind, self.checks.clone())?.objects;
         self.answers.fresh().insert(query.clone(), (Instant::now(), objects.clone()));
         Ok(objects)
     }

@@ -10,9 +10,10 @@ use futures::future::join_all;
 use objects::GroupKind;
 use products::kubernetes::CRD;
 
+use super::Cluster;
 use super::client::Failure;
 use super::listing::{self, Listing, segment};
-use super::{Cluster, add_lists};
+use super::reading::{MAX_OWN_NAMESPACES, add_lists};
 
 /// Beyond this many namespaces, one list across all of them is cheaper.
 const MAX_SEPARATE_LISTS: usize = 8;
@@ -56,7 +57,7 @@ impl Cluster {
         }
         let wanted_in = |listing: &Listing| {
             let namespaces = places.get(&listing.kind().into()).into_iter().flatten();
-            namespaces.filter(|namespace| !namespace.is_empty()).take(super::MAX_OWN_NAMESPACES).cloned().collect()
+            namespaces.filter(|namespace| !namespace.is_empty()).take(MAX_OWN_NAMESPACES).cloned().collect()
         };
         let results = self.retry_by_namespace(self.list_all(listings).await, wanted_in).await;
         add_lists(snapshot, results, false);

@@ -1,12 +1,14 @@
 //! Keeps the first lists of a snapshot current through watches.
 
+use std::collections::VecDeque;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
 use analysis::Snapshot;
+use analysis::health_checks::declared_by;
 use http_body_util::BodyExt;
-use objects::{Object, Resource, Value};
+use objects::{GroupKind, Object, Resource, Value};
 use plan::requests::ApiError;
 use tokio::sync::mpsc;
 use tokio::task::JoinSet;
@@ -16,6 +18,7 @@ use super::Cluster;
 use super::client::{Api, JSON};
 use super::listing::{Listing, segment};
 use super::write::collection;
+use crate::health_checks::{can_declare, can_judge};
 
 /// The server ends each watch after this long.
 const WATCH_SECONDS: u64 = 240;
@@ -31,11 +34,17 @@ const PAUSE_AFTER_BREAK: Duration = Duration::from_millis(200);
 /// A watch that lasts this long before it breaks has been resumed well, so its breaks are counted anew.
 const STEADY: Duration = Duration::from_secs(5);
 
+/// The kinds that are not watched are each looked at once in a round. With many of them, a round takes longer.
+const SHORTEST_ROUND: Duration = Duration::from_secs(15);
+const SHORTEST_PAUSE_BETWEEN_LOOKS: Duration = Duration::from_millis(250);
+
 const MAX_OVERTIME: Duration = Duration::from_millis(500);
 
 enum Change {
     Put(Object),
     Remove(Object),
+    /// All objects of a kind in a namespace, or in the cluster, which is watched from now on.
+    Listed(GroupKind, String, Vec<Object>),
     /// Events were missed, and only a new list can catch up.
     Lost,
 }
@@ -69,11 +78,10 @@ impl Cluster {
         for (index, (listing, version)) in self.followed.iter().cloned().enumerate() {
             let (api, sender, is_lost) = (self.api.clone(), sender.clone(), is_lost.clone());
             let seconds = if index == 0 { HEARTBEAT_SECONDS } else { WATCH_SECONDS };
-            tasks.spawn(async move {
-                keep_following(&api, &listing, seconds, version, &sender).await;
-                is_lost.store(true, Ordering::Relaxed);
-                _ = sender.send(Change::Lost).await;
-            });
+            tasks.spawn(follow_until_lost(api, listing, seconds, version, sender, is_lost));
+        }
+        if !self.polled.is_empty() {
+            tasks.spawn(poll(self.api.clone(), self.polled.clone(), sender, is_lost.clone()));
         }
         Watch { changes, is_lost, _tasks: tasks }
     }
@@ -120,6 +128,13 @@ impl Watch {
         while let Ok(change) = tokio::time::timeout_at(deadline, self.changes.recv()).await {
             deadline = deadline.min(tokio::time::Instant::now() + quiet);
             match change {
+                // Every object has to be judged again by the new health checks.
+                Some(Change::Put(object)) if changes_checks(snapshot, &object) => return false,
+                Some(Change::Listed(kind, namespace, objects)) => {
+                    objects.into_iter().for_each(|object| snapshot.insert(object));
+                    snapshot.facts.mark_listed(kind.as_kind(), &namespace);
+                    snapshot.facts.without_status.remove(&kind);
+                }
                 Some(Change::Put(mut object)) => {
                     if let Some(old) = snapshot.get(object.kind(), object.namespace(), object.name()) {
                         object.share_with(old);
@@ -136,6 +151,48 @@ impl Watch {
         }
         true
     }
+}
+
+fn changes_checks(snapshot: &Snapshot, object: &Object) -> bool {
+    can_declare(object.kind())
+        && declared_by(object) != snapshot.object(object.id()).map(declared_by).unwrap_or_default()
+}
+
+/// Looks at the kinds in turn, and begins to watch each as soon as it has objects to judge.
+async fn poll(api: Api, listings: Vec<Listing>, changes: mpsc::Sender<Change>, is_lost: Arc<AtomicBool>) {
+    let (mut waiting, mut watches) = (VecDeque::from(listings), JoinSet::new());
+    let pause = SHORTEST_ROUND.div_f64(waiting.len() as f64).max(SHORTEST_PAUSE_BETWEEN_LOOKS);
+    while let Some(listing) = waiting.pop_front() {
+        tokio::time::sleep(pause).await;
+        let Some(listed) = listing.clone().fetch(api.clone()).await.ok().filter(|listed| !listed.objects.is_empty())
+        else {
+            waiting.push_back(listing);
+            continue;
+        };
+        _ = changes.send(Change::Listed(listing.kind().into(), listing.namespace.clone(), listed.objects)).await;
+        watches.spawn(follow_until_lost(
+            api.clone(),
+            listing,
+            WATCH_SECONDS,
+            listed.version,
+            changes.clone(),
+            is_lost.clone(),
+        ));
+    }
+    watches.join_all().await;
+}
+
+async fn follow_until_lost(
+    api: Api,
+    listing: Listing,
+    seconds: u64,
+    version: String,
+    changes: mpsc::Sender<Change>,
+    is_lost: Arc<AtomicBool>,
+) {
+    keep_following(&api, &listing, seconds, version, &changes).await;
+    is_lost.store(true, Ordering::Relaxed);
+    _ = changes.send(Change::Lost).await;
 }
 
 async fn keep_following(
@@ -187,8 +244,12 @@ async fn follow(
         *version = object.text("metadata.resourceVersion")?.into();
         object.set("apiVersion", listing.resource.api_version().as_str().into());
         object.set("kind", listing.resource.kind.as_str().into());
+        let whole = (!listing.checks.is_empty() && can_judge(listing.kind())).then(|| object.clone());
         match (event.str("type"), products::registry().reduce(object)) {
-            ("ADDED" | "MODIFIED", Ok(Some(object))) => changes.send(Change::Put(object)).await.ok()?,
+            ("ADDED" | "MODIFIED", Ok(Some(mut object))) => {
+                whole.iter().for_each(|whole| listing.checks.judge(whole, &mut object));
+                changes.send(Change::Put(object)).await.ok()?;
+            }
             ("DELETED", Ok(Some(object))) => changes.send(Change::Remove(object)).await.ok()?,
             _ => {}
         }

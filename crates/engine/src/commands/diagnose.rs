@@ -51,6 +51,7 @@ pub async fn diagnose(sources: &[Source], request: &Request) -> Result<Report, E
                 );
                 whole.gaps.extend(report.gaps.into_iter().map(|gap| Gap { context: context.clone(), ..gap }));
                 whole.fine += report.fine;
+                whole.unjudged += report.unjudged;
                 whole.now = whole.now.max(report.now);
             }
             Err(error) => failures.push((context, error)),

@@ -13,6 +13,9 @@ pub fn rules() -> Vec<RulePage> {
             None => pages.push(own),
         }
     }
+    let of_packs = products::registry().packs().map(|packs| packs.pages()).unwrap_or_default();
+    pages.retain(|page| of_packs.iter().all(|own| own.id != page.id));
+    pages.extend(of_packs);
     pages
 }
 

@@ -14,6 +14,10 @@ pub enum SettingsError {
     /// The mistake shows only once the files are merged.
     #[error(transparent)]
     Merged(#[from] Mistake),
+    #[error("the folder {} has no pack; only the .yaml and .yml files directly in it count", .0.display())]
+    NoPacks(PathBuf),
+    #[error("cannot use the pack {0}")]
+    Pack(#[from] packs::PackError),
     #[error("{} and {} differ; choose one with --config", .0.display(), .1.display())]
     ConflictingFiles(PathBuf, PathBuf),
 }

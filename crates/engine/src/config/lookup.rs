@@ -10,8 +10,9 @@
 use std::path::{Path, PathBuf};
 
 use api::layers::Fallback;
+use packs::Trust;
 
-use super::{Config, DEFAULT_GRACE, Settings, SettingsError, files};
+use super::{Config, DEFAULT_GRACE, PackFile, Settings, SettingsError, files};
 
 /// Where a command looks for its settings.
 #[derive(Debug, Default)]
@@ -53,7 +54,11 @@ impl File {
             cluster::dump::read_text(path).map_err(|source| SettingsError::Unreadable { path: path.into(), source })?;
         let in_file = |source| SettingsError::InFile { path: path.into(), source };
         let config = Config::parse(&text).map_err(in_file)?;
-        Ok(File { path: path.into(), settings: config.settings().map_err(in_file)?, config })
+        let mut settings = config.settings().map_err(in_file)?;
+        for pack in &mut settings.packs {
+            pack.path = path.with_file_name("").join(&pack.path);
+        }
+        Ok(File { path: path.into(), settings, config })
     }
 }
 
@@ -67,8 +72,20 @@ impl Lookup<'_> {
         };
         for file in &found {
             self.restrict(&mut loaded.settings, file);
+            self.add_packs(&mut loaded, file);
         }
         Ok(loaded)
+    }
+
+    /// A pack can call an object ready, which lets a rollout go on. So for a change, one that was merely found may only
+    /// mark data and finalizers.
+    fn add_packs(&self, loaded: &mut Loaded, file: &File) {
+        let trust = if self.changes_cluster { Trust::OnlyGuards } else { Trust::Full };
+        loaded.settings.packs.extend(file.settings.packs.iter().map(|pack| PackFile { trust, ..pack.clone() }));
+        if self.changes_cluster && !file.settings.packs.is_empty() {
+            let key = "all but the data and finalizers of packs";
+            loaded.unheeded.push(Unheeded { file: file.path.clone(), key, is_for_service: false });
+        }
     }
 
     /// Reads the files that apply, the outermost first. The named file is left out.

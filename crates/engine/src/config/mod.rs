@@ -3,6 +3,7 @@
 mod error;
 mod files;
 mod lookup;
+mod packs;
 mod reading;
 mod service;
 
@@ -20,6 +21,7 @@ use serde::Deserialize;
 
 pub use error::{Mistake, SettingsError};
 pub use lookup::{Loaded, Lookup, Unheeded};
+pub use packs::{PackFile, load_packs};
 
 const DEFAULT_GRACE: Duration = Duration::from_secs(5 * 60);
 /// The form of a duration, for editors and the chart, which check values only against the schema.
@@ -58,6 +60,9 @@ pub struct Config {
     /// `FILES`.
     #[serde(default)]
     ignore: Vec<String>,
+    /// Files of packs, or folders of them, relative to this file.
+    #[serde(default)]
+    packs: Vec<String>,
     /// Which layers refloat detects and acts on, and what the service repairs.
     #[serde(default)]
     remediation: service::Remediation,
@@ -77,6 +82,7 @@ pub struct Settings {
     pub policy: Policy,
     pub production: Vec<String>,
     pub ignore: Vec<String>,
+    pub packs: Vec<PackFile>,
     pub layers: Layers,
     pub argocd_server: Option<String>,
     /// The highest risk that may be approved through the service. `None` if it only recommends.
@@ -118,6 +124,7 @@ impl Config {
         Ok(Settings {
             production: self.production.clone(),
             ignore: self.ignore.clone(),
+            packs: self.packs.iter().map(|path| PackFile::named(path.as_ref())).collect(),
             layers: self.remediation.layers()?,
             argocd_server: self.remediation.argocd_server(),
             approvable: self.remediation.approvable(),

@@ -37,7 +37,7 @@ fn gaps(visibility: &Visibility<'_>, view: &View, kind: Kind<'_>) -> Vec<Gap> {
 
 fn application(visibility: &Visibility<'_>, view: &View, name: &str) -> Result<Application, Refusal> {
     let id = visible_app(visibility, view, name)?;
-    let app = view.snapshot.get(APPLICATION, &id.namespace, &id.name).map(App);
+    let app = view.snapshot.get(APPLICATION, &id.namespace, &id.name).filter(|app| *app.id() == id).map(App);
     let app = app.ok_or_else(|| Refusal::NoObject(id.clone().into()))?;
     let inventory = Inventory::new(&view.snapshot);
     let mut resources = Vec::new();
@@ -59,7 +59,7 @@ fn application(visibility: &Visibility<'_>, view: &View, name: &str) -> Result<A
         auto_sync: app.auto_syncs(),
         paused_by: pause_holders(&inventory, app).into_iter().map(String::from).collect(),
         destination: format!("{} {}", app.destination(), app.str("spec.destination.namespace")).trim().into(),
-        sources: app.sources().iter().map(describe_source).collect(),
+        sources: app.origins().iter().map(describe_source).collect(),
         revisions: app.revisions().into_iter().map(String::from).collect(),
         operation: (!phase.is_empty()).then(|| format!("{phase}: {}", app.operation_message())),
         causes: causes.filter_map(|cause| visibility.cause(cause)).map(|cause| headline(&cause)).collect(),

@@ -12,7 +12,6 @@ use api::report::{Cause, Checked, Report};
 use api::status::Item;
 use api::{Gap, Severity};
 use objects::{Object, ObjectRef};
-use products::argocd::APPLICATION;
 use products::kubernetes::POD;
 
 use super::view::View;
@@ -20,7 +19,7 @@ use super::visibility::Visibility;
 use super::{Caller, Refusal, Service};
 use crate::wiring::request::options;
 use crate::{CheckRequest, Lookup, Repository, Request};
-use plan::names::find_app;
+use plan::names::{all_apps, find_app};
 
 /// The counts that `/metrics` exports.
 pub struct Statistics {
@@ -46,8 +45,7 @@ pub(super) fn headline(cause: &Cause) -> Headline {
 
 /// Finds an app by name. One that the caller may not read counts as not found, and is never suggested.
 pub(super) fn visible_app(visibility: &Visibility<'_>, view: &View, name: &str) -> Result<ObjectRef, Refusal> {
-    let known: BTreeSet<_> =
-        view.snapshot.all(APPLICATION).map(Object::id).filter(|app| visibility.may_read(app)).collect();
+    let known: BTreeSet<_> = all_apps(&view.snapshot).map(Object::id).filter(|app| visibility.may_read(app)).collect();
     find_app(&view.snapshot, &known, name).map_err(|error| Refusal::NotFound(Box::new(error.into())))
 }
 
@@ -91,7 +89,7 @@ impl Service {
                 pools: tally(&status.pools),
                 platform: tally(&status.platform),
                 operators: tally(&status.operators),
-                applications: tally(&status.applications),
+                applications: tally(&[&status.applications[..], &status.kustomizations, &status.releases].concat()),
                 version: status.version,
                 causes: report.causes.iter().filter(|cause| cause.severity > Severity::Info).map(headline).collect(),
                 gaps: report.gaps,

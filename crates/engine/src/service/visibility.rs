@@ -210,7 +210,8 @@ impl<'a> Visibility<'a> {
             let why = "no namespace was found in which you may list them";
             gaps.push(Gap { critical: true, ..Gap::new("pods, Applications and Subscriptions", why) });
         }
-        Report { causes, gaps, fine: if self.is_cluster_wide() { report.fine } else { 0 }, now: report.now }
+        let (fine, unjudged) = if self.is_cluster_wide() { (report.fine, report.unjudged) } else { Default::default() };
+        Report { causes, gaps, fine, unjudged, now: report.now }
     }
 
     /// `report` must have been filtered by [`Visibility::report`].
@@ -228,6 +229,9 @@ impl<'a> Visibility<'a> {
             platform: items(&status.platform),
             operators: items(&status.operators),
             applications: items(&status.applications),
+            kustomizations: items(&status.kustomizations),
+            releases: items(&status.releases),
+            sources: items(&status.sources),
             causes: items(&status.causes),
             errors: report.count(Severity::Error),
             warnings: report.count(Severity::Warning),

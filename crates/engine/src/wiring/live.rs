@@ -114,7 +114,8 @@ impl ClusterApi for LiveCluster {
     }
 
     async fn read(&self, namespace: Option<&str>) -> Result<(Snapshot, Box<dyn Watch>), ReadError> {
-        let (snapshot, cluster) = self.read_kinds(products::registry().always_read(), namespace).await?;
+        let (mut snapshot, cluster) = self.read_kinds(products::registry().always_read(), namespace).await?;
+        cluster.forget_unwatched(&mut snapshot);
         Ok((snapshot, Box::new(LazyWatch { cluster, watch: None })))
     }
 

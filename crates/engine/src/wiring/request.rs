@@ -6,7 +6,7 @@ use std::time::Duration;
 use analysis::{Options, Scope, Snapshot, health};
 use objects::Object;
 use objects::text::did_you_mean;
-use plan::names::find_app;
+use plan::names::{all_apps, find_app};
 use products::argocd::APPLICATION;
 use products::kubernetes::NAMESPACE;
 
@@ -39,7 +39,7 @@ pub(crate) fn options(snapshot: &Snapshot, request: &Request) -> Result<Options,
     if let Some(namespace) = &request.namespace {
         check_namespace(snapshot, namespace)?;
     }
-    let known = snapshot.all(APPLICATION).map(Object::id).collect();
+    let known = all_apps(snapshot).map(Object::id).collect();
     let apps = request.apps.iter().map(|name| find_app(snapshot, &known, name)).collect::<Result<_, _>>()?;
     Ok(Options {
         grace: request.grace,
@@ -50,7 +50,8 @@ pub(crate) fn options(snapshot: &Snapshot, request: &Request) -> Result<Options,
 
 /// Refuses a namespace that does not exist, since a misspelt one would be reported as having no faults.
 fn check_namespace(snapshot: &Snapshot, namespace: &str) -> Result<(), Error> {
-    let is_destination = snapshot.all(APPLICATION).any(|app| app.str("spec.destination.namespace") == namespace);
+    let is_destination = snapshot.all(APPLICATION).any(|app| app.str("spec.destination.namespace") == namespace)
+        || products::flux::appliers(snapshot).any(|applier| applier.str("spec.targetNamespace") == namespace);
     let is_seen = snapshot.get(NAMESPACE, "", namespace).is_some()
         || snapshot.contents(namespace).next().is_some()
         || is_destination;

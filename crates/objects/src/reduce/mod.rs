@@ -76,13 +76,32 @@ impl Unreduced {
         self.0.id.name = name.into();
     }
 
-    /// The object with only the fields of `shape`, and with the `derived` facts if there are any.
-    pub fn keep(self, shape: &Shape, derived: Value) -> Object {
+    /// Takes the passwords of the spec out of the status, in which an operator may quote them.
+    pub fn hide_passwords(&mut self) {
+        if let Some(status) = crate::sensitive::status_without_passwords(&self.0.body) {
+            self.0.body.set("status", status);
+        }
+    }
+
+    /// The object with only the fields of `shape`, the further fields of `status`, and the `derived` facts.
+    pub fn keep(self, shape: &Shape, status: &Value, derived: Value) -> Object {
         let mut body = shape.prune(&self.0.body);
+        if !status.is_null() {
+            body.set("status", Value::map([body.get("status").as_map(), status.as_map()].concat()));
+        }
         if !derived.is_null() {
             body.set(DERIVED, derived);
         }
         Object { id: self.0.id, body }
+    }
+}
+
+impl Object {
+    /// Adds a fact that was worked out from the whole object. Any text in it must have been masked.
+    pub fn add_fact(&mut self, name: &str, fact: Value) {
+        let mut facts = self.body.get(DERIVED).clone();
+        facts.set(name, fact);
+        self.body.set(DERIVED, facts);
     }
 }
 

@@ -36,6 +36,12 @@ impl Shape {
         Shape { fields, is_free_text: false }
     }
 
+    /// Whether the shape names this field below that top-level one.
+    pub fn lists(&self, top: &str, field: &str) -> bool {
+        let below = self.fields.iter().filter(|(name, _)| name == top).flat_map(|(_, shape)| &shape.fields);
+        below.into_iter().any(|(name, _)| name == field)
+    }
+
     pub(super) fn prune(&self, value: &Value) -> Value {
         match value {
             _ if self.is_free_text => scrub(value.as_str()).as_ref().into(),

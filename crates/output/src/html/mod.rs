@@ -77,7 +77,11 @@ fn view(overview: &Overview) -> Markup {
         ("Pools", &status.pools),
         ("Platform", &status.platform),
         ("Operators", &status.operators),
+        ("Flux sources", &status.sources),
+        ("Kustomizations", &status.kustomizations),
+        ("HelmReleases", &status.releases),
     ];
+    let has_apps = [&status.applications, &status.kustomizations, &status.releases].iter().any(|apps| !apps.is_empty());
     html! {
         @if let Some(trouble) = &overview.trouble { p.banner { "Out of date: " (clean(trouble)) } }
         p.verdict.(tone) { (verdict) }
@@ -88,7 +92,7 @@ fn view(overview: &Overview) -> Markup {
             @for wave in status.applications.chunk_by(|a, b| a.wave == b.wave) {
                 (row(&format!("Wave {}", wave.first().and_then(|app| app.wave).unwrap_or_default()), wave))
             }
-            @if status.applications.is_empty() { b { "Apps" } span.dim { "None to show" } }
+            @if !has_apps { b { "Apps" } span.dim { "None to show" } }
         }
         @if !report.causes.is_empty() { h2 { "Causes" } }
         @for cause in report.causes.iter().take(MAX_CAUSES) { (cause::card(cause, overview)) }

@@ -7,6 +7,7 @@ use api::Risk;
 use api::change::{Stack, Teardown};
 use objects::{Kind, Object, ObjectRef, Value};
 use products::argocd::{APPLICATION, APPLICATION_SET, App, Row, apps_listing};
+use products::flux::{FLUX_RELEASE, Flux, is_applier};
 use products::kubernetes;
 use products::kubernetes::loss::Loss;
 use products::kubernetes::{
@@ -20,7 +21,7 @@ use products::openshift_ai::DSCI;
 
 use super::members::{Member, Members, csvs};
 use super::{Options, Target, keep};
-use crate::reasons::Obstacle;
+use crate::reasons::{Kept, Obstacle};
 use crate::safeguard::GivenUp;
 
 pub(super) fn members<'i, 'a>(
@@ -119,6 +120,23 @@ impl<'a> Members<'_, 'a> {
         }
     }
 
+    fn add_applied(&mut self, applier: Flux<'a>) {
+        let inventory = self.inventory;
+        let bookkeeping = applier.bookkeeping(inventory).into_iter().map(|object| object.id().clone());
+        for id in applier.all_applied(inventory).into_iter().chain(bookkeeping).filter(|id| id != applier.id()) {
+            let is_anothers = |live: &&Object| applier.kind() != FLUX_RELEASE && !applier.has_marked(live);
+            if let Some(live) = inventory.find(&id).found().filter(is_anothers) {
+                self.foreign.insert(live.id(), Kept::TakenOver { app: applier.title() });
+                continue;
+            }
+            self.add_named(&id, Some(applier.0.id()), 0);
+            // The object may have been added before, through another member that knew nothing of its applier.
+            if let Some(member) = self.all.get_mut(&id) {
+                member.app = Some(applier.0.id());
+            }
+        }
+    }
+
     fn add_named(&mut self, id: &ObjectRef, app: Option<&'a ObjectRef>, wave: i64) {
         match self.inventory.find(id) {
             Lookup::Found(object) => self.add(Member { object, app, wave, lost_with: None }),
@@ -139,6 +157,7 @@ impl<'a> Members<'_, 'a> {
                 let rows = app.resources().chain(app.results().filter(|row| row.is_hook()));
                 return rows.filter(|_| app.deploys_to(inventory)).for_each(|row| self.add_row(app, row));
             }
+            kind if is_applier(kind) && self.follows(Flux(object)) => return self.add_applied(Flux(object)),
             APPLICATION_SET => inventory.dependents(object).to_vec(),
             JOB => self.made_by(member),
             SUBSCRIPTION => csvs(inventory, object).collect(),
@@ -154,7 +173,9 @@ impl<'a> Members<'_, 'a> {
     fn find_strangers(&mut self) {
         // What an app merely lists is not its own, and a CRD's objects are judged with its operator.
         let own = self.all.values().map(|member| member.object);
-        let own = own.filter(|object| !matches!(object.kind(), APPLICATION | APPLICATION_SET | CRD));
+        let own = own.filter(|object| {
+            !matches!(object.kind(), APPLICATION | APPLICATION_SET | CRD) && !is_applier(object.kind())
+        });
         let own = own.filter(|object| object.kind() != NAMESPACE || !kubernetes::belongs_to_platform(object));
         let strangers = Loss::of_objects(self.inventory, own).strangers.into_iter().rev();
         let strangers = strangers.filter(|object| !self.has(object));

@@ -5,14 +5,15 @@ use std::collections::BTreeSet;
 use analysis::Inventory;
 use objects::{Object, ObjectRef};
 use products::argocd::{APP_PROJECT, APPLICATION, APPLICATION_SET, ARGO_CD, App, apps_listing, own_sync_option};
+use products::flux::{Flux, is_applier};
 use products::kubernetes;
 use products::kubernetes::loss::Medium;
 use products::kubernetes::{CLAIM, CLUSTER_ROLE_BINDING, CRD, NAMESPACE, POD, Pod, STORAGE_CLASS, loss};
 use products::olm::packages::GITOPS;
 use products::olm::{CATALOG_SOURCE, CLUSTER_EXTENSION, CSV, Csv, OPERATOR_GROUP, SUBSCRIPTION, Subscription};
 
-use super::Target;
 use super::members::{Members, csvs};
+use super::{Target, flux};
 use crate::reasons::{Kept, Obstacle};
 
 type Reasons<'a> = Vec<(&'a ObjectRef, Kept)>;
@@ -58,6 +59,7 @@ pub(super) enum Mark {
     NoDelete,
     HelmKeep,
     NoPrune,
+    SparedByFlux,
     /// Argo CD would wait for a person. The text names the sync option.
     Confirm(&'static str),
 }
@@ -68,6 +70,7 @@ impl Mark {
             Mark::NoDelete => Kept::NoDelete,
             Mark::HelmKeep => Kept::HelmKeep,
             Mark::NoPrune => Kept::NoPrune,
+            Mark::SparedByFlux => Kept::SparedByFlux,
             Mark::Confirm(option) => Kept::Unconfirmed { option },
         }
     }
@@ -82,6 +85,7 @@ pub(super) fn mark<'a>(members: &Members<'_, 'a>, object: &'a Object) -> Option<
     match (option("Delete"), prune) {
         (Some("false"), _) => Some(Mark::NoDelete),
         _ if object.annotation("helm.sh/resource-policy") == Some("keep") => Some(Mark::HelmKeep),
+        _ if flux::is_marked_to_stay(members, object) => Some(Mark::SparedByFlux),
         (_, Some("false")) => Some(Mark::NoPrune),
         (_, Some("confirm")) => Some(Mark::Confirm("Prune")),
         (Some("confirm"), _) => Some(Mark::Confirm("Delete")),
@@ -102,6 +106,9 @@ fn by_nature<'a>(members: &Members<'_, 'a>, object: &'a Object) -> Option<Kept> 
         kind if loss::is_store(kind) => withheld_data(members, object),
         APPLICATION if !App(object).deploys_to(members.inventory) => {
             Some(Kept::OtherCluster { destination: App(object).destination().to_string() })
+        }
+        kind if is_applier(kind) && !Flux(object).is_local() => {
+            Some(Kept::OtherCluster { destination: "the cluster of its spec.kubeConfig".into() })
         }
         _ => None,
     }
@@ -143,6 +150,9 @@ fn in_use<'a>(members: &Members<'_, 'a>, object: &'a Object) -> Option<Kept> {
         declarers(members, object).first().filter(|_| spares_others && !is_lost && !members.named.contains(object.id()))
     {
         return Some(Kept::DeclaredToo { app: app.title() });
+    }
+    if let Some(why) = flux::in_use(members, object, spares_others) {
+        return Some(why);
     }
     match object.kind() {
         NAMESPACE => {
@@ -229,7 +239,9 @@ fn operator_in_use<'a>(members: &Members<'_, 'a>, provider: &'a Object, spares_o
     members.operated(provider).into_iter().find_map(|object| {
         let is_lost = members.all.get(object.id()).is_none_or(|member| member.lost_with.is_some());
         let top = members.owners(object).last().filter(|top| is_lost && !members.has(top) && !top.kind().is_built_in());
-        match declarers(members, object).first().filter(|_| spares_others && is_lost) {
+        let declarer = declarers(members, object).first().map(|app| app.0);
+        let declarer = declarer.or_else(|| members.surviving_appliers(object).first().copied());
+        match declarer.filter(|_| spares_others && is_lost) {
             _ if members.kept.contains_key(object.id()) => Some(Kept::NeededBy(object.id().clone())),
             Some(app) => Some(Kept::UsedFor { user: app.title(), title: object.title() }),
             None => top.map(|top| Kept::UsedFor { user: top.to_string(), title: object.title() }),

@@ -5,6 +5,7 @@
 //! ```
 
 mod data;
+mod flux;
 mod gather;
 mod keep;
 mod members;

@@ -6,6 +6,7 @@ use api::change::{Action, Plan, Step, Task, Until};
 use objects::text::{counted, enumerate};
 use objects::{GroupKind, Kind, Object, ObjectRef};
 use products::argocd::{APP_PROJECT, APPLICATION, APPLICATION_SET, ARGO_CD, App, apps_listing, kind_order};
+use products::flux::{FLUX_RELEASE, Flux, KUSTOMIZATION, is_applier, is_source};
 use products::kubernetes::{
     API_SERVICE, CLUSTER_ROLE, CLUSTER_ROLE_BINDING, CRD, CRON_JOB, JOB, KindRole, MUTATING_WEBHOOKS, NAMESPACE, POD,
     VALIDATING_WEBHOOKS, providers,
@@ -16,6 +17,7 @@ use products::olm::{CLUSTER_CATALOG, CLUSTER_EXTENSION, CSV, Csv, SUBSCRIPTION, 
 use products::openshift::{MACHINE_CONFIG, POOL};
 use products::openshift_ai::DSC;
 
+use super::flux;
 use super::keep::{Mark, empowers, mark};
 use super::members::{Member, Members};
 use crate::order::Order;
@@ -67,8 +69,12 @@ struct Group<'a> {
 pub(super) fn tasks<'a>(members: &Members<'_, 'a>, plan: &mut Plan) -> Vec<Task> {
     let groups = groups(members, plan);
     let apps: Vec<_> = members.of_kind(APPLICATION).map(App).collect();
-    let needs: BTreeSet<_> =
+    let mut needs: BTreeSet<_> =
         products::argocd::prerequisites(members.inventory, &apps).iter().map(|need| (need.app, need.on)).collect();
+    for applier in members.appliers() {
+        let dependencies = applier.dependencies().filter_map(|id| members.inventory.object(&id));
+        needs.extend(dependencies.map(|other| (applier.0.id(), other.id())));
+    }
     let pairs = groups.iter().flat_map(|one| groups.iter().map(move |other| (one, other)));
     let pairs = pairs.filter(|(one, other)| one.key != other.key);
     let mut edges: Vec<_> = pairs
@@ -94,8 +100,15 @@ pub(super) fn tasks<'a>(members: &Members<'_, 'a>, plan: &mut Plan) -> Vec<Task>
 
 fn groups<'a>(members: &Members<'_, 'a>, plan: &mut Plan) -> Vec<Group<'a>> {
     let mut grouped: BTreeMap<Key<'a>, Vec<&'a Object>> = BTreeMap::new();
+    let uninstalled: BTreeSet<_> =
+        members.of_kind(FLUX_RELEASE).filter(|one| members.is_uninstalled(one)).map(Object::id).collect();
     for member in members.all.values() {
         let (object, key) = (member.object, key(members, member));
+        // Custom resources go before the release, whose operator they may need. Helm deletes the rest.
+        let is_delicate = matches!(key.tier, Tier::Hosts | Tier::Resources) || is_applier(object.kind());
+        if member.app.is_some_and(|app| uninstalled.contains(app)) && !is_delicate {
+            continue;
+        }
         if object.kind().group == POOL.group {
             leave_to_argocd(members, member, plan);
         } else if members.only_empties(object).is_none() && !goes_with_namespace(members, object) {
@@ -153,7 +166,9 @@ fn tier<'a>(members: &Members<'_, 'a>, object: &'a Object) -> Tier {
         }
         CRD => Tier::Definitions,
         NAMESPACE => Tier::Namespaces,
-        APPLICATION => Tier::Apps,
+        FLUX_RELEASE if members.is_uninstalled(object) => Tier::Workloads,
+        APPLICATION | KUSTOMIZATION | FLUX_RELEASE => Tier::Apps,
+        kind if is_source(kind) => Tier::Settings,
         APP_PROJECT => Tier::Projects,
         kind if kind.is_workload() || kind == POD => Tier::Workloads,
         kind if kind.is_built_in() || kind.group == CSV.group || kind == CLUSTER_CATALOG => Tier::Settings,
@@ -169,7 +184,7 @@ fn tier<'a>(members: &Members<'_, 'a>, object: &'a Object) -> Tier {
 
 fn key<'a>(members: &Members<'_, 'a>, member: &Member<'a>) -> Key<'a> {
     let (object, tier) = (member.object, tier(members, member.object));
-    let is_alone = matches!(tier, Tier::Namespaces | Tier::Apps | Tier::Projects);
+    let is_alone = matches!(tier, Tier::Namespaces | Tier::Apps | Tier::Projects) || is_applier(object.kind());
     let owner = members.owners(object).find(|owner| members.has(owner) && tier != Tier::Apps);
     let is_ordered = matches!(tier, Tier::Resources | Tier::Workloads);
     Key {
@@ -247,6 +262,8 @@ fn rank<'a>(
     match () {
         () if is_owner || runs_hooks => Some(0),
         () if is_served || (b.tier == Tier::Namespaces && a.namespace == b.namespace) => Some(1),
+        () if flux::goes_before(one.first, other.first) => Some(1),
+        () if other.first.kind() == FLUX_RELEASE && a.app == b.anchor => Some(2),
         () if is_app(a) && b.tier == Tier::Projects && App(one.first).project() == other.first.name() => Some(1),
         () if is_app(a) && b.is_last => Some(1),
         () if a.is_last && b.tier == Tier::Projects && a.kind == Some(ARGO_CD) => None,
@@ -296,6 +313,13 @@ fn steps<'a>(members: &Members<'_, 'a>, group: &Group<'a>) -> Vec<Step> {
                 Step::new(object, Action::StopCascade, "it would delete what has to stay, or to go later").as_asked(),
             );
         }
+        if is_applier(object.kind())
+            && Flux(object).cascades()
+            && !object.is_terminating()
+            && group.key.tier == Tier::Apps
+        {
+            steps.push(Step::new(object, Action::StopCascade, "Flux then deletes nothing along with it").as_asked());
+        }
         let removal =
             Step::new(object, Action::Remove { orphan: object.kind() == APPLICATION_SET }, "it is part of the target");
         steps.push(match members.all.get(object.id()).and_then(|member| member.lost_with) {
@@ -310,8 +334,19 @@ fn steps<'a>(members: &Members<'_, 'a>, group: &Group<'a>) -> Vec<Step> {
         Step::new(object, Action::Await { until: Until::Gone }, "what follows may be needed until then")
     };
     let mut awaited = group.objects.clone();
+    let is_uninstalled = |part: &&Member<'a>| {
+        group.first.kind() == FLUX_RELEASE && part.app == Some(group.first.id()) && part.object.kind().is_workload()
+    };
+    awaited.extend(
+        members
+            .all
+            .values()
+            .filter(is_uninstalled)
+            .map(|part| part.object)
+            .filter(|_| group.key.tier == Tier::Workloads),
+    );
     // The group's pods are waited for too, since no driver is unloaded and no claim is free while they run.
-    let mut below = if group.key.tier < Tier::Subscriptions { group.objects.clone() } else { Vec::new() };
+    let mut below = if group.key.tier < Tier::Subscriptions { awaited.clone() } else { Vec::new() };
     while let Some(owner) = below.pop() {
         let sole = members.inventory.dependents(owner).iter().filter(|one| one.owner_references().len() == 1);
         let running: Vec<_> =

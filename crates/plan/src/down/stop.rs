@@ -4,7 +4,6 @@ use std::collections::BTreeMap;
 
 use analysis::ownership;
 use api::change::{Action, Holder, Plan, Step, Stored, Task};
-use api::ownership::Method;
 use objects::text::enumerate;
 use objects::{Object, ObjectRef};
 use products::argocd;
@@ -13,7 +12,7 @@ use products::kubernetes::NAMESPACE;
 
 use super::keep::{declarers, tenants};
 use super::members::Members;
-use super::{RELEASE, STOP, Target};
+use super::{RELEASE, STOP, Target, flux};
 use crate::reasons::{Refusal, Skip};
 
 pub(super) fn tasks<'a>(members: &Members<'_, 'a>, stored: &Stored, plan: &mut Plan) -> (Option<Task>, Option<Task>) {
@@ -73,6 +72,7 @@ pub(super) fn tasks<'a>(members: &Members<'_, 'a>, stored: &Stored, plan: &mut P
         }
     }
     steps.append(&mut own);
+    steps.extend(flux::suspensions(members, &by, plan));
     for app in running.into_values().filter(|app| app.has("operation")) {
         steps.push(Step::new(app.0, Action::Terminate { started: app.operation_started() }, "it would go on applying"));
     }
@@ -94,7 +94,6 @@ pub(super) fn tasks<'a>(members: &Members<'_, 'a>, stored: &Stored, plan: &mut P
         0..0,
         behind.map(|app| Step::new(app.0, Action::Refresh { hard: false }, "it may declare what was dropped")),
     );
-    note_flux(members, plan);
 
     let release = releases(members, &steps, stored, &by);
     let task = |id, title, steps: Vec<Step>| Some(Task::new(id, &steps.last()?.object.clone(), title, steps));
@@ -137,16 +136,4 @@ fn releases(members: &Members<'_, '_>, steps: &[Step], stored: &Stored, by: &str
         lookup => lookup.is_absent(),
     };
     crate::pause::releases(steps, stored, |holder, object| holder.by == by || (goes(&holder.app) && goes(object)))
-}
-
-fn note_flux(members: &Members<'_, '_>, plan: &mut Plan) {
-    for object in members.named.iter().filter_map(|id| members.inventory.find(id).found()) {
-        let owner = ownership::of(members.inventory, object).owner;
-        if let Some(source) =
-            owner.object.filter(|id| owner.method == Method::Flux && members.inventory.find(id).found().is_some())
-        {
-            plan.notes
-                .push(format!("{source} of Flux declares {object}, and creates it again unless it is suspended."));
-        }
-    }
 }

@@ -10,6 +10,7 @@ use products::argocd::{APPLICATION, APPLICATION_SET, apps_listing};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Target {
+    /// An Application, a Kustomization or a HelmRelease.
     App(ObjectRef),
     /// What Git has dropped from this app.
     Pruned(ObjectRef),
@@ -29,6 +30,7 @@ pub enum Target {
 impl fmt::Display for Target {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
+            Target::App(app) if app.as_kind() != APPLICATION => f.write_str(&products::flux::full_name(app)),
             Target::App(app) => write!(f, "app/{}", app.path()),
             Target::Pruned(app) => write!(f, "app/{} --pruned", app.path()),
             Target::Namespace(name) => write!(f, "namespace/{name}"),

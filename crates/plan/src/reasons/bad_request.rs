@@ -37,14 +37,16 @@ pub enum BadRequest {
     NoApp { name: String, hint: String },
     #[error("Application {name} was not found: no Applications could be read")]
     NoAppReadable { name: String },
+    #[error("no Application, Kustomization or HelmRelease {name} was found{hint}")]
+    NoAppOrApplier { name: String, hint: String },
     #[error(
         "no Application was found{}",
         .namespace.as_ref().map(|name| format!(" in namespace {name}")).unwrap_or_default()
     )]
     NoApps { namespace: Option<String> },
-    #[error("{name} is ambiguous: name one of {}", enumerate(.candidates.iter().map(ObjectRef::path)))]
-    AmbiguousApp { name: String, candidates: Vec<ObjectRef> },
-    #[error("Application {} is in namespace {}; here -n names that of the Application itself", .0.name, .0.namespace)]
+    #[error("{name} is ambiguous: name one of {}", enumerate(.candidates))]
+    AmbiguousApp { name: String, candidates: Vec<String> },
+    #[error("{} {} is in namespace {}; here -n names that of the {} itself", .0.kind, .0.name, .0.namespace, .0.kind)]
     AppElsewhere(ObjectRef),
 
     #[error(
@@ -66,11 +68,13 @@ pub enum BadRequest {
     #[error("--clean leaves {root} alone, since it is from another repository, {url}")]
     RootFromElsewhere { root: ObjectRef, url: String },
 
-    #[error("{given} is none of app/NAME, namespace/NAME and operator/PACKAGE")]
+    #[error("{given} is none of app/NAME, kustomization/NAME, helmrelease/NAME, namespace/NAME and operator/PACKAGE")]
     NotATarget { given: String },
     #[error("--all and --pruned go with an app")]
     FlagNeedsApp,
-    #[error("-n names the namespace of the Application itself, which is {}", .0.namespace)]
+    #[error("--all and --pruned go with an app of Argo CD; Flux has no root, and does not tell what Git has dropped")]
+    FlagNeedsArgoCd,
+    #[error("-n names the namespace of the {} itself, which is {}", .0.kind, .0.namespace)]
     TargetElsewhere(ObjectRef),
     #[error("{name} is no root app; the roots are {}", enumerate_up_to(8, .roots))]
     NotARoot { name: String, roots: Vec<String> },

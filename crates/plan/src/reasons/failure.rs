@@ -25,6 +25,10 @@ pub enum Failure {
     Deleted(ObjectRef),
     #[error("{}", brief(&format!("the sync of {} failed: {message}", .app.name), 400))]
     Sync { app: ObjectRef, message: String },
+    #[error("Flux has failed on {object}: {message}")]
+    Reconcile { object: ObjectRef, message: String },
+    #[error("{0} has been suspended")]
+    Suspended(ObjectRef),
     /// A task has failed. The message is its last note.
     #[error("{message}")]
     Task { message: String },

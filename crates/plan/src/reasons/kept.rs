@@ -17,6 +17,12 @@ pub enum Kept {
     NoDelete,
     #[error("it is marked with Helm's keep policy")]
     HelmKeep,
+    #[error("Git tells Flux not to delete it")]
+    SparedByFlux,
+    #[error("it is a part of Flux, which has to finalize its own objects; `flux uninstall` removes Flux")]
+    FluxItself,
+    #[error("{app} lists it, but something else has applied it since")]
+    TakenOver { app: String },
     #[error("it is marked with Prune=false")]
     NoPrune,
     #[error(

@@ -6,6 +6,7 @@ use api::Risk;
 use objects::ObjectRef;
 use objects::text::{counted, enumerate, enumerate_up_to, shell_quote};
 use products::argocd::CannotPause;
+use products::flux::CannotSuspend;
 use products::kubernetes::loss::Medium;
 
 use super::objection::Objection;
@@ -47,6 +48,15 @@ pub enum Refusal {
 
     #[error(transparent)]
     CannotPause(CannotPause),
+    #[error(transparent)]
+    CannotSuspend(CannotSuspend),
+    #[error(
+        "Flux deletes what a revision drops without telling beforehand, and that could erase the data of {holder}; \
+         --prune retains the data first, and --prune --volumes accepts the risk"
+    )]
+    PrunesByItself { holder: ObjectRef },
+    #[error("Flux may prune {holder}: {why}")]
+    MayPruneData { holder: ObjectRef, why: Unkept },
     #[error(
         "a sync by {} is running; if it is stuck, `refloat diagnose` says why",
         .by.as_deref().unwrap_or("auto-sync")
@@ -63,6 +73,8 @@ pub enum Refusal {
     PrunesStrangers(Vec<ObjectRef>),
     #[error("it stays paused, since auto-sync prunes, and {0}")]
     ResumeWouldPrune(Box<Refusal>),
+    #[error("it stays paused, since {0}")]
+    StaysPaused(Box<Refusal>),
     #[error("it is paused for the sake of {}, which is what to resume", enumerate(.apps))]
     PausedForOthers { apps: Vec<String> },
     #[error(

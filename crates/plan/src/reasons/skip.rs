@@ -13,6 +13,12 @@ pub enum Skip {
     NoHold,
     #[error("it is paused by {}", enumerate(.holders))]
     Paused { holders: Vec<String> },
+    #[error("it is suspended")]
+    Suspended,
+    #[error("it was suspended without refloat, and stays so until whoever did that resumes it")]
+    SuspendedByOthers,
+    #[error("it is not asked to fetch, so its last artifact is what is applied: {message}")]
+    NotFetched { message: String },
     #[error("it is not ready and is not being synced, although {} needs it: {message}", .needed_by.name)]
     UnreadyPrerequisite { needed_by: ObjectRef, message: String },
     #[error("it keeps the data of {0}")]

@@ -11,7 +11,7 @@ use products::argocd::{APPLICATION, APPLICATION_SET, ARGO_CD, auto_syncs, source
 use products::kubernetes::rollout::{Manifest, Rendered, Tree};
 use products::kubernetes::{CRD, NAMESPACE, SECRET};
 use products::metal3::HOST;
-use products::nvidia::{GPU_POLICY, NIC_POLICY};
+use products::nvidia::{GPU_DRIVER, GPU_POLICY, NIC_NODE_POLICY, NIC_POLICY};
 use products::olm::packages::GITOPS;
 use products::olm::{CLUSTER_EXTENSION, SUBSCRIPTION};
 use products::openshift::MACHINE_CONFIG;
@@ -170,7 +170,18 @@ fn steps(inventory: &Inventory<'_>, intent: &Intent, rendered: &Rendered, app: &
         is_manual.then(|| Step::on_name(app.id.clone(), action, "it has no auto-sync; once what it needs is ready"));
     let declared = rendered.manifests.iter().map(|manifest| &manifest.id);
     let made = intent.extras.made.iter().filter(|(_, maker)| maker.as_ref() == Some(&app.id)).map(|(id, _)| id);
-    let slow = [MACHINE_CONFIG, SUBSCRIPTION, CLUSTER_EXTENSION, NIC_POLICY, GPU_POLICY, DSCI, DSC, HOST];
+    let slow = [
+        MACHINE_CONFIG,
+        SUBSCRIPTION,
+        CLUSTER_EXTENSION,
+        NIC_POLICY,
+        NIC_NODE_POLICY,
+        GPU_DRIVER,
+        GPU_POLICY,
+        DSCI,
+        DSC,
+        HOST,
+    ];
     let turn = |id: &ObjectRef| slow.iter().position(|kind| *kind == id.as_kind());
     let mut awaited: Vec<_> =
         declared.chain(made).filter(|id| turn(id).is_some()).map(|id| inventory.placed(id)).collect();

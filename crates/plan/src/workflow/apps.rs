@@ -9,12 +9,13 @@ use api::outcome::{Ending, Outcome, TaskResult, Verdict};
 use api::report::Report;
 use objects::{Object, ObjectRef};
 use products::argocd::{APPLICATION, App};
+use products::flux::Flux;
 
 use super::outcome::{confirm_and_execute, note_results};
 use super::{Batch, Next, Observation, Planned, Workflow};
-use crate::names::find_app;
+use crate::names::{all_apps, find_app};
 use crate::reasons::BadRequest;
-use crate::{pause, sync};
+use crate::{flux, pause, sync};
 
 /// The apps that a command is for.
 #[derive(Clone, Debug, Default)]
@@ -69,14 +70,22 @@ impl ChangeApps {
         Ok(match self.operation {
             Operation::Sync(options) => {
                 let options = sync::Options { is_sweeping: selection.names.is_empty(), ..options };
-                sync::plan(inventory, &selection.live(inventory)?, options, policy)
+                let (apps, appliers) = selection.live(inventory)?;
+                let mut plan = sync::plan(inventory, &apps, options, policy);
+                flux::sync::add(&mut plan, inventory, &appliers, options, policy);
+                plan
             }
-            Operation::Pause => pause::pause(inventory, &selection.live(inventory)?, policy),
+            Operation::Pause => {
+                let (apps, appliers) = selection.live(inventory)?;
+                let mut plan = pause::pause(inventory, &apps, policy);
+                appliers.into_iter().for_each(|applier| flux::pause::add(&mut plan, inventory, applier, policy));
+                plan
+            }
             Operation::Resume(options) => {
                 let stored = seen.records()?;
                 // An app that was deleted while it was paused still holds its parents.
                 let held = stored.holds.iter().flat_map(|hold| &hold.holders).map(|holder| &holder.app);
-                let known = inventory.all(APPLICATION).map(Object::id).chain(held.clone());
+                let known = all_apps(inventory).map(Object::id).chain(held.clone());
                 let chosen = Vec::from_iter(selection.choose(inventory, known, held)?);
                 pause::resume(inventory, &chosen, &stored, options, policy)
             }
@@ -121,12 +130,14 @@ impl Selection {
         self.names.iter().map(|name| find_app(inventory, &known, name)).collect()
     }
 
-    fn live<'a>(&self, inventory: &Inventory<'a>) -> Result<Vec<App<'a>>, BadRequest> {
-        let all = inventory.all(APPLICATION).map(Object::id);
+    fn live<'a>(&self, inventory: &Inventory<'a>) -> Result<(Vec<App<'a>>, Vec<Flux<'a>>), BadRequest> {
+        let all = all_apps(inventory).map(Object::id);
         let chosen = self.choose(inventory, all.clone(), all)?;
         if chosen.is_empty() {
             return Err(BadRequest::NoApps { namespace: self.namespace.clone() });
         }
-        Ok(inventory.all(APPLICATION).filter(|app| chosen.contains(app.id())).map(App).collect())
+        let live = all_apps(inventory).filter(|app| chosen.contains(app.id()));
+        let (apps, appliers): (Vec<_>, Vec<_>) = live.partition(|app| app.kind() == APPLICATION);
+        Ok((apps.into_iter().map(App).collect(), appliers.into_iter().map(Flux).collect()))
     }
 }

@@ -11,16 +11,17 @@ use api::outcome::{Progress, Waited, WaitedFor};
 use api::report::Report;
 use objects::{Kind, Object, ObjectRef, Resource};
 use products::argocd::{APPLICATION, App};
+use products::flux::{Flux, is_flux_kind};
 use products::kubernetes::{JOB, Job, POD};
 use products::olm::{CSV, SUBSCRIPTION};
 use products::openshift::MACHINE_CONFIG;
 use serde_json::Value;
 
 use super::{Effect, Next, Observation, Planned, Workflow};
-use crate::names::{kind_and_name, resources_named};
-use crate::ready;
+use crate::names::{app_kind, kind_and_name, resources_named};
 use crate::reasons::{Awaited, BadRequest};
 use crate::requests::{ApiError, Selector};
+use crate::{goal, ready};
 
 const POLL: Duration = Duration::from_secs(1);
 const DIAGNOSE_EVERY: Duration = Duration::from_secs(60);
@@ -81,10 +82,9 @@ impl Workflow for Wait<'_> {
             pause = POLL.min(self.request.timeout.saturating_sub(seen.elapsed));
         }
         // An operator may be installed meanwhile, and an app may come to hold kinds that are new.
-        let rediscovers = names.get(self.looked_at.len()).is_some_and(|(word, _)| {
-            resources_named(seen.inventory, word).is_err()
-                || products::registry().resource(APPLICATION).answers_to(word)
-        });
+        let rediscovers = names
+            .get(self.looked_at.len())
+            .is_some_and(|(word, _)| resources_named(seen.inventory, word).is_err() || app_kind(word).is_some());
         Ok(Effect::Poll { after: pause, rediscovers }.into())
     }
 }
@@ -134,8 +134,7 @@ impl<'a> Wait<'a> {
         if let Some(namespace) = &self.request.namespace {
             return Ok(namespace.clone());
         }
-        let apps = products::registry().resource(APPLICATION);
-        if apps.answers_to(word)
+        if let Some(apps) = app_kind(word).map(|kind| seen.inventory.resource(kind))
             && let Ok([app]) = seen.list(&apps, "", Selector::Name(name.into()))?.as_deref()
             && let Some(namespace) = app["metadata"]["namespace"].as_str()
         {
@@ -263,7 +262,7 @@ fn has_failed(object: &Object) -> bool {
         JOB => Job(object).failure().is_some(),
         POD => object.phase() == "Failed",
         APPLICATION => App(object).has_failed() && !object.has("operation"),
-        _ => false,
+        kind => is_flux_kind(kind) && goal::has_given_up(Flux(object)),
     }
 }
 

@@ -5,11 +5,13 @@
 
 mod apply;
 mod argocd;
+mod flux;
 pub mod pause;
 
 use api::change::{Action, Step, Write};
 use objects::ObjectRef;
 use products::argocd::App;
+use products::flux::is_applier;
 use serde_json::{Value, json};
 
 use crate::reasons::{Awaited, Refusal, Skip, Stale};
@@ -82,6 +84,13 @@ pub fn decide(step: &Step, live: Option<&Value>, source: Option<&Value>, user: &
             Some(field) => set(json!({"spec": {field: "Retain"}})),
             None => stale(Stale::NoStore),
         },
+        Action::StopCascade if is_applier(step.object.as_kind()) => {
+            if spec["suspend"] == true {
+                DONE
+            } else {
+                stale(Stale::Changed)
+            }
+        }
         Action::StopCascade => {
             let all = items(&live["metadata"]["finalizers"]);
             let is_other = |name: &&Value| !name.as_str().is_some_and(|name| name.starts_with(App::CASCADE));
@@ -162,11 +171,9 @@ pub fn decide(step: &Step, live: Option<&Value>, source: Option<&Value>, user: &
             Decision::Stale(Stale::ReleaseMoved)
         }
         Action::HelmRollback { .. } => Decision::RunProgram,
-        Action::Reconcile { .. } if spec["suspend"] == true => stale(Stale::Suspended),
-        Action::Reconcile { at } => {
-            const KEY: &str = "reconcile.fluxcd.io/requestedAt";
-            if annotations[KEY] == json!(at) { DONE } else { set(json!({"metadata": {"annotations": {KEY: at}}})) }
-        }
+        Action::Reconcile { at } => flux::request(step, live, *at, None),
+        Action::Reset { at } => flux::request(step, live, *at, Some(flux::RESET_AT)),
+        Action::ForceRelease { at } => flux::request(step, live, *at, Some(flux::FORCE_AT)),
     }
 }
 

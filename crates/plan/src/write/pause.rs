@@ -4,6 +4,7 @@
 use api::change::{Action, Hold, Holder, Step, Write};
 use jiff::Timestamp;
 use products::argocd::has_auto_sync;
+use products::flux::is_applier;
 use serde_json::{Value, json};
 
 use super::{guarded, items};
@@ -48,6 +49,7 @@ pub fn is_in_force(step: &Step, live: &Value) -> bool {
         Action::Pause { generated: Some(app), .. } => {
             items(&live["spec"]["ignoreApplicationDifferences"]).contains(&exemption(app))
         }
+        _ if is_applier(step.object.as_kind()) => live["spec"]["suspend"] == true,
         _ => !has_auto_sync(live),
     }
 }
@@ -65,7 +67,7 @@ pub fn has_dropped_flag(stored: &Value) -> bool {
 
 /// The note for a resume that has written nothing, if that is because someone changed the app meanwhile.
 pub fn note_on_unchanged(step: &Step, live: Option<&Value>) -> Option<Skip> {
-    let is_on_app = matches!(step.action, Action::Resume { generated: None, .. });
+    let is_on_app = matches!(step.action, Action::Resume { generated: None, .. }) && !is_applier(step.object.as_kind());
     (is_on_app && !has_auto_sync(live?)).then(|| Skip::ChangedWhilePaused(step.object.clone()))
 }
 
@@ -96,15 +98,20 @@ fn set_automated(app: &Value, automated: &Value) -> Move {
     Move::Write(guarded(app, json!({"spec": {"syncPolicy": {"automated": automated}}})))
 }
 
+fn set_suspend(applier: &Value, suspend: &Value) -> Move {
+    Move::Write(guarded(applier, json!({"spec": {"suspend": suspend}})))
+}
+
 fn take(step: &Step, holder: Holder, generated: Option<&str>, state: State<'_>) -> Move {
     let Some(live) = state.live else { return Move::Stale(Stale::Gone(step.object.clone())) };
     let uid = live["metadata"]["uid"].as_str().map(String::from);
     if step.uid.is_some() && step.uid != uid {
         return Move::Stale(Stale::Replaced(step.object.clone()));
     }
-    let is_active = !is_in_force(step, live);
+    let (is_active, is_of_flux) = (!is_in_force(step, live), is_applier(step.object.as_kind()));
     let setting = match generated {
         Some(_) => &live["spec"]["ignoreApplicationDifferences"],
+        None if is_of_flux => &live["spec"]["suspend"],
         None => &live["spec"]["syncPolicy"]["automated"],
     };
     let Some(hold) = state.hold.filter(|hold| hold.uid == uid) else {
@@ -123,6 +130,7 @@ fn take(step: &Step, holder: Holder, generated: Option<&str>, state: State<'_>) 
             let all: Vec<_> = items(setting).iter().cloned().chain([exemption(app)]).collect();
             Move::Write(guarded(live, json!({"spec": {"ignoreApplicationDifferences": all}})))
         }
+        None if is_of_flux => set_suspend(live, &json!(true)),
         None if hold.removed => set_automated(live, &Value::Null),
         None if state.flag_was_dropped => Move::Store(Hold { removed: true, ..hold.clone() }),
         None => set_automated(live, &json!({"enabled": false})),
@@ -149,6 +157,9 @@ fn give_up(holder: &Holder, everyone: bool, state: State<'_>) -> Move {
             let restored = if rest.is_empty() && hold.original != json!([]) { Value::Null } else { json!(rest) };
             let write = guarded(live, json!({"spec": {"ignoreApplicationDifferences": restored}}));
             if rest.len() == all.len() { Move::Forget } else { Move::Write(write) }
+        }
+        None if is_applier(hold.object.as_kind()) && live["spec"]["suspend"] == true && hold.original != true => {
+            set_suspend(live, &hold.original)
         }
         // Only the field that was changed is put back, and only if it is still as the pause left it.
         None if hold.removed && automated.is_null() && hold.original.is_object() => set_automated(live, &hold.original),

@@ -1,10 +1,12 @@
 //! Argo CD's Application.
 
 use std::collections::BTreeSet;
+use std::time::Duration;
 
 use analysis::{Inventory, Lookup, Origin, Snapshot};
 use api::change::Action;
 use jiff::Timestamp;
+use objects::time::elapsed;
 use objects::{Condition, Kind, Object, ObjectRef, Value};
 
 use super::hook::SYNC_OPTIONS;
@@ -74,6 +76,18 @@ impl<'a> App<'a> {
         sources(self.0)
     }
 
+    /// The sources that people edit. An app with a source hydrator syncs from a branch that Argo CD renders from them.
+    pub fn origins(self) -> &'a [Value] {
+        let dry = self.0.at("spec.sourceHydrator.drySource");
+        if dry.is_null() { self.sources() } else { std::slice::from_ref(dry) }
+    }
+
+    /// The source hydrator's last attempt, if it is in this phase. The status stays when the hydrator is taken out.
+    pub fn hydration(self, phase: &str) -> Option<&'a Value> {
+        let attempt = self.0.at("status.sourceHydrator.currentOperation");
+        (self.has("spec.sourceHydrator") && attempt.str("phase") == phase).then_some(attempt)
+    }
+
     pub fn sync_status(self) -> &'a str {
         self.0.str("status.sync.status")
     }
@@ -87,7 +101,8 @@ impl<'a> App<'a> {
     }
 
     pub fn is_skipped(self) -> bool {
-        self.annotation("argocd.argoproj.io/skip-reconcile") == Some("true")
+        // These are the spellings that Go takes for true.
+        matches!(self.annotation("argocd.argoproj.io/skip-reconcile"), Some("1" | "t" | "T" | "true" | "True" | "TRUE"))
     }
 
     /// The app's error conditions. Argo CD's conditions have no status, and count as true for as long as they are
@@ -114,7 +129,15 @@ impl<'a> App<'a> {
 
     /// Whether someone asked the last operation to end.
     pub fn was_stopped(self) -> bool {
-        self.operation_phase() == "Terminating" || self.operation_message().starts_with("Operation terminat")
+        let was_ended =
+            self.operation_phase() == "Terminating" || self.operation_message().starts_with("Operation terminat");
+        was_ended && !self.has_timed_out()
+    }
+
+    /// Whether the controller has ended the last operation for taking longer than its sync timeout.
+    pub fn has_timed_out(self) -> bool {
+        let message = self.operation_message();
+        message.contains("triggered by controller sync timeout") || message.contains("is terminating due to timeout")
     }
 
     /// Whether a sync deletes and recreates objects, as far as the app and its live objects show.
@@ -229,8 +252,14 @@ impl<'a> App<'a> {
         Action::Sync { after: self.operation_started(), revisions, prune: false, extras: Vec::new(), always }
     }
 
-    pub fn heal_attempts(self) -> i64 {
-        self.count("status.operationState.operation.sync.autoHealAttemptsCount")
+    /// Whether self-heal is applying one commit again and again. Its count is kept for as long as the commit stays,
+    /// so it shows a loop only while the last attempt is fresh. By default the attempts are at most five minutes apart.
+    pub fn keeps_healing(self, snapshot: &Snapshot) -> bool {
+        const LONGEST_PAUSE: Duration = Duration::from_secs(20 * 60);
+        let now = self.time("status.reconciledAt").or(snapshot.facts.captured_at);
+        let pause = self.time("status.operationState.finishedAt").zip(now).map(|(then, now)| elapsed(then, now));
+        self.count("status.operationState.operation.sync.autoHealAttemptsCount") >= 2
+            && pause.is_none_or(|pause| pause <= LONGEST_PAUSE)
     }
 
     pub fn resources(self) -> impl Iterator<Item = Row<'a>> + Clone {

@@ -37,6 +37,9 @@ pub(super) fn application<'a>(inventory: &Inventory<'a>, app: App<'a>) -> Health
     if let Some(error) = app.errors().next() {
         return Health::failed(Error, error.name(), error.since());
     }
+    if let Some(attempt) = app.hydration("Failed") {
+        return Health::failed(Error, "hydration failed", attempt.time("finishedAt"));
+    }
     if app.sync_status().is_empty() && app.health().is_empty() {
         return Health::progressing(Error, "not reconciled", app.created());
     }
@@ -52,6 +55,7 @@ pub(super) fn application<'a>(inventory: &Inventory<'a>, app: App<'a>) -> Health
         (_, "OutOfSync") if app.auto_syncs() => Health::progressing(Warning, "OutOfSync", None),
         (_, "OutOfSync") => Health::progressing(Info, "OutOfSync, manual sync", None),
         ("Missing", _) => Health::progressing(Error, "Missing", health_since),
+        _ if app.hydration("Hydrating").is_some() => Health::pending("hydrating"),
         _ => Health::ready(),
     }
 }
@@ -104,13 +108,14 @@ pub fn is_only_out_of_sync(app: App<'_>) -> bool {
     let is_busy = app.is_terminating() || app.is_syncing() || app.has("operation");
     let has_fault = app.has_failed()
         || app.errors().next().is_some()
+        || app.hydration("Failed").is_some()
         || matches!(app.health(), "Degraded" | "Progressing" | "Unknown");
     app.sync_status() == "OutOfSync" && !is_busy && !has_fault
 }
 
 /// The health of the operator's ArgoCD resource.
-pub(super) fn instance(instance: &Object) -> Health {
-    let health = by_convention(instance);
+pub(super) fn instance(inventory: &Inventory<'_>, instance: &Object) -> Health {
+    let health = by_convention(inventory, instance);
     match instance.phase() {
         _ if health.is_unready => health,
         "Available" => Health::ready(),

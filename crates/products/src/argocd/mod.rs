@@ -7,6 +7,7 @@ mod checks;
 mod declared;
 mod derived;
 mod health;
+mod health_checks;
 pub mod hook;
 mod indexes;
 mod kinds;
@@ -48,13 +49,17 @@ static PRODUCT: Product = Product {
     kinds: specs::KINDS,
     annotations: "argocd.argoproj.io/tracking-id argocd.argoproj.io/installation-id argocd.argoproj.io/hook
         argocd.argoproj.io/hook-delete-policy argocd.argoproj.io/sync-wave argocd.argoproj.io/sync-options
-        argocd.argoproj.io/skip-reconcile argocd.argoproj.io/deletion-approved argocd.argoproj.io/refresh",
+        argocd.argoproj.io/skip-reconcile argocd.argoproj.io/deletion-approved argocd.argoproj.io/refresh
+        argocd.argoproj.io/ignore-healthcheck",
     field_groups: specs::FIELD_GROUPS,
     free_text: &["repoURL"],
     readable_groups: &["argoproj.io"],
     extensions: &[
         &specs::SETTINGS,
         &specs::SETTINGS_FIELDS,
+        &health_checks::HEEDS,
+        &health_checks::IN_SETTINGS,
+        &health_checks::IN_INSTANCE,
         &derived::SOURCE_CHANGES,
         &derived::HOOK_REQUESTS,
         &derived::MADE_BY_SCRIPT,

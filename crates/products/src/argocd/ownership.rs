@@ -67,7 +67,7 @@ fn tracked_by(object: &Object) -> Option<&str> {
 
 fn owned_by(app: App<'_>, reason: impl Into<String>) -> Claim {
     // A chart's repository is someone else's: what can be changed is the values in the source with a `ref`.
-    let sources = app.sources();
+    let sources = app.origins();
     let source = sources
         .iter()
         .find(|source| source.has("path"))

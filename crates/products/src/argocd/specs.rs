@@ -28,10 +28,11 @@ pub(super) const KINDS: &[KindSpec] = &[
             "operation{$OPERATION}
             spec{
                 project revisionHistoryLimit destination{server name namespace} source{$SOURCE} sources{$SOURCE}
-                syncPolicy{automated syncOptions retry}}
+                sourceHydrator{drySource{$SOURCE} syncSource{repoURL}} syncPolicy{automated syncOptions retry}}
             status{
                 history{deployedAt} controllerNamespace reconciledAt conditions{type message lastTransitionTime}
                 sync{status revision revisions} health{status message lastTransitionTime}
+                sourceHydrator{currentOperation{phase message startedAt finishedAt}}
                 resources{
                     group kind namespace name status health{status message} hook requiresPruning syncWave
                     requiresDeletionConfirmation}
@@ -87,7 +88,7 @@ pub(super) const KINDS: &[KindSpec] = &[
         ),
         always_read: true,
         shows_owners: true,
-        extensions: &[&HealthCheck(|_, instance| health::instance(instance))],
+        extensions: &[&HealthCheck(health::instance)],
         ..KindSpec::namespaced(ARGO_CD, "v1beta1")
     },
 ];

@@ -8,10 +8,10 @@ use objects::{Kind, Object, ObjectRef};
 use super::app::{App, Row, is_same_server, result_field};
 use super::hook;
 use super::indexes::{apps_listing, apps_marked};
-use super::kinds::{APPLICATION, APPLICATION_SET, ComesAfter};
+use super::kinds::{APPLICATION, APPLICATION_SET, AwaitsAddress, ComesAfter};
 use super::ownership::managing_app;
 use crate::kubernetes::{
-    BUDGET, CLAIM, CRD, DEPLOYMENT, FailureLog, Finalizers, JOB, KindRole, Message, POD, STATEFUL_SET,
+    BUDGET, CLAIM, CRD, DEPLOYMENT, FailureLog, Finalizers, INGRESS, JOB, KindRole, Message, POD, STATEFUL_SET,
     condition_messages, installer_for, installers, named_in_failures, providers, terminating,
 };
 
@@ -93,7 +93,23 @@ pub(super) fn application<'a>(cx: &Context<'a>, app: App<'a>) -> Awaited<'a> {
         };
         awaited.extend(live.filter(matters));
     }
+    let is_explained = awaited.iter().any(|object| cx.is_unready(object));
+    awaited.extend(without_address(cx, app, is_explained));
     awaited
+}
+
+/// The Ingresses and the like for whose address Argo CD is waiting. Many instances are told to ignore those. So unless
+/// the app stores the health of its objects, they count only if nothing else explains its state.
+fn without_address<'a>(cx: &Context<'a>, app: App<'a>, is_explained: bool) -> Awaited<'a> {
+    let is_held_by = |row: &Row<'a>| match row.0.text("health.status") {
+        Some(_) => row.bad_health().is_some(),
+        None => {
+            !is_explained && (app.health() == "Progressing" || (app.health() == "Degraded" && row.kind() != INGRESS))
+        }
+    };
+    let needs_one =
+        |row: &Row<'a>| row.kind() == INGRESS || cx.registry.extension_of::<AwaitsAddress>(row.kind()).is_some();
+    app.resources().filter(needs_one).filter(is_held_by).filter_map(|row| app.live(cx, row).found()).collect()
 }
 
 /// What the app's controller or its sync is waiting for, as opposed to all that the app consists of.
@@ -164,9 +180,9 @@ pub(crate) fn apps_yet_to_apply<'a>(cx: &Context<'a>, kind: Kind<'static>) -> im
 
 /// The other apps that have yet to apply what must come before an object that was refused for coming too early.
 pub(crate) fn initializers<'a>(cx: &Context<'a>, app: App<'a>, refused: Row<'a>) -> Awaited<'a> {
-    let Some(&ComesAfter(first)) = cx.registry.extension_of(refused.kind()) else { return Vec::new() };
-    let is_too_early = mentions(refused.message(), &[&first.name.to_lowercase()]);
-    apps_yet_to_apply(cx, first).filter(|other| is_too_early && other.id() != app.id()).collect()
+    let Some(ComesAfter(firsts)) = cx.registry.extension_of(refused.kind()) else { return Vec::new() };
+    let missed = firsts.iter().filter(|first| mentions(refused.message(), &[&first.name.to_lowercase()]));
+    missed.flat_map(|&first| apps_yet_to_apply(cx, first)).filter(|other| other.id() != app.id()).collect()
 }
 
 /// Whatever would bring the kind's CRD: an operator that is being installed, or another app that declares it.

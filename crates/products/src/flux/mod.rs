@@ -1,47 +1,68 @@
-//! Flux: what it has applied, its Helm releases, and asking it to reconcile.
+//! Flux: its sources, Kustomizations and HelmReleases, what they have applied, and its own controllers.
 
+mod actions;
+mod applied;
+mod controllers;
+mod health;
+mod health_checks;
 mod kinds;
+mod losses;
+mod messages;
+mod order;
 mod ownership;
-mod reconcile;
+mod pause;
 mod release;
+mod rules;
+mod specs;
+mod view;
+mod waits;
 
 use analysis::health::FamilyHealth;
 use analysis::ownership::{Declares, Marks, Strength};
-use analysis::{Health, KindSpec, Product};
+use analysis::{Health, Product};
 
-use crate::kubernetes::loss::LossHooks;
-
+pub use applied::{appliers, appliers_listing};
+pub use controllers::is_part_of_flux;
+pub(crate) use health::resting_state;
 pub use kinds::*;
+pub use losses::is_spared_by_flux;
+pub use messages::gist;
+pub(crate) use order::depths;
+pub use pause::*;
 pub use release::*;
+pub use view::*;
 
 crate::register!(PRODUCT);
 
 static PRODUCT: Product = Product {
-    kinds: &[
-        KindSpec {
-            short_names: &["hr"],
-            fields: Some(
-                "spec{suspend timeout releaseName targetNamespace storageNamespace kubeConfig{secretRef{name}}}
-                status{$CONDITIONS observedGeneration lastHandledReconcileAt storageNamespace history{name}}",
-            ),
-            always_read: true,
-            extensions: &[&RUNS_HELM],
-            ..KindSpec::namespaced(FLUX_RELEASE, "v2")
-        },
-        KindSpec::rare(KUSTOMIZATION),
-    ],
-    annotations: "kustomize.toolkit.fluxcd.io/reconcile",
-    readable_groups: &["helm.toolkit.fluxcd.io", "kustomize.toolkit.fluxcd.io"],
+    kinds: specs::KINDS,
+    annotations:
+        "kustomize.toolkit.fluxcd.io/reconcile kustomize.toolkit.fluxcd.io/prune kustomize.toolkit.fluxcd.io/ssa
+        kustomize.toolkit.fluxcd.io/force reconcile.fluxcd.io/requestedAt",
+    field_groups: specs::FIELD_GROUPS,
+    free_text: &["endpoint"],
+    readable_groups: &[FLUX_RELEASE.group, KUSTOMIZATION.group, SOURCE_GROUP],
     extensions: &[
-        // Flux leaves the status of a suspended object as it was.
+        // This is for Flux's other kinds, such as those of image automation. They too keep their status when suspended.
         &FamilyHealth(|object| {
             (is_flux_kind(object.kind()) && object.flag("spec.suspend")).then(|| Health::suspended("suspended"))
         }),
+        &applied::APPLIERS_BY_ENTRY,
+        &applied::OBJECTS_BY_RELEASE,
+        &controllers::CONTROLLERS,
+        &health_checks::HEEDS,
+        &health_checks::IN_KUSTOMIZATION,
+        &health_checks::IN_RELEASE,
+        &waits::FINALIZERS,
         &Marks { strength: Strength::GitOps("Flux"), rank: 0, claim: ownership::claim },
         &Declares(ownership::declares),
-        &LossHooks { appliers: &APPLIERS, ..LossHooks::NONE },
-        &reconcile::ACTIONS,
-        &reconcile::RECOVERY,
+        &losses::LOSSES,
+        &actions::ACTIONS,
+        &actions::RECOVERY,
+        &actions::REDEPLOYMENT,
+        &rules::FIRST,
+        &rules::RULES,
+        &rules::LAST,
     ],
     ..Product::named("flux")
 };

@@ -5,6 +5,7 @@ use analysis::{Context, Extension, Lookup};
 use objects::text::after;
 use objects::{GroupKind, Object};
 
+use super::custom::named_by_packs;
 use super::drain::{NodeHolds, nodes_named_by};
 use super::installers::{product_word, providers};
 use super::kinds::{API_SERVICE, CLAIM, DEPLOYMENT, NODE, POD, STATEFUL_SET};
@@ -136,6 +137,10 @@ pub(crate) fn controllers<'a>(cx: &Context<'a>, object: &'a Object, finalizer: &
     let operators = providers(cx, object.kind());
     if !operators.is_empty() {
         return operators;
+    }
+    let described = named_by_packs(cx, object);
+    if !described.is_empty() {
+        return described;
     }
     let own_group = Some(object.kind()).filter(|kind| !kind.is_built_in()).map(|kind| kind.group);
     let products: Vec<_> = finalizer.split('/').take(1).chain(own_group).filter_map(product_word).collect();

@@ -2,14 +2,15 @@
 
 use std::time::Duration;
 
-use analysis::{Health, Index, Inventory};
+use analysis::{Health, Inventory};
 use api::Severity::{Error, Info, Warning};
 use jiff::Timestamp;
 use objects::Object;
 use objects::time::elapsed;
 
+use super::addresses::{awaits_load_balancer, has_address};
 use super::drain::{NodeHolds, held_drains, node_operators};
-use super::kinds::{DEPLOYMENT, SIGNING_REQUEST, STORAGE_CLASS};
+use super::kinds::{DEPLOYMENT, STORAGE_CLASS};
 use super::views::{Backend, Budget, Container, Job, Node, Pod, Webhook};
 
 pub(super) fn pod(inventory: &Inventory<'_>, pod: Pod<'_>) -> Health {
@@ -132,7 +133,7 @@ pub(super) fn claim(inventory: &Inventory<'_>, claim: &Object) -> Health {
 }
 
 pub(super) fn service<'a>(inventory: &Inventory<'a>, service: &'a Object) -> Health {
-    if service.str("spec.type") == "LoadBalancer" && service.list("status.loadBalancer.ingress").is_empty() {
+    if awaits_load_balancer(service) {
         return Health::progressing(Warning, "no load balancer address", service.created());
     }
     if service.has("spec.selector") && Backend::of(inventory, service).is_dead() {
@@ -140,6 +141,11 @@ pub(super) fn service<'a>(inventory: &Inventory<'a>, service: &'a Object) -> Hea
     } else {
         Health::ready()
     }
+}
+
+/// Many controllers serve an Ingress without ever writing an address into it.
+pub(super) fn ingress(ingress: &Object) -> Health {
+    if has_address(ingress) { Health::ready() } else { Health::progressing(Info, "no address", ingress.created()) }
 }
 
 pub(super) fn node<'a>(inventory: &Inventory<'a>, node: Node<'a>) -> Health {
@@ -174,34 +180,6 @@ pub(super) fn budget<'a>(inventory: &Inventory<'a>, budget: Budget<'a>) -> Healt
         Health::ready()
     } else {
         Health::failed(Warning, "allows no eviction", None)
-    }
-}
-
-/// The approved certificate requests, by their user.
-pub(super) static APPROVALS: Index = Index {
-    entries: |snapshot| {
-        let approved = snapshot.all(SIGNING_REQUEST).filter(|request| request.condition("Approved").is_some());
-        approved.map(|request| ([request.str("spec.username"), "", "", ""], request)).collect()
-    },
-};
-
-/// A kubelet asks again every few minutes, so a request counts only until a later one of its node is approved.
-pub(super) fn signing_request<'a>(inventory: &Inventory<'a>, request: &'a Object) -> Health {
-    let signer = request.str("spec.signerName");
-    let from_kubelet =
-        matches!(signer, "kubernetes.io/kubelet-serving" | "kubernetes.io/kube-apiserver-client-kubelet");
-    if !from_kubelet || request.conditions().next().is_some() {
-        return Health::ready();
-    }
-    let names_its_node = request.str("spec.username").starts_with("system:node:");
-    let superseded = inventory
-        .indexed(&APPROVALS, [request.str("spec.username"), "", "", ""])
-        .iter()
-        .any(|later| later.get("spec") == request.get("spec") && later.created() >= request.created());
-    if superseded && names_its_node {
-        Health::ready()
-    } else {
-        Health::progressing(Warning, "Pending", request.created())
     }
 }
 

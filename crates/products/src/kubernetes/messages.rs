@@ -2,7 +2,7 @@
 
 use analysis::{Context, Extension, Snapshot};
 use objects::kinds::qualify;
-use objects::text::{after, between, mentions, word_after};
+use objects::text::{after, between, mentions, pattern, word_after};
 use objects::{Kind, Object};
 
 use super::kinds::{CONFIG_MAP, DAEMON_SET, JOB, KindRole, POD, REPLICA_SET, SECRET, SERVICE_ACCOUNT, STATEFUL_SET};
@@ -175,6 +175,28 @@ pub(crate) fn missing_account<'a>(cx: &Context<'a>, workload: &'a Object) -> Opt
 pub(crate) fn gist(text: &str) -> &str {
     let wrappers = ["rpc error: code = ", " desc = ", "Error creating: ", "reason: ", "exit status 1: ", "Error: "];
     wrappers.iter().fold(text, |text, wrapper| after(text, wrapper).unwrap_or(text)).trim()
+}
+
+/// What is left of an error without the given names and the ids of one request. Errors with one cause then read alike.
+pub(crate) fn likeness(text: &str, names: &[&str]) -> String {
+    let ids = pattern!(concat!(
+        r"(?i)[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}|\b(?:i|vol)-[0-9a-f]+|[0-9a-f]{20,}|[\w+=-]{80,}",
+        r"|\d{4}-\d\d-\d\d[t ][\d:.]+z?|:\d{5}\b"
+    ));
+    names.iter().fold(ids.replace_all(text, "").into_owned(), |text, name| without_word(&text, name))
+}
+
+/// The text without each place at which the word is not part of a longer one.
+fn without_word(text: &str, word: &str) -> String {
+    let mut pieces = text.split(word);
+    let mut kept = pieces.next().unwrap_or_default().to_owned();
+    for piece in pieces {
+        if kept.ends_with(char::is_alphanumeric) || piece.starts_with(char::is_alphanumeric) {
+            kept.push_str(word);
+        }
+        kept.push_str(piece);
+    }
+    kept
 }
 
 /// The API server's RBAC refusal, taken apart.

@@ -1,14 +1,17 @@
 //! Kubernetes itself: workloads, nodes, storage, webhooks and deletion. Every other product builds on this one.
 
 mod actions;
+mod addresses;
 mod calls;
 mod checks;
+mod custom;
 mod deletion;
 mod derived;
 mod drain;
 mod health;
 mod inputs;
 mod installers;
+mod joining;
 mod kinds;
 mod logs;
 pub mod loss;
@@ -20,6 +23,7 @@ pub mod patch;
 mod platform;
 mod pod_network;
 mod probes;
+mod provisioners;
 mod quotas;
 mod recovery;
 mod refusals;
@@ -28,13 +32,14 @@ mod revisions;
 pub mod rollout;
 mod rules;
 mod scheduling;
+mod signing;
 mod specs;
 mod views;
 mod volumes;
 mod waits;
 
 use analysis::Product;
-use analysis::waits::Edges;
+use analysis::waits::{Edges, Guesses};
 
 pub(crate) use actions::{ownerless, undeclared};
 pub(crate) use deletion::{Finalizers, terminating};
@@ -42,6 +47,7 @@ pub(crate) use derived::{MAX_PATHS, annotation_json};
 pub use drain::*;
 pub(crate) use health::replicated_health;
 pub use installers::*;
+pub(crate) use joining::{awaits_cloud, failing_cloud_managers};
 pub use kinds::*;
 pub(crate) use logs::clues;
 pub(crate) use managers::{OwnParts, reconciler};
@@ -49,6 +55,9 @@ pub use messages::*;
 pub use platform::*;
 pub(crate) use recovery::{Recovery, scale_up};
 pub(crate) use retention::{RetainVolumes, after_retaining};
+pub(crate) use rules::nodes::Approver;
+pub(crate) use scheduling::{FutureNode, lacks_a_node, selects_any_node};
+pub(crate) use signing::SigningRequest;
 pub use views::*;
 pub(crate) use waits::{ConfigSource, named_in_failures, parts};
 
@@ -59,6 +68,8 @@ static PRODUCT: Product = Product {
     annotations: "deployment.kubernetes.io/revision endpoints.kubernetes.io/last-change-trigger-time
         kubernetes.io/config.mirror kubernetes.io/service-account.name storageclass.kubernetes.io/is-default-class
         volume.kubernetes.io/selected-node volume.kubernetes.io/storage-provisioner
+        volume.beta.kubernetes.io/storage-provisioner kubernetes.io/ingress.class
+        ingressclass.kubernetes.io/is-default-class
         apps.open-cluster-management.io/hosting-subscription configmanagement.gke.io/managed projectsveltos.io/hash",
     field_groups: specs::FIELD_GROUPS,
     log_phrases: &[
@@ -75,8 +86,19 @@ static PRODUCT: Product = Product {
         "command not found",
     ],
     inert: &["NetworkAttachmentDefinition", "PodMonitor", "PrometheusRule", "ServiceMonitor"],
-    other_resources: "LimitRange limits, IngressClass.networking.k8s.io *, PriorityClass.scheduling.k8s.io * pc,
-        RuntimeClass.node.k8s.io *, CSIDriver.storage.k8s.io *,
+    bulk: &[
+        "APIRequestCount",
+        "CheckResult",
+        "CiliumEndpoint",
+        "CiliumEndpointSlice",
+        "CiliumIdentity",
+        "ConnectivityCheck",
+        "Event",
+        "Report",
+        "UpdateRequest",
+    ],
+    other_resources: "LimitRange limits, PriorityClass.scheduling.k8s.io * pc,
+        RuntimeClass.node.k8s.io *,
         ValidatingAdmissionPolicy.admissionregistration.k8s.io *,
         ValidatingAdmissionPolicyBinding.admissionregistration.k8s.io *, GatewayClass.gateway.networking.k8s.io *,
         VolumeSnapshotClass.snapshot.storage.k8s.io *, ClusterIssuer.cert-manager.io *,
@@ -115,10 +137,13 @@ static PRODUCT: Product = Product {
         &scheduling::REPELLING_PODS,
         &SLICES_BY_SERVICE,
         &HOLDERS_BY_NODE,
-        &health::APPROVALS,
-        &Edges(waits::by_convention),
+        &Edges(waits::installed_operator),
+        &Guesses(custom::guesses),
+        &signing::SUBJECT,
+        &signing::APPROVALS,
         &Edges(waits::named_in_failures),
         &Edges(deletion::finalizers),
+        &Edges(joining::edges),
         &managers::STATIC_POD,
         &managers::MANAGED_BY,
         &managers::RECONCILERS,
@@ -133,6 +158,8 @@ static PRODUCT: Product = Product {
         &rules::containers::CRASHES,
         &rules::workloads::RULES,
         &rules::containers::WHILE_RUNNING,
+        &rules::custom::OF_PACKS,
+        &rules::custom::RULES,
         &rules::RULES,
         &checks::RULES,
     ],

@@ -12,14 +12,15 @@ use super::deletion::terminating;
 use super::health::replicated_health;
 use super::kinds::{
     API_SERVICE, AUTOSCALER, BUCKET, BUCKET_CLAIM, BUDGET, CLAIM, CLUSTER_ROLE, CLUSTER_ROLE_BINDING, CONFIG_MAP,
-    CONTROLLER_REVISION, CRD, CRON_JOB, DAEMON_SET, DEPLOYMENT, ENDPOINT_SLICE, ENDPOINTS, EVENT, GROUP_SNAPSHOT,
-    GROUP_SNAPSHOT_CONTENT, INGRESS, JOB, LEASE, MUTATING_WEBHOOKS, NAMESPACE, NETWORK_POLICY, NODE, OBJECT_BUCKET,
-    OBJECT_BUCKET_CLAIM, POD, QUOTA, REPLICA_SET, REPLICATION_CONTROLLER, ROLE, ROLE_BINDING, SECRET, SERVICE,
-    SERVICE_ACCOUNT, SIGNING_REQUEST, SNAPSHOT_CONTENT, STATEFUL_SET, STORAGE_CLASS, VALIDATING_WEBHOOKS, VOLUME,
-    VOLUME_SNAPSHOT,
+    CONTROLLER_REVISION, CRD, CRON_JOB, CSI_DRIVER, CSI_NODE, DAEMON_SET, DEPLOYMENT, ENDPOINT_SLICE, ENDPOINTS, EVENT,
+    GROUP_SNAPSHOT, GROUP_SNAPSHOT_CONTENT, INGRESS, INGRESS_CLASS, JOB, LEASE, MUTATING_WEBHOOKS, NAMESPACE,
+    NETWORK_POLICY, NODE, OBJECT_BUCKET, OBJECT_BUCKET_CLAIM, POD, QUOTA, REPLICA_SET, REPLICATION_CONTROLLER, ROLE,
+    ROLE_BINDING, SECRET, SERVICE, SERVICE_ACCOUNT, SIGNING_REQUEST, SNAPSHOT_CONTENT, STATEFUL_SET, STORAGE_CLASS,
+    VALIDATING_WEBHOOKS, VOLUME, VOLUME_SNAPSHOT,
 };
+use super::signing::SigningRequest;
 use super::views::{Backend, Budget, Job, Node, Pod};
-use super::{calls, deletion, health, logs, waits};
+use super::{addresses, calls, deletion, health, logs, provisioners, waits};
 
 pub(super) const FIELD_GROUPS: &[(&str, &str)] = &[
     (
@@ -189,7 +190,7 @@ pub(super) const KINDS: &[KindSpec] = &[
         short_names: &["csr"],
         fields: Some("spec{signerName username} status{conditions{type status}}"),
         always_read: true,
-        extensions: &[&HealthCheck(health::signing_request)],
+        extensions: &[&HealthCheck(|inventory, request| SigningRequest(request).health(inventory))],
         ..KindSpec::cluster_scoped(SIGNING_REQUEST, "v1")
     },
     KindSpec {
@@ -237,14 +238,17 @@ pub(super) const KINDS: &[KindSpec] = &[
     },
     KindSpec {
         short_names: &["svc"],
-        fields: Some("spec{type selector clusterIP externalName ports{name port protocol targetPort}} status{loadBalancer{ingress{ip hostname}}}"),
+        fields: Some("spec{type selector clusterIP externalName loadBalancerClass ports{name port protocol targetPort}}
+            status{loadBalancer{ingress{ip hostname}}}"),
         always_read: true,
         has_state: true,
         is_background: true,
         prominence: Prominence::Low,
         extensions: &[
             &HealthCheck(health::service),
-            &WaitsFor(|cx, service| waits::behind(cx, Backend::of(cx, service))),
+            &WaitsFor(|cx, service| {
+                [waits::behind(cx, Backend::of(cx, service)), addresses::awaited_by_service(cx, service)].concat()
+            }),
         ],
         ..KindSpec::namespaced(SERVICE, "v1")
     },
@@ -263,6 +267,7 @@ pub(super) const KINDS: &[KindSpec] = &[
         is_background: true,
         extensions: &[
             &HealthCheck(health::claim),
+            &WaitsFor(provisioners::awaited),
             &DeletionWaitsFor(|cx, claim| terminating(deletion::users_of_claim(cx, claim))),
         ],
         ..KindSpec::namespaced(CLAIM, "v1")
@@ -284,6 +289,8 @@ pub(super) const KINDS: &[KindSpec] = &[
         always_read: true,
         ..KindSpec::cluster_scoped(STORAGE_CLASS, "v1")
     },
+    KindSpec { fields: Some(""), ..KindSpec::cluster_scoped(CSI_DRIVER, "v1") },
+    KindSpec { fields: Some("spec{drivers{name}}"), ..KindSpec::cluster_scoped(CSI_NODE, "v1") },
     KindSpec {
         short_names: &["vs"],
         fields: Some(
@@ -361,10 +368,15 @@ pub(super) const KINDS: &[KindSpec] = &[
     },
     KindSpec {
         short_names: &["ing"],
-        fields: Some("spec{defaultBackend{$BACKEND} rules{http{paths{backend{$BACKEND}}}}}"),
+        fields: Some(
+            "spec{ingressClassName defaultBackend{$BACKEND} rules{http{paths{backend{$BACKEND}}}}}
+            status{loadBalancer{ingress{ip hostname}}}",
+        ),
         is_background: true,
+        extensions: &[&HealthCheck(|_, ingress| health::ingress(ingress)), &WaitsFor(addresses::awaited_by_ingress)],
         ..KindSpec::namespaced(INGRESS, "v1")
     },
+    KindSpec { fields: Some("spec{controller}"), ..KindSpec::cluster_scoped(INGRESS_CLASS, "v1") },
     KindSpec { service_may_read: false, ..KindSpec::namespaced(LEASE, "v1") },
     KindSpec { fields: Some("rules"), ..KindSpec::namespaced(ROLE, "v1") },
     KindSpec { fields: Some("roleRef subjects"), ..KindSpec::namespaced(ROLE_BINDING, "v1") },

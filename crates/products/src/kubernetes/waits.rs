@@ -1,5 +1,6 @@
 //! What the built-in kinds wait for, and what any custom resource waits for by convention.
 
+use analysis::packs::Described;
 use analysis::waits::{Awaited, WaitsFor};
 use analysis::{Context, Extension};
 use objects::{Object, ObjectRef};
@@ -11,6 +12,7 @@ use super::kinds::{CLAIM, DAEMON_SET, KindRole, NODE, POD, SECRET, SIGNING_REQUE
 use super::messages::{FailureLog, failures, missing_config, uncallable_webhook, unconvertible_kind};
 use super::pod_network::{failing_plugins, is_about_network, is_plugin, sandbox_failure};
 use super::scheduling::{awaited_nodes, dead_schedulers};
+use super::signing::SigningRequest;
 use super::views::{Backend, Budget, Node, Pod, Webhook, pods_on};
 
 /// What a controller has made for the object. Old pods on their way out do not hold it, except in a
@@ -63,8 +65,10 @@ impl Extension for ConfigSource {}
 /// What should be making the Secret or ConfigMap that the pod misses, and is failing to.
 pub(crate) fn config_producer<'a>(cx: &Context<'a>, pod: &'a Object) -> Option<&'a Object> {
     let missing = missing_config(cx, pod)?;
-    let makes_it =
-        |object: &&Object| missing.kind == SECRET && object.strings("refloat.secrets").any(|name| name == missing.name);
+    let makes_it = |object: &&Object| {
+        let mut made = object.strings("refloat.secrets").chain(Described::of(object).secrets());
+        missing.kind == SECRET && made.any(|name| name == missing.name)
+    };
     let producer = cx.contents(pod.namespace()).filter(makes_it).find(|producer| cx.is_unready(producer));
     let wanted = ObjectRef::new(missing.kind, pod.namespace(), missing.name);
     producer.or_else(|| cx.registry.extensions().find_map(|ConfigSource(find)| find(cx, &wanted)))
@@ -92,10 +96,8 @@ pub(super) fn node<'a>(cx: &Context<'a>, object: &'a Object) -> Awaited<'a> {
         awaited.extend(failing_plugins(cx, object.name()));
     }
     if node.down().is_some() {
-        let user = format!("system:node:{}", node.name());
-        let renewals =
-            cx.all(SIGNING_REQUEST).filter(|request| request.str("spec.signerName").ends_with("client-kubelet"));
-        awaited.extend(renewals.filter(|request| request.str("spec.username") == user));
+        let renewals = cx.all(SIGNING_REQUEST).filter(|request| SigningRequest(request).is_for_client());
+        awaited.extend(renewals.filter(|request| SigningRequest(request).node() == Some(node.name())));
     }
     awaited
 }
@@ -113,16 +115,13 @@ pub(super) fn webhooks<'a>(cx: &Context<'a>, configuration: &'a Object) -> Await
     dead.flat_map(|webhook| behind(cx, Backend::behind(cx, webhook.service()))).collect()
 }
 
-/// A custom resource with no waits of its own waits for its operator, and for what that has made for it.
-pub(super) fn by_convention<'a>(cx: &Context<'a>, object: &'a Object) -> Awaited<'a> {
+/// A custom resource with no waits of its own waits for the installed operator that provides its kind.
+pub(super) fn installed_operator<'a>(cx: &Context<'a>, object: &'a Object) -> Awaited<'a> {
     let kind = object.kind();
     if object.is_terminating() || kind.is_built_in() || cx.registry.extension_of::<WaitsFor>(kind).is_some() {
         return Vec::new();
     }
-    let mut awaited = parts(cx, object);
-    awaited.retain(|part| cx.is_failing(part));
-    awaited.extend(providers(cx, kind));
-    awaited
+    providers(cx, kind)
 }
 
 /// A write or a list that failed on a webhook waits for that webhook's server.

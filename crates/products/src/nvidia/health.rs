@@ -4,12 +4,12 @@ use analysis::{Health, Inventory, Origin};
 use api::Severity::{Error, Warning};
 use objects::Object;
 
-use super::views::{GpuPolicy, is_ofed_pod};
+use super::views::{GpuPolicy, ofed_pods};
 use crate::kubernetes::{POD, Pod};
 
-pub(super) fn nic_policy(inventory: &Inventory<'_>, policy: &Object) -> Health {
+pub(super) fn nic_policy<'a>(inventory: &Inventory<'a>, policy: &'a Object) -> Health {
     match policy.str("status.state") {
-        "ready" if policy.has("spec.ofedDriver") => drivers(inventory),
+        "ready" if policy.has("spec.ofedDriver") => drivers(inventory, policy),
         "ready" => Health::ready(),
         "ignore" => Health::failed(Warning, "ignored", policy.created()),
         "" => Health::progressing(Error, "not reconciled", policy.created()),
@@ -25,6 +25,7 @@ pub(super) fn gpu_policy(policy: &Object) -> Health {
     }
     match policy.str("status.state") {
         "ready" => Health::ready(),
+        "disabled" => Health::suspended("disabled"),
         "ignored" => Health::failed(Warning, "ignored", policy.created()),
         "" => Health::progressing(Error, "not reconciled", policy.created()),
         state => Health::failed(Error, state, since),
@@ -32,11 +33,11 @@ pub(super) fn gpu_policy(policy: &Object) -> Health {
 }
 
 /// The policy can say `ready` before a node that has just been labelled has its driver.
-fn drivers(inventory: &Inventory<'_>) -> Health {
+fn drivers<'a>(inventory: &Inventory<'a>, policy: &'a Object) -> Health {
     if inventory.facts.origin == Origin::Live {
         inventory.knows(POD, "");
     }
-    match inventory.all(POD).find(|pod| is_ofed_pod(pod) && !Pod(pod).is_ready() && !Pod(pod).is_finished()) {
+    match ofed_pods(inventory, policy).into_iter().find(|pod| !Pod(pod).is_ready() && !Pod(pod).is_finished()) {
         Some(pod) => Health::pending(format!("the MOFED driver in {pod} is not ready")),
         None => Health::ready(),
     }

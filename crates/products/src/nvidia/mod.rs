@@ -11,7 +11,7 @@ mod waits;
 use analysis::health::HealthCheck;
 use analysis::reduction::{Derived, DerivedFor};
 use analysis::waits::Edges;
-use analysis::{KindSpec, Product};
+use analysis::{Extension, KindSpec, Product};
 
 use crate::argocd::{ComesAfter, SlowToStart};
 use crate::kubernetes::NodeHolder;
@@ -22,6 +22,9 @@ pub use kinds::*;
 pub use views::*;
 
 crate::register!(PRODUCT);
+
+const GPU_EXTENSIONS: &[&dyn Extension] =
+    &[&HealthCheck(|_, policy| health::gpu_policy(policy)), &SlowToStart, &ComesAfter(&NIC_POLICIES)];
 
 static PRODUCT: Product = Product {
     kinds: &[
@@ -35,9 +38,26 @@ static PRODUCT: Product = Product {
             ..KindSpec::cluster_scoped(NIC_POLICY, "v1alpha1")
         },
         KindSpec {
+            short_names: &["nnp", "nicnode"],
+            fields: Some(
+                "spec{nodeSelector ofedDriver{repository image version}}
+                status{state reason appliedStates{name state message}}",
+            ),
+            always_read: true,
+            extensions: &[&HealthCheck(health::nic_policy), &SlowToStart],
+            ..KindSpec::cluster_scoped(NIC_NODE_POLICY, "v1alpha1")
+        },
+        KindSpec {
+            short_names: &["nvd", "nvdriver", "nvdrivers"],
+            fields: Some("spec{rdma{enabled useHostMofed}} status{state namespace $CONDITIONS}"),
+            always_read: true,
+            extensions: GPU_EXTENSIONS,
+            ..KindSpec::cluster_scoped(GPU_DRIVER, "v1alpha1")
+        },
+        KindSpec {
             fields: Some("spec{driver{enabled rdma{enabled useHostMofed}}} status{state namespace $CONDITIONS}"),
             always_read: true,
-            extensions: &[&HealthCheck(|_, policy| health::gpu_policy(policy)), &SlowToStart, &ComesAfter(NIC_POLICY)],
+            extensions: GPU_EXTENSIONS,
             ..KindSpec::cluster_scoped(GPU_POLICY, "v1")
         },
         KindSpec {

@@ -1,19 +1,36 @@
 //! The GPU operator's ClusterPolicy, and the drivers of both operators.
 
-use analysis::Snapshot;
-use objects::{Object, Value};
+use analysis::{Inventory, Snapshot};
+use objects::{Kind, Object, Value};
 
-use super::kinds::GPU_POLICY;
-use crate::kubernetes::{annotation_json, view};
+use super::kinds::{GPU_DRIVER, GPU_POLICY, NIC_NODE_POLICY, NIC_POLICY};
+use crate::kubernetes::{POD, annotation_json, view};
 
 pub(super) const WAITING_FOR_MOFED: &str = "Waiting for MOFED to be installed";
 
-view!(GpuPolicy);
+view!(
+    /// A ClusterPolicy, or an NVIDIADriver.
+    GpuPolicy
+);
 
 impl<'a> GpuPolicy<'a> {
     /// The policies that the operator does not ignore: at most one, once it has seen them all.
     pub fn in_force(snapshot: &'a Snapshot) -> impl Iterator<Item = &'a Object> {
         snapshot.all(GPU_POLICY).filter(|policy| policy.str("status.state") != "ignored")
+    }
+
+    /// The NVIDIADriver that runs a driver pod, or else the ClusterPolicy.
+    pub(super) fn of_pod(inventory: &Inventory<'a>, pod: &'a Object) -> Option<Self> {
+        maker(inventory, pod, GPU_DRIVER).or_else(|| GpuPolicy::in_force(inventory).next()).map(GpuPolicy)
+    }
+
+    /// The path of the settings for RDMA.
+    pub(super) fn rdma_field(self) -> &'static str {
+        if self.kind() == GPU_DRIVER { "spec.rdma" } else { "spec.driver.rdma" }
+    }
+
+    pub(super) fn wants_rdma(self) -> bool {
+        self.at(self.rdma_field()).flag("enabled")
     }
 
     /// Whether the policy is `ready` only because there was no GPU node to install on.
@@ -23,7 +40,7 @@ impl<'a> GpuPolicy<'a> {
 
     /// Whether the network driver is part of the node's own system, so that no NicClusterPolicy is needed.
     pub fn uses_host_mofed(self) -> bool {
-        self.flag("spec.driver.rdma.useHostMofed")
+        self.at(self.rdma_field()).flag("useHostMofed")
     }
 }
 
@@ -46,7 +63,27 @@ pub(crate) fn is_ofed_pod(pod: &Object) -> bool {
 }
 
 pub(crate) fn is_gpu_driver_pod(pod: &Object) -> bool {
-    pod.name().starts_with("nvidia-driver-")
+    pod.label("app.kubernetes.io/component") == Some("nvidia-driver")
+        || ["nvidia-driver-", "nvidia-gpu-driver-"].iter().any(|prefix| pod.name().starts_with(prefix))
+}
+
+/// The object of this kind that has made the pod's DaemonSet.
+fn maker<'a>(inventory: &Inventory<'a>, pod: &'a Object, kind: Kind<'_>) -> Option<&'a Object> {
+    inventory.parent(inventory.workload_of(pod)).filter(|owner| owner.kind() == kind)
+}
+
+/// The policy whose MOFED driver a pod runs.
+pub(super) fn nic_policy_of<'a>(inventory: &Inventory<'a>, pod: &'a Object) -> Option<&'a Object> {
+    let owner = Some(pod).filter(|pod| is_ofed_pod(pod))?.label("ds-owner");
+    maker(inventory, pod, NIC_NODE_POLICY).or_else(|| match owner.and_then(|owner| owner.strip_prefix("nnp-")) {
+        Some(name) => inventory.get(NIC_NODE_POLICY, "", name),
+        None => inventory.get(NIC_POLICY, "", "nic-cluster-policy"),
+    })
+}
+
+/// The pods that run a policy's MOFED driver.
+pub(super) fn ofed_pods<'a>(inventory: &Inventory<'a>, policy: &'a Object) -> Vec<&'a Object> {
+    inventory.all(POD).filter(|pod| nic_policy_of(inventory, pod).is_some_and(|own| own.id() == policy.id())).collect()
 }
 
 /// The driver that NVIDIA's network operator suggests, which is the only "default" there is.

@@ -31,8 +31,15 @@ crate::register!(PRODUCT);
 
 static PRODUCT: Product = Product {
     kinds: specs::KINDS,
-    annotations: "operatorframework.io/managed-by olm.generated-by olm.operatorNamespace",
-    inert: &["OperatorGroup", "PackageManifest"],
+    // An Operator only repeats the conditions of its parts.
+    inert: &[
+        "Operator.operators.coreos.com",
+        "OperatorCondition.operators.coreos.com",
+        "OperatorGroup",
+        "PackageManifest",
+    ],
+    annotations: "operatorframework.io/managed-by olm.generated-by olm.operatorNamespace
+        olm.operatorframework.io/exclude-global-namespace-resolution",
     other_resources: "Operator.operators.coreos.com *, PackageManifest.packages.operators.coreos.com",
     readable_groups: &["olm.operatorframework.io", "operators.coreos.com"],
     extensions: &[

@@ -12,7 +12,7 @@ use super::machine_config::Pool;
 use crate::argocd::apps_listing;
 
 pub(super) fn pool(pool: Pool<'_>) -> Health {
-    if let Some(degraded) = ["RenderDegraded", "NodeDegraded", "Degraded"].iter().find_map(|name| pool.when(name)) {
+    if let Some(degraded) = pool.degradation() {
         return Health::failed(Error, degraded.name(), degraded.since());
     }
     let since = pool.when_not("Updated").or(pool.when("Updating")).and_then(|condition| condition.since());
@@ -36,28 +36,6 @@ pub(super) fn cluster_operator(operator: &Object) -> Health {
     }
     match operator.when("Progressing") {
         Some(progressing) => Health::progressing(Warning, "Progressing", progressing.since()),
-        None => Health::ready(),
-    }
-}
-
-/// `RetrievedUpdates=False` is harmless, and there is `Failing` in place of `Degraded`.
-pub(super) fn cluster_version(version: &Object) -> Health {
-    let has_completed = version.list("status.history").first().is_some_and(|newest| newest.str("state") == "Completed");
-    let is_updating = version.when("Progressing").is_some() && !has_completed;
-    let failures = [
-        (version.when_not("ReleaseAccepted"), Error, "release not accepted"),
-        (version.when("Invalid"), Error, "Invalid"),
-        (version.when("Failing"), if is_updating { Error } else { Warning }, "Failing"),
-    ];
-    match failures
-        .into_iter()
-        .find_map(|(condition, impact, reason)| Some(Health::failed(impact, reason, condition?.since())))
-    {
-        Some(failure) => failure,
-        // An update takes hours, so its start says nothing about the age of the step it has reached.
-        None if is_updating => {
-            Health::progressing(Warning, format!("updating to {}", version.str("status.desired.version")), None)
-        }
         None => Health::ready(),
     }
 }

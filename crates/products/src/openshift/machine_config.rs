@@ -4,7 +4,7 @@ use analysis::guard::Veto;
 use analysis::{Health, Snapshot};
 use api::Severity;
 use api::ownership::Method;
-use objects::{Object, ObjectRef, selector};
+use objects::{Condition, Object, ObjectRef, selector};
 
 use super::kinds::{MACHINE, POOL};
 use crate::kubernetes::{Drainer, NODE, Node, NodeHold, NodeOperator, view};
@@ -13,6 +13,11 @@ view!(
     /// A MachineConfigPool.
     Pool
 );
+
+pub(super) const MCO_NAMESPACE: &str = "openshift-machine-config-operator";
+
+/// The label by which the Job and the pod that build an OS image name their pool.
+pub(super) const BUILD_POOL: &str = "machineconfiguration.openshift.io/target-machine-config-pool";
 
 const DRAINER: Drainer = Drainer { method: Method::Mco, ..Drainer::updating("the Machine Config Operator") };
 
@@ -98,6 +103,17 @@ impl<'a> Pool<'a> {
         let machines = self.count("status.machineCount");
         self.count("status.updatedMachineCount") < machines
             || (machines > 0 && target.zip(reached).is_some_and(|(a, b)| a != b))
+    }
+
+    /// The condition that says why the pool is degraded. `Degraded` itself only sums the others up.
+    pub fn degradation(self) -> Option<Condition<'a>> {
+        let names = ["RenderDegraded", "NodeDegraded", "ImageBuildDegraded", "PinnedImageSetsDegraded", "Degraded"];
+        names.iter().find_map(|name| self.0.when(name))
+    }
+
+    /// The condition by which a layered pool says that no node moves until its OS image has been built.
+    pub fn awaited_build(self) -> Option<Condition<'a>> {
+        self.0.when("Updating").filter(|updating| updating.message().contains("waiting for OS image build"))
     }
 
     /// The SR-IOV operator pauses a pool while it drains one of its nodes, and unpauses it afterwards.

@@ -3,7 +3,9 @@
 mod health;
 mod kinds;
 mod machine_config;
+mod machines;
 mod mirrors;
+mod operators;
 mod ownership;
 mod platform;
 mod rules;
@@ -12,10 +14,11 @@ mod sriov;
 mod waits;
 
 use analysis::ownership::{Marks, OwnerKind, Strength};
+use analysis::waits::Edges;
 use analysis::{Client, Product};
 use api::ownership::Method;
 
-use crate::kubernetes::Finalizers;
+use crate::kubernetes::{ConfigSource, Finalizers};
 
 pub use kinds::*;
 pub use machine_config::*;
@@ -31,9 +34,15 @@ static PRODUCT: Product = Product {
         machineconfiguration.openshift.io/state machineconfiguration.openshift.io/reason
         machineconfiguration.openshift.io/desiredDrain machineconfiguration.openshift.io/lastAppliedDrain
         sriovnetwork.openshift.io/state sriovnetwork.openshift.io/current-state machine.openshift.io/machine
-        openshift.io/internal-registry-auth-token.service-account",
+        openshift.io/internal-registry-auth-token.service-account machine.openshift.io/vCPU
+        machine.openshift.io/memoryMb machine.openshift.io/GPU metal3.io/BareMetalHost
+        machine.openshift.io/cluster-api-autoscaler-node-group-max-size cluster.x-k8s.io/paused",
+    field_groups: specs::FIELD_GROUPS,
+    log_phrases: machines::approver::LOG_PHRASES,
     free_text: &["machineconfiguration.openshift.io/reason", "lastSyncError"],
     inert: &[
+        // Its conditions are the steps of an update, and are False at rest. The pool and the node tell of a fault.
+        "MachineConfigNode",
         "authorization.openshift.io",
         "console.openshift.io",
         "image.openshift.io",
@@ -42,16 +51,16 @@ static PRODUCT: Product = Product {
         "user.openshift.io",
         "MachineConfig",
     ],
-    other_resources: "Route.route.openshift.io, Project.project.openshift.io *, Group.user.openshift.io *,
+    other_resources: "Project.project.openshift.io *, Group.user.openshift.io *,
         User.user.openshift.io *, ImageStream.image.openshift.io is, BuildConfig.build.openshift.io bc,
         SecurityContextConstraints.security.openshift.io * scc, Infrastructure.config.openshift.io *,
         Ingress.config.openshift.io *, Proxy.config.openshift.io *, OAuth.config.openshift.io *,
         Console.config.openshift.io *, Console.operator.openshift.io *, Network.config.openshift.io *,
         Network.operator.openshift.io *, DNS.config.openshift.io *, Image.config.openshift.io *,
         APIServer.config.openshift.io *, Authentication.config.openshift.io *, OperatorHub.config.openshift.io *,
-        IngressController.operator.openshift.io, Config.imageregistry.operator.openshift.io *,
+        Config.imageregistry.operator.openshift.io *,
         ConsolePlugin.console.openshift.io *, ConsoleLink.console.openshift.io *,
-        ConsoleNotification.console.openshift.io *, MachineSet.machine.openshift.io,
+        ConsoleNotification.console.openshift.io *,
         MachineAutoscaler.autoscaling.openshift.io ma, ClusterAutoscaler.autoscaling.openshift.io * ca,
         KubeletConfig.machineconfiguration.openshift.io *, Subscription.apps.open-cluster-management.io appsub,
         ManagedCluster.cluster.open-cluster-management.io * mcl, MultiClusterEngine.multicluster.openshift.io * mce,
@@ -65,6 +74,9 @@ static PRODUCT: Product = Product {
         &MACHINE_CONFIG_OPERATOR,
         &POOLS_ARE_NEVER_WRITTEN,
         &sriov::OPERATOR,
+        &machines::approver::APPROVER,
+        &Edges(waits::edges),
+        &ConfigSource(operators::credentials::source_of),
         &Finalizers { removes_instance: |object, _| object.kind() == MACHINE, ..Finalizers::NONE },
         &Marks { strength: Strength::Exclusive, rank: 0, claim: ownership::by_mco },
         &Marks { strength: Strength::Unmarked, rank: 0, claim: ownership::by_namespace },

@@ -23,7 +23,7 @@ static PRODUCT: Product = Product {
             short_names: &["dsc"],
             fields: Some("status{$CONDITIONS observedGeneration phase errorMessage release{version}}"),
             always_read: true,
-            extensions: &[&HealthCheck(|_, object| health::data_science(object)), &ComesAfter(DSCI)],
+            extensions: &[&HealthCheck(|_, object| health::data_science(object)), &ComesAfter(&[DSCI])],
             ..KindSpec::cluster_scoped(DSC, "v1")
         },
         KindSpec {

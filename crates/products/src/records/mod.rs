@@ -47,7 +47,12 @@ fn masked_brief(config_map: &Object) -> Value {
 fn record_in_brief(config_map: &Object) -> Value {
     let record: Value = serde_json::from_str(config_map.str("data.record")).unwrap_or_default();
     let subject = if record.has("task") { record.get("task") } else { &record };
+    // Of the setting that a pause has changed, only Flux's `suspend` is of use, and it is a mere flag.
+    let original = Some(record.get("original")).filter(|one| matches!(one, Value::Bool(_))).unwrap_or(&Value::Null);
     let facts = [("object", subject.get("object")), ("title", subject.get("title")), ("user", record.get("user"))];
-    let facts = facts.into_iter().chain([("holders", record.get("holders"))]).filter(|(_, value)| !value.is_null());
+    let facts = facts
+        .into_iter()
+        .chain([("holders", record.get("holders")), ("original", original)])
+        .filter(|(_, value)| !value.is_null());
     Value::map(facts.map(|(key, value)| (key.into(), value.clone())).collect())
 }

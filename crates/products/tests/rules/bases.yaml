@@ -163,3 +163,72 @@ static-claim:
     spec: {storageClassName: "", accessModes: [ReadWriteOnce], resources: {requests: {storage: 1Gi}}}
     status: {phase: Pending}
   PersistentVolume disk: {spec: {capacity: {storage: 1Gi}, accessModes: [ReadWriteOnce]}, status: {phase: Available}}
+# The Machine API with a set that wants one Machine. The case says how that one fares.
+machines:
+  MachineSet machines/infra: {spec: {replicas: 1}, status: {replicas: 1}}
+  Machine machines/infra-a:
+    owner: MachineSet infra
+    spec: {metadata: {labels: {infra: ""}}}
+# A kubelet without a certificate asks for one for the node n2.
+joining:
+  CertificateSigningRequest csr-a:
+    created: 1h ago
+    spec:
+      signerName: kubernetes.io/kube-apiserver-client-kubelet
+      username: "system:serviceaccount:openshift-machine-config-operator:node-bootstrapper"
+      request: LS0tLS1CRUdJTiBDRVJUSUZJQ0FURSBSRVFVRVNULS0tLS0KTUlHdk1HTUNBUUF3TURFVk1CTUdBMVVFQ2d3TWMzbHpkR1Z0T201dlpHVnpNUmN3RlFZRFZRUUREQTV6ZVhOMApaVzA2Ym05a1pUcHVNakFxTUFVR0F5dGxjQU1oQUNyanY4bFFkb1h6ZGFpR1VWK3o2cWlBSGo2d1lGbll5OEU5ClcwNEJObnYxb0FBd0JRWURLMlZ3QTBFQUVrNzFEUnA4Q3RBYzZob2ZKV2xNUXRobVVpNEtzUUZjNTNHNThmUFYKZ2oxeXpnZW9VdmNSeTVHNnAwMTFYU2ZubFZlOHlIbyt1VEtlSnZRQ0hhd0RDZz09Ci0tLS0tRU5EIENFUlRJRklDQVRFIFJFUVVFU1QtLS0tLQo=
+updating:
+  ClusterVersion version:
+    status:
+      desired: {version: 4.18.1}
+      history: [{state: Partial, version: 4.18.1, startedTime: 3h ago}]
+      conditions: [{type: Progressing, status: "True", lastTransitionTime: 3h ago, message: "Working towards 4.18.1: 700 of 900 done, waiting on dns"}]
+  ClusterOperator dns: {status: {versions: [{name: operator, version: 4.17.3}], conditions: [{type: Available, status: "True", lastTransitionTime: 24h ago}]}}
+ingress:
+  Application argocd/shop:
+    status:
+      health: {status: Progressing}
+      resources: [{group: networking.k8s.io, kind: Ingress, namespace: shop, name: web, status: Synced}]
+  Ingress shop/web: {spec: {ingressClassName: traefik}}
+  IngressClass traefik: {spec: {controller: traefik.io/ingress-controller}}
+  Deployment edge/traefik: {spec: {replicas: 1, template: {metadata: {labels: {app: traefik}}}}, status: {readyReplicas: 1}}
+two-claims:
+  StorageClass gp2: {provisioner: kubernetes.io/aws-ebs}
+  PersistentVolumeClaim shop/a: &unbound
+    annotations: {volume.kubernetes.io/storage-provisioner: ebs.csi.aws.com}
+    spec: {storageClassName: gp2}
+    status: {phase: Pending}
+  PersistentVolumeClaim shop/b: *unbound
+# Flux applies the Deployment of `web`. This one is healthy too.
+flux:
+  Deployment flux/kustomize-controller: {spec: {replicas: 1}, status: {replicas: 1, readyReplicas: 1}}
+  GitRepository flux/git:
+    spec: {url: "ssh://git@git.example/fleet", secretRef: {name: key}}
+    status: {artifact: {revision: "main@sha1:aaa", lastUpdateTime: 3h ago}, conditions: [{type: Ready, status: "True"}]}
+  Kustomization flux/apps:
+    spec: {path: ./apps, prune: true, wait: true, timeout: 5m, sourceRef: {kind: GitRepository, name: git}}
+    status:
+      lastAppliedRevision: "main@sha1:aaa"
+      lastAttemptedRevision: "main@sha1:aaa"
+      inventory: {entries: [{id: shop_web_apps_Deployment}]}
+      conditions: [{type: Ready, status: "True", lastTransitionTime: 8m ago}]
+flux-dependent:
+  Kustomization flux/routes:
+    spec: {dependsOn: [{name: apps}], sourceRef: {kind: GitRepository, name: git}}
+    status: {conditions: [{type: Ready, status: "False", reason: DependencyNotReady, message: "dependency 'flux/apps' is not ready"}]}
+flux-spent:
+  HelmRelease shop/web:
+    status:
+      lastAttemptedReleaseAction: install
+      conditions:
+        - {type: Stalled, status: "True", reason: RetriesExceeded, message: "Failed to install after 1 attempt(s)"}
+        - {type: Ready, status: "False", reason: InstallFailed, message: "Helm install failed for release shop/web with chart web@1: context deadline exceeded"}
+  Deployment shop/web: {labels: {helm.toolkit.fluxcd.io/name: web, helm.toolkit.fluxcd.io/namespace: shop}}
+web-unpullable:
+  Deployment shop/web: {status: {readyReplicas: 0}}
+  ReplicaSet shop/web-1: {status: {readyReplicas: 0}}
+  Pod shop/web-1-a:
+    status:
+      phase: Pending
+      conditions: [{type: Ready, status: "False"}]
+      containerStatuses: [{name: web, image: "web:1", state: {waiting: {reason: ImagePullBackOff, message: "manifest unknown"}}}]

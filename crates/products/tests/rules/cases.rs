@@ -123,7 +123,7 @@ fn no_rule_lacks_a_case_and_a_near_miss() {
 
 #[test]
 fn every_base_is_healthy() {
-    for name in ["app", "web", "operator", "nodes"] {
+    for name in ["app", "web", "operator", "nodes", "flux"] {
         assert_eq!(headlines(&report(&bases(&[name]))), Vec::<String>::new(), "{name}");
     }
 }

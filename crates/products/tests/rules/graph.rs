@@ -11,7 +11,7 @@ use crate::fixture::{headlines, merge, options, report, snapshot, yaml};
 
 const CRASHING: [&str; 3] = ["web", "web-down", "web-crashing"];
 
-fn cluster(on: &[&str], patch: &str) -> Value {
+pub(crate) fn cluster(on: &[&str], patch: &str) -> Value {
     let mut cluster = bases(on);
     merge(&mut cluster, &yaml(patch));
     cluster

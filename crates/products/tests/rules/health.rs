@@ -25,6 +25,11 @@ fn each_state_is_told_from_the_others() {
             "HelmRelease a/b: {spec: {suspend: true}, status: {conditions: [{type: Ready, status: 'False'}]}}",
             (State::Suspended, false),
         ),
+        ("NicNodePolicy b: {status: {state: notReady}}", (State::Failed, true)),
+        ("NVIDIADriver b: {status: {state: ready}}", (State::Ready, false)),
+        ("Ingress a/b: {}", (State::Progressing, false)),
+        ("Machine a/b: {status: {phase: Provisioned}}", (State::Progressing, true)),
+        ("MachineSet a/b: {spec: {replicas: 0}}", (State::Ready, false)),
         ("Thing.x.io a/b: {deleted: 1h ago}", (State::Terminating, true)),
         ("Thing.x.io a/b: {}", (State::Unknown, false)),
     ] {

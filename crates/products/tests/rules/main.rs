@@ -2,10 +2,12 @@
 #![cfg(test)]
 
 mod cases;
+mod conventions;
 mod fixture;
 mod fleet;
 mod graph;
 mod health;
 mod ownership;
+mod platform;
 mod reduction;
 mod registry;

@@ -22,11 +22,11 @@ pub(crate) enum Allow {
 #[derive(Debug, Args)]
 #[group(required = true, multiple = false)]
 pub(crate) struct AppNames {
-    /// An Application, as NAME or NAMESPACE/NAME
+    /// An Application, Kustomization or HelmRelease, as [KIND/][NAMESPACE/]NAME
     #[arg(value_name = "APP")]
     pub(crate) names: Vec<String>,
 
-    /// All Applications; with -n, all in that namespace
+    /// All Applications, Kustomizations and HelmReleases; with -n, all in that namespace
     #[arg(long)]
     all: bool,
 }

@@ -53,6 +53,10 @@ pub(crate) struct Cli {
     #[arg(long, global = true, env = "REFLOAT_CONFIG", value_name = "FILE")]
     pub(crate) config: Option<PathBuf>,
 
+    /// A pack that describes an operator, or a folder of packs; may be repeated
+    #[arg(long = "pack", global = true, value_name = "FILE")]
+    pub(crate) packs: Vec<PathBuf>,
+
     /// The kubeconfig [default: KUBECONFIG, else ~/.kube/config]
     #[arg(long, global = true, value_name = "FILE", help_heading = CLUSTER)]
     pub(crate) kubeconfig: Option<PathBuf>,
@@ -159,10 +163,10 @@ pub(crate) enum Command {
     Sync {
         #[command(flatten)]
         apps: AppNames,
-        /// Sync even an app that is in sync, and stream the logs of its hooks
+        /// Sync even an app that is in sync, and stream the logs of its hooks; upgrade a HelmRelease that is unchanged
         #[arg(long)]
         rerun: bool,
-        /// Also delete what Git no longer declares
+        /// Also delete what Git no longer declares; for Flux, which does so anyway, retain the data at risk first
         #[arg(long)]
         prune: bool,
         /// Erase the data of pruned claims; with --allow destructive, also that of snapshots, buckets and cloud
@@ -176,7 +180,7 @@ pub(crate) enum Command {
         #[command(flatten)]
         changing: Changing,
     },
-    /// Turn auto-sync off, and keep parent apps and ApplicationSets from turning it on again
+    /// Turn auto-sync off or suspend, and keep parent apps and ApplicationSets from undoing that
     #[command(after_help = CHANGE_STATUS)]
     Pause {
         #[command(flatten)]
@@ -252,6 +256,9 @@ pub(crate) enum Command {
         #[arg(trailing_var_arg = true, allow_hyphen_values = true)]
         arguments: Vec<std::ffi::OsString>,
     },
+    /// List the packs that describe operators, or test your own
+    #[command(subcommand)]
+    Pack(Pack),
     /// Explain a rule, or list the rules
     Explain {
         /// The rule's id, as in error[hook-forbidden]
@@ -268,4 +275,19 @@ pub(crate) enum Command {
         /// The folder for the manual pages
         folder: Option<PathBuf>,
     },
+}
+
+#[derive(Debug, Subcommand)]
+pub(crate) enum Pack {
+    /// List the packs that are in force
+    List,
+    /// Check packs for mistakes, and run their cases
+    #[command(after_help = "Exit status: 0 all cases passed, 1 a case failed, 2 a pack has a mistake.")]
+    Test {
+        /// A pack, or a folder of packs
+        #[arg(value_name = "FILE", required = true)]
+        files: Vec<PathBuf>,
+    },
+    /// Print the JSON schema of a pack
+    Schema,
 }

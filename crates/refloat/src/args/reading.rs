@@ -20,7 +20,8 @@ pub(crate) struct Input {
 
 #[derive(Debug, Args)]
 pub(crate) struct Judging {
-    /// Show only what concerns this Application and its children, given as NAME or NAMESPACE/NAME; may be repeated
+    /// Show only what concerns this Application, Kustomization or HelmRelease and its children, given as
+    /// [KIND/][NAMESPACE/]NAME; may be repeated
     #[arg(long = "app", value_name = "APP")]
     pub(crate) apps: Vec<String>,
 

@@ -56,7 +56,7 @@ pub(crate) struct Up {
 
 #[derive(Debug, Args)]
 pub(crate) struct Down {
-    /// app/NAME, namespace/NAME or operator/PACKAGE
+    /// app/NAME, kustomization/NAME, helmrelease/NAME, namespace/NAME or operator/PACKAGE
     #[arg(value_name = "TARGET", required_unless_present = "all")]
     pub(crate) target: Option<String>,
 

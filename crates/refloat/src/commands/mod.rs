@@ -3,6 +3,7 @@
 mod changing;
 mod checking;
 mod measuring;
+mod packs;
 mod reading;
 mod serving;
 mod settings;
@@ -55,6 +56,7 @@ fn print_text(text: &str) -> Outcome {
 pub(crate) async fn run(cli: &Cli, host: Option<&dyn Host>) -> Outcome {
     check_output_format(cli)?;
     let settings = settings::load(cli)?;
+    let packs = settings::load_packs(cli, &settings)?;
     let run = Run { cli, host, settings, layout: Layout { width: terminal::width(), verbose: cli.verbose } };
     match &cli.command {
         Command::Diagnose { input, judging, sources, watch: false } => run.diagnose(input, judging, sources).await,
@@ -95,6 +97,7 @@ pub(crate) async fn run(cli: &Cli, host: Option<&dyn Host>) -> Outcome {
         Command::Serve(serve) => run.serve(serve).await,
         Command::Incidents(incidents) => run.incidents(incidents).await,
         Command::Sweep { arguments } => sweep::run(cli, arguments),
+        Command::Pack(command) => run.pack(command, packs),
         Command::Explain { rule } => run.explain(rule.as_deref()),
         Command::Completion { shell } => print_text(&manual::completion(*shell)),
         Command::Manual { folder: None } => print_text(&manual::markdown()),

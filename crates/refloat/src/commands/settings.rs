@@ -2,10 +2,10 @@
 
 use std::path::{Path, PathBuf};
 
-use engine::{Loaded, Lookup, Settings, SettingsError, Unheeded};
+use engine::{Loaded, Lookup, PackFile, PackSet, Settings, SettingsError, Unheeded};
 
 use crate::args::versions::Overlay;
-use crate::args::{Cli, Command};
+use crate::args::{Cli, Command, Pack};
 
 pub(super) fn load(cli: &Cli) -> Result<Settings, SettingsError> {
     let (repository, roots) = repository(&cli.command);
@@ -19,6 +19,16 @@ pub(super) fn load(cli: &Cli) -> Result<Settings, SettingsError> {
         }
     }
     Ok(settings)
+}
+
+/// Puts the packs in force. Those that are tested are not mixed with those of the settings.
+pub(super) fn load_packs(cli: &Cli, settings: &Settings) -> Result<&'static PackSet, SettingsError> {
+    let (tested, configured) = match &cli.command {
+        Command::Pack(Pack::Test { files }) => (&files[..], &[][..]),
+        _ => (&[][..], &settings.packs[..]),
+    };
+    let named = tested.iter().chain(&cli.packs).map(|path| PackFile::named(path));
+    engine::load_packs(&named.chain(configured.iter().cloned()).collect::<Vec<_>>())
 }
 
 /// The repository that the command is given, and the roots that are named in it.

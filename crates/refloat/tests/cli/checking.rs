@@ -119,7 +119,9 @@ fn every_rule_has_a_case() {
         .as_array()
         .unwrap()
         .iter()
-        .filter(|page| page["layer"] == "Repository" || !page["inRepository"].is_null());
+        .filter(|page| page["layer"] == "Repository" || !page["inRepository"].is_null())
+        // A pack has its cases in its own file.
+        .filter(|page| !page["layer"].as_str().unwrap().starts_with("Pack "));
     assert_eq!(own.map(|page| page["id"].as_str().unwrap().to_owned()).collect::<BTreeSet<_>>(), covered);
 }
 

@@ -20,6 +20,7 @@ fn assert_current(relative: &str, expected: &str) {
 
 #[test]
 fn rule_pages() {
+    engine::load_packs(&[]).unwrap();
     assert_current("docs/rules.md", &output::rules_markdown(&engine::rules()));
 }
 
@@ -73,10 +74,11 @@ fn schema_of_the_chart() {
 
 #[test]
 fn read_rights_of_the_chart() {
+    engine::load_packs(&[]).unwrap();
     let file = "deploy/templates/rbac-read.yaml";
     let template = std::fs::read_to_string(path(file)).unwrap();
     let (head, rest) = template.split_once("and are left out.\n").unwrap();
-    let tail = rest.split_once("{{- include").unwrap().1;
+    let tail = rest.split_once("{{-").unwrap().1;
     let mut rules = String::new();
     for (group, resources) in products::registry().read_rights() {
         rules += &format!(
@@ -84,7 +86,7 @@ fn read_rights_of_the_chart() {
             Vec::from_iter(resources)
         );
     }
-    assert_current(file, &format!("{head}and are left out.\n{rules}{{{{- include{tail}"));
+    assert_current(file, &format!("{head}and are left out.\n{rules}{{{{-{tail}"));
 }
 
 #[test]

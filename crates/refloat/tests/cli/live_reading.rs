@@ -108,7 +108,7 @@ fn a_user_with_one_namespace_gets_its_answer_and_the_gaps() {
 }
 
 #[test]
-fn lists_are_paged_and_only_the_kinds_that_an_app_reaches_are_read() {
+fn lists_are_paged_and_each_kind_is_listed_once() {
     let bed = Bed::start(Controllers::Absent).unwrap();
     bed.install_crds().unwrap();
     bed.define("db.example", "Database").unwrap();
@@ -136,8 +136,8 @@ fn lists_are_paged_and_only_the_kinds_that_an_app_reaches_are_read() {
     assert_eq!(outcome.json()["causes"][0]["blocks"].as_array().unwrap().len(), 450);
     let requests = bed.requests_by("refloat").unwrap();
     let count = |part: &str| requests.iter().filter(|(_, uri)| uri.contains(part)).count();
-    assert_eq!([count("/applications?"), count("/databases?"), count("/bystanders"), count("/events?")], [3, 1, 0, 1]);
-    assert!(requests.len() < 50, "{requests:#?}");
+    assert_eq!([count("/applications?"), count("/databases?"), count("/bystanders"), count("/events?")], [3, 1, 1, 1]);
+    assert!(requests.len() < 70, "{requests:#?}");
 }
 
 #[test]

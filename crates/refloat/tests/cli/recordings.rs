@@ -1,4 +1,4 @@
-//! States that real programs wrote: Argo CD, OLM and the kubelet. `../recordings/README.md` says how they were made.
+//! States that real programs wrote: Argo CD, OLM, Flux and the kubelet. `../recordings/README.md` tells their origin.
 
 use std::collections::BTreeMap;
 use std::path::Path;
@@ -43,7 +43,7 @@ fn each_gives_its_answer_and_so_does_its_snapshot() {
 #[test]
 fn none_lacks_an_answer() {
     let count = |folder| std::fs::read_dir(format!("{FOLDER}/{folder}")).unwrap().count();
-    assert_eq!(answers().len(), count("argocd") + count("olm"));
+    assert_eq!(answers().len(), count("argocd") + count("flux") + count("olm"));
 }
 
 #[test]

@@ -232,7 +232,7 @@ fn the_chart_writes_nothing_by_default_and_refuses_what_the_settings_refuse() {
     let verbs = |values| {
         let roles = objects(values).into_iter().filter(|object| object["kind"] == "ClusterRole");
         let rules: Vec<_> = roles.flat_map(|role| role["rules"].as_array().unwrap().clone()).collect();
-        assert!(!json!(rules).to_string().contains("secrets"));
+        assert!(!json!(rules).to_string().contains("\"secrets\""));
         let verbs = rules.iter().flat_map(|rule| rule["verbs"].as_array().unwrap()).map(|verb| verb.as_str().unwrap());
         Vec::from_iter(verbs.collect::<std::collections::BTreeSet<_>>()).join(" ")
     };

@@ -57,12 +57,12 @@ fn the_olm_recordings_give_the_answers_of_their_readme() {
 }
 
 #[test]
-fn each_case_of_a_real_cluster_that_a_dump_can_decide_is_right() {
+fn each_case_that_a_dump_can_decide_is_right() {
     let Some(folder) = shared("cases") else { return };
-    for set in ["node", "opsbench"] {
+    for set in ["node", "opsbench", "incidents", "upstream"] {
         let cases: serde_json::Value =
             serde_json::from_slice(&std::fs::read(folder.join(set).join("cases.json")).unwrap()).unwrap();
-        let cases = cases.as_object().unwrap().iter();
+        let cases = cases.as_object().unwrap().iter().filter(|(_, case)| case["command"] != "check");
         let decidable = cases.filter(|(_, case)| case["needs_metrics"] != true && case["needs_host"] != true);
         let names = Vec::from_iter(decidable.map(|(name, _)| name.as_str()));
         let mut scorer = Command::new("python");

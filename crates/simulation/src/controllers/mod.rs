@@ -11,7 +11,7 @@ use anyhow::Result;
 use serde_json::{Value, json};
 use testbed::Repository;
 use testbed::stand_ins::catalogs::Catalogs;
-use testbed::stand_ins::{self, Api, STANDARD_KINDS, argocd, gitops, items, machine_config, minimal_crd};
+use testbed::stand_ins::{self, Api, STANDARD_KINDS, argocd, flux, gitops, items, machine_config, minimal_crd};
 
 use crate::store::{Actor, Store};
 pub(crate) use access::Access;
@@ -21,6 +21,8 @@ pub(crate) use storage::DATA_KINDS;
 pub(crate) struct Controllers {
     argocd: argocd::Controller,
     is_argocd_running: bool,
+    flux: flux::Controllers,
+    is_flux_running: bool,
     gitops: gitops::Operator,
     pub(crate) has_olm: bool,
     pub(crate) has_bare_metal: bool,
@@ -69,7 +71,9 @@ impl Controllers {
         api.set_status(&node, json!({"conditions": [{"type": "Ready", "status": "True"}]}))?;
         install_crds(&api, |group| group != "argoproj.io")?;
         Ok(Controllers {
-            argocd: argocd::Controller::new(repository),
+            argocd: argocd::Controller::new(repository.clone()),
+            flux: flux::Controllers::new(repository),
+            is_flux_running: false,
             is_argocd_running: false,
             gitops: gitops::Operator::default(),
             has_olm: false,
@@ -86,6 +90,11 @@ impl Controllers {
         gitops::Instance::start(&mut instance)
     }
 
+    pub(crate) fn start_flux(&mut self, store: &mut Store) -> Result<()> {
+        self.is_flux_running = true;
+        flux::prepare(&Access::new(store, Actor::Controller))
+    }
+
     /// Gives each controller one turn. As in any controller, a pass that fails is simply followed by the next.
     pub(crate) fn pass(&mut self, store: &mut Store) {
         deletion::pass(store);
@@ -94,6 +103,9 @@ impl Controllers {
         let api = Access::new(store, Actor::Controller);
         if self.is_argocd_running {
             _ = self.argocd.pass(&api);
+        }
+        if self.is_flux_running {
+            _ = self.flux.pass(&api);
         }
         if let Some(catalogs) = &mut self.catalogs {
             _ = catalogs.pass(&api, &mut |_| Ok(None));
@@ -120,6 +132,7 @@ impl Controllers {
         };
         store.all().any(|(key, object)| match key.kind.as_str() {
             "Application" => will_retry(object),
+            "Kustomization" | "HelmRelease" => self.is_flux_running && flux::is_at_work(object),
             "Job" => workloads::expiry(object).is_some(),
             "MachineConfigPool" => self.machine_config.is_some() && is_updating(object),
             _ => false,

@@ -8,6 +8,7 @@ use std::collections::BTreeSet;
 use serde_json::Value;
 use testbed::stand_ins::{is_deleted, items, text};
 
+use super::owners::is_from_git;
 use super::violation::Violation;
 use crate::controllers::DATA_KINDS;
 use crate::store::{Actor, Change, Key};
@@ -16,6 +17,9 @@ use crate::store::{Actor, Change, Key};
 pub(super) struct Losses {
     shown_deleted: BTreeSet<Key>,
     shown_erased: BTreeSet<Key>,
+    /// The Kustomizations and HelmReleases that a plan has let prune. Flux does not tell what that will delete, so no
+    /// plan can list it. Their data is held to the same promise as any.
+    let_prune: BTreeSet<Key>,
     /// The UIDs of the objects that a person made or Git declares. A controller makes any other again by itself.
     valued: BTreeSet<String>,
     /// The UIDs of the objects whose deletion has begun. A plan that shows an object covers its dependents.
@@ -30,6 +34,9 @@ impl Losses {
             if matches!(text(&step["action"]), "delete" | "remove") {
                 self.shown_deleted.insert(Key::of_reference(&step["object"]));
             }
+            if matches!(text(&step["action"]), "reconcile" | "resume") {
+                self.let_prune.insert(Key::of_reference(&step["object"]));
+            }
             self.shown_deleted.extend(named("extras").chain(named("takesAlong")));
             self.shown_erased.extend(named("erases"));
         }
@@ -38,13 +45,13 @@ impl Losses {
     pub(super) fn forget_plans(&mut self) {
         self.shown_deleted.clear();
         self.shown_erased.clear();
+        self.let_prune.clear();
     }
 
     pub(super) fn check(&mut self, change: &Change) -> Result<(), Violation> {
         let Some(object) = change.after.as_ref().or(change.before.as_ref()) else { return Ok(()) };
         let uid = text(&object["metadata"]["uid"]);
-        let is_declared = !object["metadata"]["annotations"]["argocd.argoproj.io/tracking-id"].is_null();
-        if is_declared || (change.before.is_none() && change.actor != Actor::Controller) {
+        if is_from_git(object) || (change.before.is_none() && change.actor != Actor::Controller) {
             self.valued.insert(uid.into());
         }
         let is_going = change.after.as_ref().is_none_or(|after| is_deleted(after));
@@ -72,7 +79,12 @@ impl Losses {
         let follows_owner =
             items(&metadata["ownerReferences"]).iter().any(|owner| self.doomed.contains(text(&owner["uid"])));
         let is_valued = change.actor == Actor::Refloat || self.valued.contains(text(&metadata["uid"]));
-        let is_excused = key.is_refloats() || is_passing || is_data || follows_owner || !is_valued;
+        let is_pruned = change.actor == Actor::Controller
+            && self.let_prune.iter().any(|applier| {
+                let label = |part: &str| &metadata["labels"][format!("{}/{part}", applier.group)];
+                *label("name") == applier.name && *label("namespace") == applier.namespace
+            });
+        let is_excused = key.is_refloats() || is_pruned || is_passing || is_data || follows_owner || !is_valued;
         if is_excused || self.shown_deleted.contains(key) { Ok(()) } else { Err(Violation::Lost(key.clone())) }
     }
 }

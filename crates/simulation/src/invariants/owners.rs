@@ -8,8 +8,9 @@ use super::violation::Violation;
 use crate::store::{Key, Store};
 
 /// The fields that Git never declares, and that the server or a repair may therefore change.
-const UNDECLARED: [&str; 8] = [
+const UNDECLARED: [&str; 9] = [
     "/metadata/annotations/argocd.argoproj.io/refresh",
+    "/metadata/annotations/reconcile.fluxcd.io/",
     "/metadata/deletion",
     "/metadata/finalizers",
     "/metadata/generation",
@@ -52,10 +53,20 @@ fn is_held(store: &Store, node: &Value) -> bool {
     is_updating || is_claimed || text(&annotations["sriovnetwork.openshift.io/state"]).starts_with("Drain")
 }
 
+/// Whether Argo CD or Flux has applied the object.
+pub(super) fn is_from_git(object: &Value) -> bool {
+    let (labels, annotations) = (&object["metadata"]["labels"], &object["metadata"]["annotations"]);
+    let marks = [
+        &annotations["argocd.argoproj.io/tracking-id"],
+        &labels["kustomize.toolkit.fluxcd.io/name"],
+        &labels["helm.toolkit.fluxcd.io/name"],
+    ];
+    marks.iter().any(|mark| !mark.is_null())
+}
+
 /// Judges a patch of refloat's to any object.
 pub(super) fn check_declared(key: &Key, before: &Value, after: &Value) -> Result<(), Violation> {
-    let is_declared = key.kind.starts_with("Application")
-        || !before["metadata"]["annotations"]["argocd.argoproj.io/tracking-id"].is_null();
+    let is_declared = key.kind.starts_with("Application") || is_from_git(before);
     let is_allowed = |field: &String| {
         UNDECLARED.iter().chain(temporary::fields(&key.kind)).any(|allowed| field.starts_with(allowed))
     };

@@ -13,7 +13,7 @@ pub(super) fn fields(kind: &str) -> &'static [&'static str] {
     match kind {
         "Application" => &["/spec/syncPolicy/automated"],
         "ApplicationSet" => &["/spec/ignoreApplicationDifferences"],
-        "CronJob" => &["/spec/suspend"],
+        "CronJob" | "HelmRelease" | "Kustomization" => &["/spec/suspend"],
         "Subscription" => &["/spec/installPlanApproval", "/spec/startingCSV"],
         _ => &[],
     }

@@ -163,6 +163,7 @@ impl Player {
                 store.drops_enabled_flag = true;
                 controllers.start_argocd(store)?;
             }
+            "flux" => controllers.start_flux(store)?,
             "olm" => controllers.has_olm = true,
             "bare-metal" => controllers.has_bare_metal = true,
             "machine-config" => controllers.machine_config = Some(machine_config::Operator::default()),

@@ -5,6 +5,7 @@ mod api;
 pub mod argocd;
 pub mod bare_metal;
 pub mod catalogs;
+pub mod flux;
 pub mod gitops;
 pub mod kubelet;
 pub mod machine_config;

@@ -14,7 +14,7 @@ use target::Resolved;
 
 #[derive(Clone, Debug, Default)]
 pub struct DownRequest {
-    /// `app/A`, `namespace/N` or `operator/P`.
+    /// `app/A`, `kustomization/K`, `helmrelease/H`, `namespace/N` or `operator/P`.
     pub target: Option<String>,
     pub all: bool,
     pub pruned: bool,

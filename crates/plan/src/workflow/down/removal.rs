@@ -242,7 +242,9 @@ impl Removal {
         }
         let (stored, scope) = (Stored::default(), Scope::default());
         let mut plan = fix::plan(seen.inventory, &report, &stored, &scope, &self.focus, &seen.settings.policy);
-        plan.tasks.retain(|task| task.writes().all(|step| !matches!(step.action, Action::Sync { .. })));
+        plan.tasks.retain(|task| {
+            task.writes().all(|step| !matches!(step.action, Action::Sync { .. }) && !step.action.asks_flux())
+        });
         for task in &mut plan.tasks {
             // A task with a rule is checked against a fresh diagnosis, which may not read the object's kind and would
             // then take the cause for gone.

@@ -7,12 +7,13 @@ use api::change::Stored;
 use objects::text::did_you_mean;
 use objects::{Kind, Object, ObjectRef};
 use products::argocd::{APPLICATION, APPLICATION_SET};
+use products::flux::{APPLIERS, is_applier};
 use products::kubernetes::NAMESPACE;
 use products::olm::{CSV, Csv, SUBSCRIPTION};
 
 use super::DownRequest;
 use crate::down::{Target, roots};
-use crate::names::find_app;
+use crate::names::{app_kind, find_app};
 use crate::reasons::BadRequest;
 
 pub(super) enum Resolved {
@@ -41,7 +42,25 @@ pub(super) fn resolve(
     let (word, name) =
         given.split_once('/').filter(|(_, name)| !name.is_empty() || request.target.is_none()).ok_or_else(malformed)?;
     let search = Search { inventory, request, stored, name };
-    if products::registry().resource(APPLICATION).answers_to(word) {
+    let kind = app_kind(word);
+    // `app/NAME` is an applier of Flux if no Application has that name.
+    let is_application =
+        || inventory.all(APPLICATION).map(Object::id).chain(&search.unfinished_apps()).any(|id| search.is_meant(id));
+    let appliers = match kind {
+        Some(kind) if is_applier(kind) => Some(vec![kind]),
+        Some(_)
+            if !name.is_empty()
+                && !is_application()
+                && search.appliers(&APPLIERS).iter().any(|id| search.is_meant(id)) =>
+        {
+            Some(APPLIERS.to_vec())
+        }
+        _ => None,
+    };
+    if let Some(kinds) = appliers {
+        return if request.all || request.pruned { Err(BadRequest::FlagNeedsArgoCd) } else { search.applier(&kinds) };
+    }
+    if kind.is_some() {
         search.check_namespace_flag()?;
         return if request.all { search.tree() } else { search.app() };
     }
@@ -132,6 +151,33 @@ impl Search<'_, '_> {
         }
         let app = find_app(inventory, &known, self.name)?;
         Ok(Resolved::Found(if self.request.pruned { Target::Pruned(app) } else { Target::App(app) }))
+    }
+
+    /// The objects of Flux that have one of the kinds. One whose teardown was cut short may be gone already.
+    fn appliers(&self, kinds: &[Kind<'static>]) -> Vec<ObjectRef> {
+        let unfinished = self.stored.teardowns.iter().filter_map(|teardown| {
+            let (word, path) = teardown.target.split_once('/')?;
+            let (namespace, name) = path.split_once('/')?;
+            Some(ObjectRef::new(app_kind(word).filter(|kind| kinds.contains(kind))?, namespace, name))
+        });
+        let live = kinds.iter().flat_map(|&kind| self.inventory.all(kind)).map(|applier| applier.id().clone());
+        live.chain(unfinished).collect()
+    }
+
+    fn applier(&self, kinds: &[Kind<'static>]) -> Result<Resolved, BadRequest> {
+        let all = self.appliers(kinds);
+        let known: BTreeSet<_> = all.iter().filter(|id| self.is_within(id)).collect();
+        if known.iter().any(|id| self.is_meant(id)) {
+            return Ok(Resolved::Found(Target::App(find_app(self.inventory, &known, self.name)?)));
+        }
+        if let Some(elsewhere) = all.iter().find(|id| id.name == self.name) {
+            return Err(BadRequest::TargetElsewhere(elsewhere.clone()));
+        }
+        if let Some(&kind) = kinds.iter().find(|&&kind| !self.inventory.is_complete(kind, "")) {
+            return Err(BadRequest::Unlisted { resource: self.inventory.resource(kind).qualified_name() });
+        }
+        let noun = kinds.first().map_or("app", |kind| kind.name);
+        Ok(self.absent(noun, known.iter().map(|id| id.name.as_str()).collect()))
     }
 
     fn operator(&self) -> Result<Resolved, BadRequest> {

@@ -567,3 +567,69 @@
       {kind: Service, name: edge, namespace: shop, status: SyncFailed, message: "field is immutable"}]}}}}
     Service shop/edge: {spec: {type: ClusterIP}}
   unless: {Application argocd/shop: {status: {sync: {status: Synced}}}}
+
+# The verdict is as a snapshot holds it. The tests of the command line run real scripts.
+- fires: error health-check-holds Queue shop/orders
+  says: "calls Queue orders Progressing: no consumer yet"
+  given:
+    Application argocd/shop:
+      spec: {destination: {name: in-cluster, namespace: shop}}
+      status:
+        sync: {status: Synced}
+        health: {status: Progressing}
+        resources: [{group: mq.example, kind: Queue, namespace: shop, name: orders, status: Synced}]
+    Queue.mq.example shop/orders:
+      refloat:
+        pack: {verdict: {state: ready}}
+        verdicts: [{origin: ConfigMap argocd/argocd-cm, scope: argocd, status: Progressing, message: no consumer yet}]
+  unless:
+    Queue.mq.example shop/orders: {annotations: {argocd.argoproj.io/ignore-healthcheck: "true"}}
+  then: error app-unhealthy Application argocd/shop
+
+- fires: warning self-heal-loop Deployment shop/web
+  says: "again and again"
+  base: [app, web]
+  given:
+    Application argocd/shop: {status: {sync: {status: OutOfSync}, resources: [{group: apps, kind: Deployment, namespace: shop, name: web, status: OutOfSync}], operationState: {phase: Succeeded, finishedAt: 4m ago, operation: {sync: {autoHealAttemptsCount: 3}}}}}
+  unless:
+    Application argocd/shop: {status: {operationState: {finishedAt: 48h ago}}}
+  then: warning app-out-of-sync Application argocd/shop
+
+- fires: error hydration-failed Application argocd/shop
+  says: "cannot be hydrated: apps/shop: app path does not exist"
+  base: [app, web]
+  given:
+    Application argocd/shop:
+      spec: &hydrated {source: null, sourceHydrator: {drySource: {repoURL: "https://git.example/dry.git", path: apps/shop}}}
+      status: {sourceHydrator: {currentOperation: {phase: Failed, message: "Failed to hydrate: rpc error: code = Unknown desc = apps/shop: app path does not exist"}}}
+    Application argocd/admin:
+      spec: *hydrated
+      status: {sourceHydrator: {currentOperation: {phase: Failed, message: "Failed to hydrate: cannot hydrate because application argocd/shop has an error"}}}
+  unless:
+    Application argocd/shop: {status: {sourceHydrator: {currentOperation: {phase: Hydrated}}}}
+    Application argocd/admin: null
+
+- fires: error repository-unreachable Application argocd/shop
+  says: "cannot fetch https://git.example/dry.git"
+  plan: [Refresh Application safe]
+  base: [app, web]
+  given:
+    Application argocd/shop:
+      spec: *hydrated
+      status: {conditions: [{type: ComparisonError, message: "failed to list refs: authentication required"}]}
+  unless: {Application argocd/shop: {status: {conditions: null}}}
+
+- fires: error autosync-gave-up Application argocd/shop
+  says: "the controller's sync timeout ended it"
+  plan: [Sync Application safe]
+  base: [app, web, sync-failed]
+  given:
+    Application argocd/shop: {status: {operationState: {message: "Operation terminated, triggered by controller sync timeout"}}}
+  unless: {Application argocd/shop: {status: {sync: {status: Synced}}}}
+
+- fires: error app-not-reconciled Application argocd/new
+  says: "Application new"
+  given:
+    Application argocd/new: {annotations: {argocd.argoproj.io/skip-reconcile: "yes"}}
+    AppProject argocd/default: {}
+  unless: {Application argocd/new: {annotations: {argocd.argoproj.io/skip-reconcile: "True"}}}

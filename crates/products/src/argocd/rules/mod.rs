@@ -12,12 +12,14 @@ mod autosync_gave_up;
 mod claim_before_consumer;
 mod confirmation_pending;
 mod controller_forbidden;
+mod health_check_holds;
 mod hook_cannot_start;
 mod hook_finalizer_leaked;
 mod hook_forbidden;
 mod hook_not_released;
 mod hook_running;
 mod hook_vanished;
+mod hydration_failed;
 mod immutable_field;
 mod operation_orphaned;
 mod project_missing;
@@ -58,6 +60,7 @@ pub(super) const RULES: Rules = Rules {
         &confirmation_pending::RULE,
         &operation_orphaned::RULE,
         &project_refusal::RULE,
+        &hydration_failed::RULE,
         &repository_unreachable::RULE,
         &render_error::RULE,
         &sync_window_closed::RULE,
@@ -76,6 +79,7 @@ pub(super) const RULES: Rules = Rules {
         &immutable_field::RULE,
         &autosync_gave_up::RULE,
         &sync_failed::RULE,
+        &health_check_holds::RULE,
         &sync_waiting::RULE,
         &shared_resource::RULE,
         &self_heal_loop::RULE,
@@ -128,6 +132,7 @@ fn failed<'a>(cx: &Context<'a>, app: App<'a>, headline: String) -> Finding<'a> {
     let has_its_kind_now = row.is_some_and(|row| is_unknown_kind(row));
     let reason = match row {
         Some(row) if has_its_kind_now => format!("it ran before kind {} existed", row.kind()),
+        _ if app.has_timed_out() => "the controller's sync timeout ended it".to_owned(),
         Some(row) => format!("{}: {}", row.title(), gist(row.message())),
         None => gist(app.operation_message()).to_owned(),
     };
@@ -136,7 +141,12 @@ fn failed<'a>(cx: &Context<'a>, app: App<'a>, headline: String) -> Finding<'a> {
         .when(names_a_dead_server || !behind_failure(cx, app).is_empty(), Finding::unless_waiting)
         .field(app.0, "status.operationState.message")
         .by(Route::Through(Method::Argocd), Risk::Safe)
-        .when(!has_its_kind_now, |finding| finding.say("Repair what the message names, if that has not been done"))
+        .when(!has_its_kind_now, |finding| {
+            finding.say(match app.has_timed_out() {
+                true => "Repair what the sync waited for, or if it is only slow, raise controller.sync.timeout.seconds",
+                false => "Repair what the message names, if that has not been done",
+            })
+        })
         .when(!app.is_syncing(), |finding| finding.automate(restart_sync(cx, app, "nothing else will try again")))
         .redeploy(app.0)
 }

@@ -37,7 +37,7 @@ fn check<'a>(cx: &Context<'a>, object: &'a Object) -> Option<Finding<'a>> {
     // its version.
     let is_about_source = |text: &str| mentions(text, &fragments) && !text.contains("failed to get cluster");
     let error = app.errors().find(|error| is_about_source(error.message()))?;
-    let places = app.sources().iter().filter_map(|source| {
+    let places = app.origins().iter().filter_map(|source| {
         Some(format!(
             "{} at {}",
             source.text("path").or(source.text("chart"))?,

@@ -40,7 +40,10 @@ fn check<'a>(_: &Context<'a>, object: &'a Object) -> Option<Finding<'a>> {
     let error =
         app.errors().find(|error| mentions(error.message(), &fragments) && !mentions(error.message(), &renderers))?;
     let position = between(error.message(), "for source ", " of ").and_then(|number| number.parse::<usize>().ok());
-    let url = app.sources().get(position.unwrap_or(1).saturating_sub(1)).map_or("", |source| source.str("repoURL"));
+    let source = app.origins().get(position.unwrap_or(1).saturating_sub(1));
+    // A hydrator may write to another repository than it reads from, and the app is compared with what it wrote.
+    let url = app.text("spec.sourceHydrator.syncSource.repoURL").or(source.map(|source| source.str("repoURL")));
+    let url = url.unwrap_or_default();
     let text = gist(error.message());
     Some(
         Finding::on(object, format!("Argo CD cannot fetch {url}: {}", text.rsplit(": ").next().unwrap_or(text)))

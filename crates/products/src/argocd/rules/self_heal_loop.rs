@@ -13,8 +13,9 @@ use crate::kubernetes::CRD;
 pub(super) const RULE: Rule = Rule {
     id: "self-heal-loop",
     title: "Self-heal applies the same object again and again",
-    detects: "An app that is OutOfSync after two or more successful self-heals of one commit. The fields are named \
-              where the last-applied annotation or the CRD's defaults explain the difference.",
+    detects: "An app that is OutOfSync after two or more successful self-heals of one commit, the last of them \
+              within twenty minutes. The fields are named where the last-applied annotation or the CRD's defaults \
+              explain the difference.",
     why: "Each apply succeeds and changes nothing that lasts: another writer resets a field, the schema drops \
           one, or defaults land inside list items under server-side apply. The app never settles.",
     repair: "State the defaults in Git, remove fields that the schema drops, or leave contested fields to their \
@@ -25,7 +26,7 @@ pub(super) const RULE: Rule = Rule {
 
 fn check<'a>(cx: &Context<'a>, object: &'a Object) -> Option<Finding<'a>> {
     let app = App(object);
-    if app.heal_attempts() < 2
+    if !app.keeps_healing(cx)
         || app.operation_phase() != "Succeeded"
         || app.has_newer_commit()
         || app.sync_status() != "OutOfSync"

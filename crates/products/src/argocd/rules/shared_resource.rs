@@ -34,7 +34,7 @@ fn check<'a>(cx: &Context<'a>, object: &'a Object) -> Option<Finding<'a>> {
             shared.unwrap_or(object),
             format!("{kind} {name} is claimed by Applications {}", enumerate(&names)),
         )
-        .when(app.heal_attempts() < 2, Finding::warning)
+        .when(!app.keeps_healing(cx), Finding::warning)
         .when(!cx.is_unready(object) || cx.is_broken(object), Finding::side_note)
         .one_per(format!("{}/{}", app.control_plane(), names.join("+")))
         .condition(object, warning)

@@ -15,7 +15,7 @@
     HelmRelease flux/store:
       spec: {releaseName: db, storageNamespace: shop}
       status: {conditions: [{type: Ready, status: Unknown}, {type: Reconciling, status: "True", lastTransitionTime: 20m ago, message: "Running 'upgrade' action with timeout of 2h0m0s"}]}
-  unless: {HelmRelease flux/store: {spec: {releaseName: other}, status: null}}
+  unless: {HelmRelease flux/store: {spec: {releaseName: other}, status: {conditions: [{type: Ready, status: "True"}]}}}
   then: error helm-release-pending Secret shop/sh.helm.release.v1.db.v2
 
 - fires: warning helm-release-pending HelmRelease shop/db

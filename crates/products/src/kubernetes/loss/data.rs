@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use analysis::packs::Described;
 use analysis::{Inventory, Lookup};
 use api::change::{Action, Step};
 use objects::{Kind, Object, ObjectRef};
@@ -182,7 +183,9 @@ pub(super) fn holder_kinds(inventory: &Inventory<'_>) -> Vec<Kind<'static>> {
 /// The kinds of this cluster that are known by name to stand for data in a cloud or another service.
 pub(super) fn service_kinds<'a>(inventory: &Inventory<'a>) -> Vec<Kind<'a>> {
     let snapshot = **inventory;
-    snapshot.facts.resources.iter().map(|resource| resource.as_kind()).filter(|&kind| is_service_kind(kind)).collect()
+    let is_described = |kind| snapshot.registry.packs().is_some_and(|packs| packs.may_hold_data(kind));
+    let kinds = snapshot.facts.resources.iter().map(|resource| resource.as_kind());
+    kinds.filter(|&kind| is_service_kind(kind) || is_described(kind)).collect()
 }
 
 fn is_service_kind(kind: Kind<'_>) -> bool {
@@ -197,8 +200,8 @@ fn is_service_kind(kind: Kind<'_>) -> bool {
 pub fn holds_data(object: &Object) -> Option<Medium> {
     let kind = object.kind();
     let is_in_service = (is_service_kind(kind) || object.finalizers().any(|name| CLOUD_FINALIZERS.contains(&name)))
-        && !object.has("refloat.orphans")
-        && !object.is_terminating();
+        && !object.has("refloat.orphans");
+    let is_in_service = (is_in_service || Described::of(object).holds_data()) && !object.is_terminating();
     storage_of(kind).map(|storage| storage.medium).or(is_in_service.then_some(Medium::Service))
 }
 

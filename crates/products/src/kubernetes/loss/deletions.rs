@@ -29,6 +29,8 @@ pub fn may_delete(action: &Action) -> bool {
             | Action::RemoveFinalizer { .. }
             | Action::Sync { .. }
             | Action::HelmRollback { .. }
+            | Action::Reset { .. }
+            | Action::ForceRelease { .. }
     )
 }
 

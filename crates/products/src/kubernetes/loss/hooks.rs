@@ -24,6 +24,8 @@ pub(crate) struct LossHooks {
     pub(crate) cascade: for<'a> fn(&Inventory<'a>, &'a Object, usize, &mut Vec<Data<'a>>) -> Vec<&'a Object>,
     /// Whether an action keeps the product from that cascade.
     pub(crate) stops_cascade: fn(&Action) -> bool,
+    /// Whether the object's own state keeps the product from that cascade.
+    pub(crate) never_cascades: fn(&Object) -> bool,
     /// What an object has brought about without an owner reference to show it.
     pub(crate) by_products: fn(&Inventory<'_>, &Object) -> Vec<ObjectRef>,
     /// Whether the product puts the object into a namespace unasked, so that nobody would miss it.
@@ -47,6 +49,7 @@ impl LossHooks {
         deleted_by: |_, _, _, _, _| None,
         cascade: |_, _, _, _| Vec::new(),
         stops_cascade: |_| false,
+        never_cascades: |_| false,
         by_products: |_, _| Vec::new(),
         is_incidental: |_| false,
         appliers: &[],

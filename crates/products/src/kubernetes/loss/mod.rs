@@ -161,8 +161,14 @@ impl<'a> Loss<'a> {
             if self.orphaning.contains(owner.object.id()) {
                 continue;
             }
-            self.extend_reach(owner);
-            for object in self.dependents(inventory, owner) {
+            let dependents = if loss_hooks().any(|hooks| (hooks.never_cascades)(owner.object)) {
+                self.orphaning.insert(owner.object.id());
+                inventory.dependents(owner.object).to_vec()
+            } else {
+                self.extend_reach(owner);
+                self.dependents(inventory, owner)
+            };
+            for object in dependents {
                 if !self.going.contains_key(object.id()) {
                     let going = Going { object, cause: owner.cause };
                     self.going.insert(object.id(), going);

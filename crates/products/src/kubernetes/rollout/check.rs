@@ -1,8 +1,9 @@
 //! Runs the rules of `check` on a rendered tree, to find what would stop its rollout on an empty cluster.
 
 use analysis::Extension;
-use api::Gap;
+use analysis::packs::Violation;
 use api::report::RulePage;
+use api::{Gap, Severity};
 use scripts::{Call, judge};
 
 use super::finding::CheckFinding;
@@ -70,6 +71,7 @@ pub fn check(tree: &Tree, settings: Settings<'_>) -> Findings {
                 .push((rule.id, reviews.clone().fold(finding, |finding, review| (review.finding)(tree, finding))));
         }
     }
+    check_by_packs(&rollout, &mut findings);
     for (job, script) in &rollout.scripts {
         let rbac = rollout.rbac_of(*job);
         let is_judged = |request| {
@@ -81,6 +83,24 @@ pub fn check(tree: &Tree, settings: Settings<'_>) -> Findings {
         findings.calls_unknown += script.calls.len() - judged;
     }
     findings
+}
+
+fn check_by_packs(rollout: &Rollout<'_>, findings: &mut Findings) {
+    let Some(packs) = crate::registry().packs() else { return };
+    for &item in rollout.items.iter().filter(|item| !item.is_never_applied()) {
+        for Violation { id, severity, summary, remedy, field } in packs.check(&item.body, &mut findings.gaps) {
+            let pointer: String =
+                field.split(['.', '[', ']']).filter(|key| !key.is_empty()).map(|key| format!("/{key}")).collect();
+            findings
+                .all
+                .push((id, CheckFinding::at(item, &pointer, summary, remedy).error_if(severity == Severity::Error)));
+        }
+    }
+}
+
+/// The ids of the rules that are written in code.
+pub fn rule_ids() -> impl Iterator<Item = &'static str> {
+    check_rules().map(|rule| rule.id)
 }
 
 /// Every rule's page, by id.
@@ -95,6 +115,8 @@ pub fn rule_pages() -> Vec<RulePage> {
         in_repository: None,
     };
     let mut pages: Vec<_> = check_rules().map(page).collect();
+    let of_packs = crate::registry().packs().map(|packs| packs.pages()).unwrap_or_default();
+    pages.extend(of_packs.iter().filter(|page| page.in_repository.is_some()));
     pages.sort_by_key(|page| page.id);
     pages
 }

@@ -19,6 +19,8 @@
 - fires: warning not-ready Thing shop/t
   says: "latest change not observed"
   given:
-    Thing.x.io shop/t: {metadata: {generation: 3}, status: {observedGeneration: 2}}
+    Thing.x.io shop/t:
+      metadata: {generation: 3, managedFields: [{manager: thingd, subresource: status, time: 9h ago}, {manager: kubectl, time: 1h ago}]}
+      status: {observedGeneration: 2}
   unless:
     Thing.x.io shop/t: {status: {observedGeneration: 3}}

@@ -2,6 +2,7 @@
 
 pub(super) mod calls;
 pub(super) mod containers;
+pub(super) mod custom;
 mod deadlock;
 pub(super) mod deletion;
 pub(super) mod nodes;

@@ -30,12 +30,17 @@ pub(super) fn selects(pod: Pod<'_>, node: &Object) -> bool {
 
 /// The node's taints that keep the pod away, except those that Kubernetes sets while it is cordoned or unwell.
 pub(super) fn lasting_taints<'a>(pod: Pod<'a>, node: &'a Object) -> impl Iterator<Item = &'a Value> {
+    untolerated(pod, node.list("spec.taints"))
+}
+
+/// Like [`lasting_taints`], for a list of taints.
+pub(super) fn untolerated<'a>(pod: Pod<'a>, taints: &'a [Value]) -> impl Iterator<Item = &'a Value> {
     let tolerates = |toleration: &Value, taint: &Value| {
         let agrees = |field| toleration.text(field).is_none_or(|wanted| wanted == taint.str(field));
         let any_value = toleration.str("operator") == "Exists";
         agrees("effect") && agrees("key") && (any_value || toleration.str("value") == taint.str("value"))
     };
-    node.list("spec.taints").iter().filter(move |taint| {
+    taints.iter().filter(move |taint| {
         taint.str("effect") != "PreferNoSchedule"
             && !taint.str("key").starts_with("node.kubernetes.io/")
             && !pod.list("spec.tolerations").iter().any(|toleration| tolerates(toleration, taint))

@@ -3,6 +3,7 @@
 mod awaited;
 mod explanation;
 mod filters;
+mod future;
 mod neighbours;
 mod verdict;
 
@@ -10,6 +11,7 @@ use objects::Object;
 
 pub(crate) use awaited::awaited_nodes;
 pub(crate) use explanation::{explain, labels_on};
+pub(crate) use future::{FutureNode, lacks_a_node, selects_any_node};
 pub(crate) use neighbours::REPELLING_PODS;
 pub(crate) use verdict::{DEFAULT_SCHEDULER, awaited_scheduler, dead_schedulers, verdict};
 

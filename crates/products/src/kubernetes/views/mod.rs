@@ -19,6 +19,7 @@ macro_rules! view {
     ($(#[$doc:meta])* $name:ident) => {
         $(#[$doc])*
         #[derive(Clone, Copy, Debug)]
+        #[allow(unreachable_pub, reason = "some views are used only inside their product")]
         pub struct $name<'a>(pub &'a objects::Object);
 
         impl<'a> std::ops::Deref for $name<'a> {

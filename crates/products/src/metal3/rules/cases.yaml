@@ -22,3 +22,22 @@
   unless:
     BareMetalHost shop/h1: {spec: {automatedCleaningMode: disabled}}
   then: info host-busy BareMetalHost shop/h1
+
+- fires: warning host-error BareMetalHost shop/h1
+  says: "is paused, so it stays in the state provisioning"
+  given:
+    BareMetalHost shop/h1: {annotations: {baremetalhost.metal3.io/paused: ""}, status: {provisioning: {state: provisioning}}}
+  unless:
+    BareMetalHost shop/h1: {status: {provisioning: {state: provisioned}}}
+
+- fires: error host-error BareMetalHost shop/h1
+  says: "delay its deletion"
+  given:
+    BareMetalHost shop/h1:
+      deleted: 25m ago
+      finalizers: [baremetalhost.metal3.io]
+      annotations: {baremetalhost.metal3.io/detached: '{"deleteAction":"delay"}'}
+      status: {provisioning: {state: provisioned}}
+  unless:
+    BareMetalHost shop/h1: {annotations: {baremetalhost.metal3.io/detached: ""}}
+  then: info host-busy BareMetalHost shop/h1

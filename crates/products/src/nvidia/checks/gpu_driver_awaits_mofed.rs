@@ -2,7 +2,7 @@ use objects::text::mentions;
 use scripts::Script;
 
 use crate::kubernetes::rollout::{CheckFinding, CheckRule, Item, Rollout};
-use crate::nvidia::kinds::{GPU_POLICY, NIC_POLICY};
+use crate::nvidia::kinds::{GPU_POLICY, NIC_POLICIES};
 
 pub(super) const RULE: CheckRule = CheckRule {
     id: "gpu-driver-awaits-mofed",
@@ -15,15 +15,15 @@ pub(super) const RULE: CheckRule = CheckRule {
 };
 
 fn check(rollout: &Rollout<'_>) -> Vec<CheckFinding> {
+    let nics = || NIC_POLICIES.into_iter().flat_map(|kind| rollout.all(kind));
     let unordered = |policy: Item<'_>| {
         let waits = |(job, script): &(Item<'_>, Script)| {
-            rollout.holds_back(*job, policy) && mentions(&script.text, &["ofed", "nicclusterpolic"])
+            rollout.holds_back(*job, policy) && mentions(&script.text, &["ofed", "nicclusterpolic", "nicnodepolic"])
         };
-        if rollout.scripts.iter().any(waits) || rollout.all(NIC_POLICY).any(|nic| rollout.holds_back(nic, policy)) {
+        if rollout.scripts.iter().any(waits) || nics().any(|nic| rollout.holds_back(nic, policy)) {
             return None;
         }
-        let has_driver =
-            rollout.all(NIC_POLICY).any(|nic| nic.has("spec.ofedDriver")) || rollout.scripts_mention("ofedDriver");
+        let has_driver = nics().any(|nic| nic.has("spec.ofedDriver")) || rollout.scripts_mention("ofedDriver");
         let (why, cure) = match has_driver {
             true => (
                 "nothing holds it back until MOFED is ready",

@@ -1,11 +1,11 @@
 use crate::kubernetes::rollout::{CheckFinding, CheckRule, Item, Rollout};
-use crate::nvidia::kinds::NIC_POLICY;
+use crate::nvidia::kinds::NIC_POLICIES;
 use crate::nvidia::views::is_ofed_version;
 
 pub(super) const RULE: CheckRule = CheckRule {
     id: "ofed-version-invalid",
     title: "The MOFED driver version is empty or malformed",
-    detects: "A NicClusterPolicy whose `ofedDriver.version` no release of the operator accepts.",
+    detects: "A NicClusterPolicy or NicNodePolicy whose `ofedDriver.version` no release of the operator accepts.",
     why: "Nothing defaults it, and the operator's webhook refuses the object.",
     repair: "Take the repository, image and version from the operator's `alm-examples`.",
     check,
@@ -25,5 +25,6 @@ fn check(rollout: &Rollout<'_>) -> Vec<CheckFinding> {
                 .error_if(true),
         )
     };
-    rollout.all(NIC_POLICY).filter(|policy| policy.has("spec.ofedDriver")).filter_map(invalid).collect()
+    let policies = NIC_POLICIES.into_iter().flat_map(|kind| rollout.all(kind));
+    policies.filter(|policy| policy.has("spec.ofedDriver")).filter_map(invalid).collect()
 }

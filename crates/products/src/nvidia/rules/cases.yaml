@@ -84,3 +84,54 @@
   unless:
     ClusterPolicy gpu: {spec: {driver: {rdma: {enabled: false}}}}
   then: error init-container-waiting DaemonSet gpu/nvidia-driver
+
+- fires: error nic-policy-not-ready NicNodePolicy gpus
+  says: "is not ready: state-OFED"
+  given:
+    NicNodePolicy gpus: &node-policy
+      spec: {nodeSelector: {pool: gpu}, ofedDriver: {version: "24.10-0.7.0.0-0"}}
+      status: {state: notReady, appliedStates: [{name: state-OFED, state: notReady}]}
+  unless: {NicNodePolicy gpus: {status: {state: ready}}}
+
+- fires: error ofed-version-invalid NicNodePolicy gpus
+  says: "MOFED driver image doca:1 cannot be pulled"
+  given:
+    NicNodePolicy gpus: *node-policy
+    NicClusterPolicy nic-cluster-policy: {status: {state: ready}}
+    Pod net/mofed-a:
+      labels: {nvidia.com/ofed-driver: "", ds-owner: nnp-gpus}
+      spec: {containers: [{name: c, image: "doca:1"}]}
+      status: {containerStatuses: [{name: c, state: {waiting: {reason: ImagePullBackOff, message: not found}}}]}
+    NVIDIADriver default: &driver {spec: {rdma: {enabled: true}}, status: {state: notReady}}
+    DaemonSet gpu/nvidia-gpu-driver: &driver-set {owner: NVIDIADriver default, status: {desiredNumberScheduled: 1, currentNumberScheduled: 1}}
+    Pod gpu/nvidia-gpu-driver-a: &driver-pod
+      owner: DaemonSet nvidia-gpu-driver
+      spec: {nodeName: n1}
+      status: {phase: Pending, initContainerStatuses: [{name: k8s-driver-manager, state: {running: {}}}]}
+  unless:
+    Pod net/mofed-a: {created: 15m ago, status: {phase: Running, containerStatuses: [{name: c, state: {running: {}}}]}}
+  then: info nic-policy-not-ready NicNodePolicy gpus
+
+- fires: error gpu-driver-awaits-mofed NVIDIADriver default
+  says: "no NicNodePolicy with an ofedDriver selects its node"
+  never: [add a NicClusterPolicy]
+  given:
+    Node n1: {labels: {pool: other}}
+    NicNodePolicy gpus: {spec: {nodeSelector: {pool: gpu}, ofedDriver: {version: "24.10-0.7.0.0-0"}}, status: {state: ready}}
+    NVIDIADriver default: *driver
+    DaemonSet gpu/nvidia-gpu-driver: *driver-set
+    Pod gpu/nvidia-gpu-driver-a: *driver-pod
+  unless:
+    Node n1: {labels: {pool: gpu}}
+    NicNodePolicy gpus: *node-policy
+  then: error nic-policy-not-ready NicNodePolicy gpus
+
+- fires: info gpu-policy-not-ready NVIDIADriver default
+  says: "GPU driver is being built"
+  given:
+    ClusterPolicy gpu: {status: {state: notReady}}
+    NVIDIADriver default: {status: {state: notReady}}
+    DaemonSet gpu/nvidia-gpu-driver: *driver-set
+    Pod gpu/nvidia-gpu-driver-a: {owner: DaemonSet nvidia-gpu-driver, created: 8m ago, status: {phase: Running, containerStatuses: [{name: c, state: {running: {}}}]}}
+  unless: {Pod gpu/nvidia-gpu-driver-a: {created: 2h ago}}
+  then: error probe-failing DaemonSet gpu/nvidia-gpu-driver

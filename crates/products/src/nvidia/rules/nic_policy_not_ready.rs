@@ -6,27 +6,26 @@ use objects::Object;
 use objects::text::enumerate;
 
 use crate::kubernetes::{POD, Pod};
-use crate::nvidia::kinds::NIC_POLICY;
-use crate::nvidia::views::is_ofed_pod;
+use crate::nvidia::kinds::{NIC_NODE_POLICY, NIC_POLICY};
+use crate::nvidia::views::nic_policy_of;
 
 pub(super) const RULE: Rule = Rule {
     id: "nic-policy-not-ready",
-    title: "The NicClusterPolicy is not ready",
-    detects: "A NicClusterPolicy that is not `ready`, when neither its operator nor its driver pods show a fault. \
-              While driver pods are running and less than an hour old, it is `info`: they compile the driver.",
-    why: "Only the name `nic-cluster-policy` is reconciled. Argo CD has no health check for the kind, so later \
-          waves start anyway.",
+    title: "A NicClusterPolicy or NicNodePolicy is not ready",
+    detects: "A policy of the network operator that is not `ready`, when neither that nor its driver pods show a \
+              fault. While driver pods are running and less than an hour old, it is `info`: they compile the driver.",
+    why: "Of NicClusterPolicies, only the name `nic-cluster-policy` is reconciled. Argo CD has no health check for \
+          these kinds, so later waves start anyway.",
     repair: "Look at the states that are behind, and at their pods.",
-    subjects: Subjects::Unready(&[NIC_POLICY, POD]),
+    subjects: Subjects::Unready(&[NIC_POLICY, NIC_NODE_POLICY, POD]),
     check: Check::One(check),
 };
 
 fn check<'a>(cx: &Context<'a>, object: &'a Object) -> Option<Finding<'a>> {
     if object.kind() == POD {
-        let policy = cx.get(NIC_POLICY, "", "nic-cluster-policy").filter(|_| is_ofed_pod(object))?;
-        return super::driver_build(cx, Pod(object), policy, "MOFED");
+        return super::driver_build(cx, Pod(object), nic_policy_of(cx, object)?, "MOFED");
     }
-    if object.str("status.state") == "ignore" {
+    if object.kind() == NIC_POLICY && object.str("status.state") == "ignore" {
         return Some(
             Finding::on(
                 object,

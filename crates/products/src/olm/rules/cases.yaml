@@ -334,3 +334,13 @@
   unless:
     PackageManifest.packages.operators.coreos.com nfd/nfd:
       status: {channels: [{name: stable, currentCSV: nfd.v3.0.0, currentCSVDesc: {annotations: {olm.skipRange: "0.1.0 || >= 1.9.0 <3.0.0"}}, entries: [{name: nfd.v3.0.0}]}]}
+
+- fires: error catalog-missing OperatorGroup nfd/group
+  says: "hides CatalogSource openshift-marketplace/global from Subscription nfd"
+  base: [operator]
+  given:
+    OperatorGroup nfd/group: {annotations: {olm.operatorframework.io/exclude-global-namespace-resolution: "true"}}
+    CatalogSource openshift-marketplace/global: {status: {connectionState: {lastObservedState: READY}}}
+    Subscription nfd/nfd: {spec: {source: global, sourceNamespace: openshift-marketplace}, status: {conditions: [{type: ResolutionFailed, status: "True", message: "no operators found from catalog global in namespace openshift-marketplace referenced by subscription nfd"}]}}
+  unless: {OperatorGroup nfd/group: {annotations: null}}
+  then: error catalog-missing Subscription nfd/nfd

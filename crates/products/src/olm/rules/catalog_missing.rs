@@ -3,13 +3,14 @@ use analysis::{Context, Finding, Lookup};
 use objects::Object;
 use objects::text::{enumerate, nearest};
 
-use crate::olm::kinds::{CATALOG_SOURCE, SUBSCRIPTION};
+use crate::olm::kinds::{CATALOG_SOURCE, OPERATOR_GROUP, SUBSCRIPTION};
 
 pub(super) const RULE: Rule = Rule {
     id: "catalog-missing",
     title: "A Subscription names a catalog that is missing or empty",
     detects: "A resolution error that says `no operators found from catalog`. The Subscription that the message \
-              names is the cause; its neighbours are listed as blocked.",
+              names is the cause; its neighbours are listed as blocked. If the OperatorGroup hides the global \
+              catalog that it names, the group is the cause.",
     why: "Resolution is per namespace: one Subscription that cannot be satisfied stops all the others there, \
           and OLM writes the same error on each.",
     repair: "Correct `source` and `sourceNamespace`, or create the catalog.",
@@ -17,12 +18,29 @@ pub(super) const RULE: Rule = Rule {
     check: Check::One(check),
 };
 
+const EXCLUDES_GLOBAL: &str = "olm.operatorframework.io/exclude-global-namespace-resolution";
+
 fn check<'a>(cx: &Context<'a>, object: &'a Object) -> Option<Finding<'a>> {
     let (culprit, error) = super::culprit(cx, object, "no operators found from catalog")?;
     let (namespace, name) = culprit.catalog();
     let catalog = cx.lookup(CATALOG_SOURCE, namespace, name);
     // A catalog in any other namespace but the global one is invisible to the Subscription.
     let is_visible = |namespace: &str| [culprit.namespace(), "openshift-marketplace", "olm"].contains(&namespace);
+    let hiding =
+        cx.within(OPERATOR_GROUP, culprit.namespace()).find(|one| one.annotation(EXCLUDES_GLOBAL) == Some("true"));
+    if let Some(group) = hiding.filter(|_| namespace != culprit.namespace() && is_visible(namespace)) {
+        let summary = format!(
+            "{} hides CatalogSource {namespace}/{name} from Subscription {}, by its annotation {EXCLUDES_GLOBAL}",
+            group.title(),
+            culprit.name()
+        );
+        return Some(
+            Finding::on(group, summary)
+                .evidence(group, format!("metadata.annotations[{EXCLUDES_GLOBAL}]"), "true")
+                .condition(object, error)
+                .change("remove that annotation, or give the Subscription a catalog in its own namespace"),
+        );
+    }
     let state = match catalog {
         Lookup::Found(_) if !is_visible(namespace) => "is in a namespace that it cannot see",
         Lookup::Found(_) => "offers no operator",

@@ -21,7 +21,7 @@ pub(super) const RULE: Rule = Rule {
 
 fn check<'a>(cx: &Context<'a>, object: &'a Object) -> Option<Finding<'a>> {
     let pool = Pool(object);
-    let degraded = ["NodeDegraded", "Degraded"].iter().find_map(|name| pool.0.when(name));
+    let degraded = pool.degradation();
     let state = degraded.map_or_else(
         || format!("has {}", pool.progress()),
         |degraded| format!("is degraded: {}", degraded.explanation()),

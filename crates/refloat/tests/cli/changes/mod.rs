@@ -16,6 +16,7 @@ mod bad_network;
 mod consent;
 mod cutting_short;
 mod deletion;
+mod flux;
 mod gpu_stack;
 mod hooks;
 mod interruption;

@@ -86,6 +86,11 @@ impl Stage {
         stage
     }
 
+    /// With no Argo CD at all, on a bed that is ready.
+    pub(super) fn without_argocd(bed: Bed) -> Self {
+        Stage::of(ArgoCd::absent(&bed).unwrap(), bed)
+    }
+
     fn of(argo: ArgoCd, bed: Bed) -> Self {
         let (_kubelet, rest) = (bed.run_kubelet("n1").unwrap(), bed.rest().unwrap());
         Stage { controllers: Vec::new(), argo: argo.into(), rest, _kubelet, bed: bed.into() }

@@ -253,3 +253,41 @@
   unless:
     Pod shop/web-1-a: {log: "ERROR: no such table"}
   then: error crash-loop Deployment shop/web
+
+- fires: error ingress-without-address Ingress shop/web
+  says: "Deployment traefik, runs but publishes none"
+  base: [app, ingress]
+  given: {}
+  unless: {Application argocd/shop: {status: {health: {status: Healthy}}}}
+
+- fires: error ingress-without-address Ingress shop/web
+  says: "IngressClass trafik does not exist; did you mean traefik?"
+  base: [app, ingress]
+  given: {Ingress shop/web: {spec: {ingressClassName: trafik}}}
+  unless: {Ingress shop/web: {status: {loadBalancer: {ingress: [{ip: 192.0.2.1}]}}}}
+  then: error app-unhealthy Application argocd/shop
+
+- fires: warning ingress-without-address Ingress shop/web
+  says: "no address: unable to discover at least one subnet"
+  given:
+    Ingress shop/web: {}
+    Event shop/a: {type: Warning, reason: FailedBuildModel, involvedObject: {kind: Ingress, namespace: shop, name: web}, message: unable to discover at least one subnet}
+  unless: {Event shop/a: null}
+
+- fires: error load-balancer-pending Service edge/traefik
+  says: "the cluster may have no controller that provides them"
+  base: [app, ingress]
+  given:
+    Service edge/traefik: {spec: {type: LoadBalancer, selector: {app: traefik}}}
+    EndpointSlice edge/traefik-a: {labels: {kubernetes.io/service-name: traefik}, endpoints: [{conditions: {ready: true}}]}
+  unless: {Deployment metallb-system/controller: {spec: {replicas: 1}}}
+  then: error not-ready Deployment metallb-system/controller
+
+- fires: warning load-balancer-pending Service shop/web
+  says: "no available IPs"
+  base: [web]
+  given:
+    Service shop/web: {spec: {type: LoadBalancer, selector: {app: web}}}
+    Event shop/a: {type: Warning, reason: AllocationFailed, involvedObject: {kind: Service, namespace: shop, name: web}, message: 'Failed to allocate IP for "shop/web": no available IPs'}
+  unless: {Event shop/a: null}
+  then: info load-balancer-pending Service shop/web

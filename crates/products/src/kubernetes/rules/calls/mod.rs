@@ -3,6 +3,8 @@
 mod backend_scaled_to_zero;
 mod dns_failing;
 mod ingress_backend_missing;
+mod ingress_without_address;
+mod load_balancer_pending;
 mod network_policy_blocks;
 mod server_refuses;
 mod service_port_mismatch;
@@ -25,5 +27,7 @@ pub(crate) const RULES: Rules = Rules {
         &service_without_endpoints::RULE,
         &service_quota_full::RULE,
         &ingress_backend_missing::RULE,
+        &ingress_without_address::RULE,
+        &load_balancer_pending::RULE,
     ],
 };

@@ -3,6 +3,7 @@ use analysis::{Context, Finding};
 use objects::Object;
 use objects::text::did_you_mean;
 
+use crate::kubernetes::custom::makers_of_config;
 use crate::kubernetes::kinds::{POD, SECRET};
 use crate::kubernetes::messages::missing_config;
 use crate::kubernetes::views::Pod;
@@ -46,9 +47,11 @@ fn check<'a>(cx: &Context<'a>, object: &'a Object) -> Option<Finding<'a>> {
         ))
     });
     let hint = &hint.0;
+    let is_on_its_way =
+        config_producer(cx, object).is_some() || (hint.is_empty() && !makers_of_config(cx, object).is_empty());
     Some(
         Finding::on(workload, format!("{} needs {needed}, which does not exist{hint}", workload.title()))
-            .when(config_producer(cx, object).is_some(), Finding::unless_waiting)
+            .when(is_on_its_way, Finding::unless_waiting)
             .may_settle()
             .one_per(format!("{}/{needed}", object.namespace()))
             .evidence(object, missing.message.field, missing.message.text)

@@ -1,3 +1,4 @@
+use analysis::packs::Described;
 use analysis::rules::{Check, Rule, Subjects};
 use analysis::{Context, Finding};
 use api::Risk;
@@ -33,6 +34,9 @@ fn check<'a>(cx: &Context<'a>, object: &'a Object) -> Option<Finding<'a>> {
         return Some(instance_not_removed(cx, object, finalizer));
     }
     let controllers = controllers(cx, object, finalizer);
+    let described = Described::of(object).finalizer(finalizer);
+    let purpose =
+        described.map(|known| format!(", with which its controller {}", known.str("does"))).unwrap_or_default();
     let controller = controllers.iter().copied().find(|controller| controller.int("spec.replicas") != Some(0));
     // The controllers of a cloud or a storage driver have no name that could be guessed, and may run outside the
     // cluster.
@@ -62,16 +66,22 @@ fn check<'a>(cx: &Context<'a>, object: &'a Object) -> Option<Finding<'a>> {
         ),
         _ => ("its controller could not be looked for".into(), reinstall),
     };
-    let strip = Step::new(object, Action::RemoveFinalizer { finalizer: finalizer.into() }, &why)
-        .losing("the clean-up that the finalizer stands for, inside the cluster or outside it");
-    let strip = if is_deserted { strip } else { strip.only_if("its controller cannot be made to clean up") };
-    Some(
-        Finding::on(object, format!("{} is held by finalizer {finalizer}, and {why}", object.title()))
+    let finding =
+        Finding::on(object, format!("{} is held by finalizer {finalizer}{purpose}, and {why}", object.title()))
             .unless_waiting()
             .may_settle()
             .one_per(format!("{}/{}/{finalizer}", object.kind(), object.namespace()))
             .field(object, "metadata.finalizers")
-            .field(object, "metadata.deletionTimestamp")
+            .field(object, "metadata.deletionTimestamp");
+    if described.is_some_and(|known| known.flag("keep")) {
+        let caution = "Leave the finalizer: without it, what it guards is lost or left behind with nothing to track it";
+        return Some(finding.by(Route::Person, Risk::Destructive).say(first).say(caution));
+    }
+    let strip = Step::new(object, Action::RemoveFinalizer { finalizer: finalizer.into() }, &why)
+        .losing("the clean-up that the finalizer stands for, inside the cluster or outside it");
+    let strip = if is_deserted { strip } else { strip.only_if("its controller cannot be made to clean up") };
+    Some(
+        finding
             .automate(after_retaining(cx, object, strip))
             .by(if is_deserted { Route::Direct } else { Route::Person }, Risk::Destructive)
             .say(first)

@@ -281,3 +281,28 @@
   unless:
     Node n1: {spec: {taints: [{key: node.kubernetes.io/unschedulable, effect: NoSchedule, timeAdded: 1h ago}]}}
   then: warning node-cordoned Node n1
+
+- fires: warning node-certificate-pending CertificateSigningRequest csr-a
+  says: "serving certificates of nodes n1 and n2 wait for approval"
+  given:
+    CertificateSigningRequest csr-a: {spec: {signerName: kubernetes.io/kubelet-serving, username: "system:node:n1"}}
+    CertificateSigningRequest csr-b: {spec: {signerName: kubernetes.io/kubelet-serving, username: "system:node:n2"}}
+  unless:
+    CertificateSigningRequest csr-a: {status: {conditions: [{type: Approved, status: "True"}]}}
+    CertificateSigningRequest csr-b: {status: {conditions: [{type: Denied, status: "True"}]}}
+
+- fires: error node-certificate-pending CertificateSigningRequest csr-a
+  says: "n2 has lost its certificate"
+  base: [joining]
+  given:
+    Node n2: {status: {conditions: [{type: Ready, status: Unknown}]}}
+  unless: {CertificateSigningRequest csr-a: {spec: {request: bm90IGEgcmVxdWVzdA==}, status: {conditions: [{type: Denied, status: "True"}]}}}
+  then: error node-not-ready Node n2
+
+- fires: warning node-certificate-pending CertificateSigningRequest csr-a
+  says: "serving certificate of node n1"
+  given:
+    CertificateSigningRequest csr-a: {spec: {signerName: kubernetes.io/kubelet-serving, username: "system:node:n1"}}
+    Pod kube-system/metrics-server-a: {status: {phase: Running, containerStatuses: [{name: c, state: {running: {}}}]}}
+  unless: {CertificateSigningRequest csr-a: null}
+  then: error probe-failing Pod kube-system/metrics-server-a

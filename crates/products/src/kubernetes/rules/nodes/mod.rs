@@ -9,6 +9,8 @@ mod node_updating;
 
 use analysis::rules::Rules;
 
+pub(crate) use node_certificate_pending::Approver;
+
 pub(crate) const RULES: Rules = Rules {
     layer: "Nodes and platform",
     rank: 41,

@@ -259,3 +259,29 @@
   unless:
     Deployment shop/web: {spec: {strategy: null}}
   then: error unschedulable Deployment shop/web
+
+- fires: error claim-pending PersistentVolumeClaim shop/a
+  says: "and 1 more are Pending: the provisioner ebs.csi.aws.com of StorageClass gp2 is not installed"
+  base: [two-claims]
+  given:
+    CSIDriver efs.csi.aws.com: {}
+    Deployment kube-system/efs-csi-controller: {spec: {replicas: 0}}
+  unless: {PersistentVolumeClaim shop/a: {status: {phase: Bound}}, PersistentVolumeClaim shop/b: null}
+
+- fires: error claim-pending PersistentVolumeClaim shop/a
+  says: "does not run, since Deployment ebs-csi-controller is scaled to zero"
+  base: [two-claims]
+  given:
+    CSIDriver ebs.csi.aws.com: {}
+    Deployment kube-system/ebs-csi-controller: {spec: {replicas: 0}}
+  unless: {Deployment kube-system/ebs-csi-controller: {spec: {replicas: 2}}}
+  then: error not-ready Deployment kube-system/ebs-csi-controller
+
+- fires: error claim-pending PersistentVolumeClaim shop/a
+  says: "and 1 more are Pending: could not create volume"
+  never: [not installed]
+  base: [two-claims]
+  given:
+    Event shop/a: {type: Warning, reason: ProvisioningFailed, involvedObject: {kind: PersistentVolumeClaim, namespace: shop, name: a}, message: "could not create volume pvc-11111111-2222-3333-4444-555555555555: UnauthorizedOperation"}
+    Event shop/b: {type: Warning, reason: ProvisioningFailed, involvedObject: {kind: PersistentVolumeClaim, namespace: shop, name: b}, message: "could not create volume pvc-66666666-7777-8888-9999-000000000000: UnauthorizedOperation"}
+  unless: {PersistentVolumeClaim shop/a: {status: {phase: Bound}}, PersistentVolumeClaim shop/b: null}

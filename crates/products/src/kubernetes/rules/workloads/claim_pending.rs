@@ -4,15 +4,16 @@ use objects::Object;
 use objects::text::{did_you_mean, nearest};
 
 use crate::kubernetes::kinds::{CLAIM, STORAGE_CLASS, VOLUME};
-use crate::kubernetes::messages::gist;
-use crate::kubernetes::volumes;
+use crate::kubernetes::messages::{gist, likeness};
+use crate::kubernetes::{provisioners, volumes};
 
 pub(super) const RULE: Rule = Rule {
     id: "claim-pending",
     title: "A claim is not bound",
     detects: "A claim that is Pending or Lost. One that merely waits for its first consumer is normal. If it needs a \
               volume that exists already, the report names the closest one, and says whether its size, access mode, \
-              labels, class or binding is in the way.",
+              labels, class or binding is in the way. All claims of a provisioner that is absent, silent or failing in \
+              one way are one cause. If the provisioner's workload is down, its fault is the cause instead.",
     why: "Pods that mount it cannot be scheduled, and Argo CD waits for it in its wave.",
     repair: "Make the claim match a volume, name a StorageClass that exists, or repair its provisioner.",
     subjects: Subjects::Unready(&[CLAIM]),
@@ -37,7 +38,10 @@ fn check<'a>(cx: &Context<'a>, claim: &'a Object) -> Option<Finding<'a>> {
     let closest = is_static.then(|| volumes::closest(cx, claim)).flatten().filter(|closest| {
         !closest.fits() && (!is_class_absent || closest.volume.text("spec.storageClassName") == name)
     });
-    let class = name.and_then(|name| cx.get(STORAGE_CLASS, "", name));
+    let is_its_own_fault = is_class_absent || closest.is_some() || claim.text("spec.volumeName").is_some();
+    if let Some(provisioner) = provisioners::of_claim(cx, claim).filter(|_| !is_its_own_fault) {
+        return Some(not_provisioned(cx, claim, provisioner, event));
+    }
     let (why, cure) = match name {
         _ if claim.phase() == "Lost" => ("its volume is gone".to_owned(), "restore the volume, or replace the claim"),
         _ if let Some(closest) = &closest => {
@@ -70,15 +74,6 @@ fn check<'a>(cx: &Context<'a>, claim: &'a Object) -> Option<Finding<'a>> {
         _ if let Some(event) = event => {
             (gist(event.str("message")).to_owned(), "repair the class's provisioner, or supply a matching volume")
         }
-        _ if let Some(class) = class.filter(|_| !is_static) => (
-            format!(
-                "the provisioner {} of StorageClass {} has made no volume, and may not be running",
-                // A driver that has taken over from a built-in provisioner is named only on the claim.
-                claim.annotation("volume.kubernetes.io/storage-provisioner").unwrap_or(class.str("provisioner")),
-                class.name()
-            ),
-            "install or repair that provisioner, or name another class",
-        ),
         _ => (
             "no volume is available for it, and none is provisioned".to_owned(),
             "supply a matching volume, or name a class that provisions one",
@@ -94,4 +89,49 @@ fn check<'a>(cx: &Context<'a>, claim: &'a Object) -> Option<Finding<'a>> {
             .with(event, |finding, event| finding.event(claim, event))
             .change(cure),
     )
+}
+
+/// The finding for a claim whose provisioner has made no volume. `event` is the newest warning about the claim.
+fn not_provisioned<'a>(
+    cx: &Context<'a>,
+    claim: &'a Object,
+    provisioner: &str,
+    event: Option<&'a Object>,
+) -> Finding<'a> {
+    let class = claim.str("spec.storageClassName");
+    let stopped =
+        provisioners::idle_workloads(cx, provisioner).into_iter().find(|one| one.int("spec.replicas") == Some(0));
+    let its = format!("the provisioner {provisioner} of StorageClass {class}");
+    let (why, cure, fault) = match (stopped, event) {
+        (Some(workload), _) => (
+            format!("{its} does not run, since {} is scaled to zero", workload.title()),
+            format!("Scale {workload} up"),
+            String::new(),
+        ),
+        (None, Some(event)) => (
+            gist(event.str("message")).to_owned(),
+            format!("Repair what the message names: the claim's request, or {its}"),
+            format!("{class}/{}", likeness(event.str("message"), &[claim.name()])),
+        ),
+        (None, None) if provisioners::is_not_installed(cx, provisioner) => (
+            format!("{its} is not installed: no CSIDriver and no node has that name"),
+            format!("Install the CSI driver {provisioner}; the claims are then bound by themselves"),
+            String::new(),
+        ),
+        (None, None) => (
+            format!("{its} has made no volume, and may not be running"),
+            "Install or repair that provisioner".to_owned(),
+            String::new(),
+        ),
+    };
+    Finding::on(claim, format!("claim {} is Pending: {why}", claim.name()))
+        .unless_waiting()
+        .may_settle()
+        .one_per(format!("{provisioner}/{fault}"))
+        .when_shared("", format!(" are Pending: {why}"))
+        .field(claim, "status.phase")
+        .field(claim, "spec.storageClassName")
+        .with(event, |finding, event| finding.event(claim, event))
+        .say(cure)
+        .change("name another StorageClass if this one is not to be used; the claim must then be made anew")
 }
