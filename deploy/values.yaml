@@ -40,6 +40,10 @@ rbac:
   # missing Secrets are gaps.
   listSecrets: false
 
+# The clusters to which this one's Argo CD deploys, each as {name, secret, key}. `name` is the name or URL by which apps
+# call it, and the Secret holds its kubeconfig under `key`, by default `kubeconfig`.
+spokes: []
+
 # A Secret whose keys become variables: REFLOAT_SLACK_WEBHOOK, REFLOAT_WEBHOOK, ARGOCD_AUTH_TOKEN, PROMETHEUS_TOKEN.
 envSecret: ""
 

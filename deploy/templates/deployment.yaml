@@ -71,6 +71,9 @@ spec:
             {{- range list "refloat" $service (print $service ".svc") (print $service ".svc.cluster.local") .Values.route.host .Values.ingress.host | compact }}
             - {{ print "--host=" . | quote }}
             {{- end }}
+            {{- range $index, $spoke := .Values.spokes }}
+            - {{ printf "--spoke-kubeconfig=%s=/etc/refloat/spokes/%d/%s" $spoke.name $index ($spoke.key | default "kubeconfig") | quote }}
+            {{- end }}
             {{- if .Values.prometheus.url }}
             - {{ print "--prometheus=" .Values.prometheus.url | quote }}
             {{- else if $openshift }}
@@ -106,10 +109,17 @@ spec:
             {{- if .Values.packs }}
             - {name: packs, mountPath: /etc/refloat/packs, readOnly: true}
             {{- end }}
+            {{- range $index, $_ := .Values.spokes }}
+            - {name: spoke-{{ $index }}, mountPath: /etc/refloat/spokes/{{ $index }}, readOnly: true}
+            {{- end }}
             - {name: tls, mountPath: /etc/refloat/tls, readOnly: true}
       volumes:
         - {name: settings, configMap: {name: refloat}}
         {{- if .Values.packs }}
         - {name: packs, configMap: {name: refloat-packs}}
+        {{- end }}
+        {{- range $index, $spoke := .Values.spokes }}
+        {{- /* A Secret that is missing makes its spoke a gap, and does not keep the service from starting. */}}
+        - {name: spoke-{{ $index }}, secret: {secretName: {{ quote $spoke.secret }}, optional: true}}
         {{- end }}
         - {name: tls, secret: {secretName: {{ include "refloat.tlsSecret" . | quote }}}}

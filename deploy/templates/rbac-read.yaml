@@ -34,6 +34,7 @@ rules:
   - {apiGroups: ["apiextensions.crossplane.io"], resources: ["*"], verbs: [get, list, watch]}
   - {apiGroups: ["apiextensions.k8s.io"], resources: ["*"], verbs: [get, list, watch]}
   - {apiGroups: ["apiregistration.k8s.io"], resources: ["*"], verbs: [get, list, watch]}
+  - {apiGroups: ["apiserver.openshift.io"], resources: ["apirequestcounts"], verbs: [get, list, watch]}
   - {apiGroups: ["apps"], resources: ["*"], verbs: [get, list, watch]}
   - {apiGroups: ["apps.openshift.io"], resources: ["*"], verbs: [get, list, watch]}
   - {apiGroups: ["argoproj.io"], resources: ["*"], verbs: [get, list, watch]}

@@ -23,9 +23,9 @@ const USAGE: &str = "usage: cargo xtask TASK, where TASK is one of
     ci
     docs
     dist
-    bench [apps] [check] [contexts] [dumps] [kinds] [scale] [service]
+    bench [apps] [check] [contexts] [dumps] [kinds] [scale] [service] [spokes]
     fuzz SECONDS [READER...]";
-const BENCHMARKS: [&str; 7] = ["apps", "check", "contexts", "dumps", "kinds", "scale", "service"];
+const BENCHMARKS: [&str; 8] = ["apps", "check", "contexts", "dumps", "kinds", "scale", "service", "spokes"];
 
 fn main() -> ExitCode {
     match run() {

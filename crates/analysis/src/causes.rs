@@ -9,8 +9,10 @@ use api::report::{Cause, Evidence, Link};
 use objects::text::stable_hash;
 
 use crate::finding::Outlook;
-use crate::graph::{Fault, Graph, Located, Paths};
-use crate::{Finding, Health, Members, Prominence, Scope, Weight, ownership, remedy};
+use crate::graph::{Fault, GUEST_MARK, Graph, Located, Paths};
+use crate::{
+    Finding, Health, Members, Prominence, Scope, Weight, history, ownership, provenance, remedy, silences, spread,
+};
 
 /// How many findings of one fault give evidence. Replicas would only repeat each other.
 const MAX_WITNESSES: usize = 2;
@@ -60,25 +62,32 @@ pub(crate) fn of<'g, 'a>(
     let within_grace = finding.outlook == Outlook::MaySettle && is_young && lasting > Severity::Info;
     let severity = if within_grace || finding.outlook == Outlook::Advancing { Severity::Info } else { lasting };
 
-    let cluster = Some(fault.cluster.name).filter(|name| !name.is_empty());
+    // The fault of a hub's app has one id, whether or not its spoke is read.
+    let (key, spoke) = match fault.key.strip_suffix(GUEST_MARK) {
+        Some(key) => (key, None),
+        None => (fault.key.as_str(), cx.links.hub.as_ref().map(|hub| hub.spoke.as_str())),
+    };
     let rule = finding.id.unwrap_or(fault.rule.id);
-    let id = stable_hash([rule, &fault.key].into_iter().chain(cluster));
-    let owner = ownership::of(cx, object).owner;
-    let local = suffering.iter().filter(|other| other.cluster.name == fault.cluster.name);
+    let id = stable_hash([rule, key].into_iter().chain(spoke));
+    let owner = ownership::of(cx, object).renamed(|id| fault.cluster.outside(id)).owner;
+    let on_either =
+        paths.keys().flat_map(|&vertex| graph.vertices[vertex].on_hub.into_iter().chain([graph.vertices[vertex].at]));
+    let local = on_either.filter(|other| other.cluster.name == fault.cluster.name);
     let mut remedy = remedy::of(cx, finding, &fault.findings, local.map(|other| other.object).collect());
     if owner.method == Method::Unknown {
         remedy = remedy::for_unknown_owner(cx, remedy);
     }
     remedy.command = remedy::command(cx, &id, &remedy);
     // A step must never be taken on an object of the same name on another cluster.
-    for step in remedy.plan.iter_mut().chain(&mut remedy.afterwards) {
-        step.object = step.object.in_cluster(fault.cluster.name);
+    let changed = remedy.plan.iter_mut().chain(&mut remedy.afterwards).map(|step| &mut step.object);
+    for id in changed.chain(remedy.patches.iter_mut().map(|patch| &mut patch.object)) {
+        *id = fault.cluster.outside(id);
     }
 
     let held = waiting.iter().copied().chain(fault.findings.iter().map(|finding| located(finding.object)));
     let blocks: BTreeSet<_> = held.filter(is_blocked).map(Located::id).collect();
     tracing::debug!(id, rule = fault.rule.id, %object, %severity, blocks = blocks.len(), within_grace, "found a cause");
-    Some(Cause {
+    let cause = Cause {
         id,
         rule,
         severity,
@@ -86,6 +95,7 @@ pub(crate) fn of<'g, 'a>(
         object: blamed.id(),
         location: None,
         context: None,
+        fleet: None,
         since,
         background,
         within_grace,
@@ -93,10 +103,22 @@ pub(crate) fn of<'g, 'a>(
         is_symptom: finding.is_symptom,
         transient: finding.outlook != Outlook::Permanent,
         evidence: evidence(finding, fault, members),
+        silenced: None,
+        changed: Vec::new(),
         blocks: blocks.into_iter().collect(),
         chain: chain(graph, &paths, blamed),
         owner,
         remedy,
+    };
+    let remote = waiting.iter().find(|other| other.cluster.name != fault.cluster.name && other.deploys().is_some());
+    let remote = remote.map(|other| (&*other.cluster.cx, other.cluster.name, other.object));
+    // A spoke's fault has another id when the spoke is diagnosed alone, and a third when several spokes have it.
+    let mut ids = vec![cause.id.clone(), stable_hash([rule, key])];
+    ids.extend(cx.links.hub.as_ref().map(|hub| spread::common_id(rule, &fault.key, &hub.spoke)));
+    Some(Cause {
+        silenced: silences::covering(cx, &cause, &ids),
+        changed: history::suspects(cx, &cause, object, remote),
+        ..cause
     })
 }
 
@@ -128,7 +150,11 @@ fn evidence(speaker: &Finding<'_>, fault: &Fault<'_, '_>, members: &Members<'_, 
     }
     distinct
         .into_iter()
-        .map(|item| Evidence { object: item.object.in_cluster(fault.cluster.name), ..item.clone() })
+        .map(|item| Evidence {
+            object: fault.cluster.outside(&item.object),
+            file: provenance::file_of(&fault.cluster.cx, item),
+            ..item.clone()
+        })
         .collect()
 }
 

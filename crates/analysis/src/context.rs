@@ -163,7 +163,21 @@ impl<'a> Context<'a> {
     }
 
     fn context_flag(&self) -> Option<String> {
-        self.facts.context.as_ref().map(|name| format!("--context={name}"))
+        context_flag(self)
+    }
+
+    /// `refloat fix` with these arguments. A spoke is repaired by way of its hub, which knows who owns what.
+    pub(crate) fn fix(&self, arguments: &[&str]) -> String {
+        let hub = self.links.hub.as_ref().map_or(self.snapshot(), |hub| &*hub.settings);
+        let flags = [Vec::from_iter(context_flag(hub)), self.spoke_flags()].concat();
+        command_line("refloat", &[&["fix"], arguments, &Vec::from_iter(flags.iter().map(String::as_str))].concat())
+    }
+
+    /// The flags by which a command on the hub reaches this cluster, if it is a spoke.
+    pub(crate) fn spoke_flags(&self) -> Vec<String> {
+        let Some(hub) = &self.links.hub else { return Vec::new() };
+        let context = self.facts.context.as_deref().unwrap_or(&hub.spoke);
+        hub.destinations.iter().map(|destination| format!("--spoke={destination}={context}")).collect()
     }
 
     /// A command on one object, such as `kubectl delete job.batch/x -n y`, with `arguments` after it.
@@ -177,7 +191,8 @@ impl<'a> Context<'a> {
             words.extend(["-n", &object.namespace]);
         }
         words.extend(arguments);
-        self.client(&words)
+        let flag = context_flag(self.home_of(object));
+        command_line(self.client.program, &[flag.as_deref().as_slice(), &words].concat())
     }
 
     pub fn patch(&self, object: &ObjectRef, merge_patch: &str) -> String {
@@ -192,6 +207,10 @@ impl<'a> Context<'a> {
         let patch = format!(r#"[{{"op":"test","path":"{path}","value":{name}}},{{"op":"remove","path":"{path}"}}]"#);
         self.command("patch", object.id(), &["--type=json", "-p", &patch])
     }
+}
+
+fn context_flag(snapshot: &Snapshot) -> Option<String> {
+    snapshot.facts.context.as_ref().map(|name| format!("--context={name}"))
 }
 
 fn command_line(program: &str, words: &[&str]) -> String {

@@ -7,11 +7,13 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::time::Duration;
 
 use api::Gap;
+use api::readiness::Release;
 use api::report::{Cause, Report, Unjudged};
-use objects::{GroupKind, Kind};
+use objects::{GroupKind, Kind, ObjectRef};
 
 use crate::graph::{Cluster, Graph};
-use crate::{Context, Members, Scope, Snapshot, Want, causes, gaps, health};
+use crate::spread::{self, Found};
+use crate::{Context, HUB, Members, Scope, Snapshot, Want, causes, commits, gaps, health, readiness};
 
 #[derive(Clone, Debug, Default)]
 pub struct Options {
@@ -21,6 +23,8 @@ pub struct Options {
     /// Whether the objects in a narrowed scope get a closer look, which reads the logs of ready pods. A command that
     /// changes the cluster leaves this off, so that it repairs and waits for no more than it was asked to.
     pub looks_closer: bool,
+    /// With a version, the report is on what stands in the way of an update to it, and on nothing else.
+    pub upgrade_to: Option<Release>,
 }
 
 #[derive(Debug)]
@@ -28,43 +32,72 @@ pub struct Diagnosis {
     pub report: Report,
     /// What more would sharpen the report. Until it is read, each want is also a gap.
     pub wants: BTreeSet<Want>,
-    /// The wants of each further cluster, by its name.
-    pub remote_wants: BTreeMap<String, BTreeSet<Want>>,
 }
 
+/// Diagnoses a cluster, and as one graph with it the spokes that its snapshot holds. Each has causes of its own.
 pub fn diagnose(snapshot: &Snapshot, options: &Options) -> Diagnosis {
-    diagnose_fleet(snapshot, &[], options)
+    diagnose_with(snapshot, options, |found| found.into_iter().map(|found| found.cause).collect())
 }
 
-/// Diagnoses a hub and the clusters to which it deploys as one graph. Objects of a spoke carry its name.
-pub fn diagnose_fleet<'a>(hub: &'a Snapshot, spokes: &[(&'a str, &'a Snapshot)], options: &Options) -> Diagnosis {
-    let named = [("", hub)].into_iter().chain(spokes.iter().copied());
+/// Like [`diagnose`], for a reader: one fault on several spokes is one cause.
+pub fn diagnose_fleet(hub: &Snapshot, options: &Options) -> Diagnosis {
+    diagnose_with(hub, options, |found| spread::merge(found, &hub.links.diagnosed().collect()))
+}
+
+fn diagnose_with<'a>(
+    hub: &'a Snapshot,
+    options: &Options,
+    sum_up: impl FnOnce(Vec<Found<'a>>) -> Vec<Cause>,
+) -> Diagnosis {
+    if let Some(version) = &options.upgrade_to {
+        let (report, wants) = readiness::assess(hub, version, options.grace);
+        return Diagnosis { report, wants };
+    }
+    let (scope, named) = (&options.scope, [("", hub)].into_iter().chain(hub.links.diagnosed()));
     let mut clusters: Vec<Cluster<'a>> =
         named.map(|(name, snapshot)| Cluster { name, cx: Context::new(snapshot, options.grace) }).collect();
-    let members: Vec<Members<'_, 'a>> = clusters.iter().map(|cluster| options.scope.members(&cluster.cx)).collect();
-    if options.looks_closer {
-        clusters[0].cx.look_closer(|object| options.scope.is_narrowed() && members[0].contains(object.id()));
+    let on_hub = scope.members(&clusters[0].cx);
+    let mut members: BTreeMap<&str, Members<'_, 'a>> =
+        clusters.iter().skip(1).map(|spoke| (spoke.name, scope.members_of_spoke(&spoke.cx, &on_hub))).collect();
+    members.insert("", on_hub);
+    for Cluster { name, cx } in clusters.iter_mut().filter(|_| options.looks_closer) {
+        cx.look_closer(|object| scope.is_narrowed() && members[*name].contains(object.id()));
     }
     let graph = Graph::build(&clusters);
-    let cause_of = |fault| causes::of(&graph, fault, &options.scope, &members[0]);
-    let mut causes: Vec<Cause> = graph.faults.values().filter_map(cause_of).collect();
-    causes.retain(|cause| cause.objects().any(|object| members[0].contains(object)));
+    let is_in_scope = |id: &ObjectRef| match members.get(id.cluster.as_str()).filter(|_| !id.cluster.is_empty()) {
+        Some(on_spoke) => on_spoke.contains(&id.in_cluster("")),
+        None => {
+            let on_spoke = || members.get(hub.links.spoke_of(id)?.name());
+            members[""].contains(id) || on_spoke().is_some_and(|spoke| spoke.contains(&id.in_cluster(HUB)))
+        }
+    };
+    let mut found = Vec::new();
+    for fault in graph.faults.values() {
+        let cause = causes::of(&graph, fault, scope, &members[fault.cluster.name]);
+        let mut cause = cause.filter(|cause| cause.objects().any(is_in_scope));
+        cause.iter_mut().for_each(|cause| commits::offer(&clusters, &fault.cluster.cx, scope, cause));
+        found.extend(cause.map(|cause| Found { cluster: fault.cluster.name, key: fault.key.clone(), cause }));
+    }
     let mut report = Report { now: hub.facts.captured_at, ..Report::default() };
-    for (cluster, members) in clusters.iter().zip(&members) {
-        count_the_rest(cluster, members, &options.scope, &causes, &mut report);
+    let mut causes = sum_up(found);
+    causes.iter_mut().for_each(|cause| commits::offer_for_all(&clusters, scope, cause));
+    for cluster in &clusters {
+        count_the_rest(cluster, &members[cluster.name], scope, &causes, &mut report);
     }
     report.causes = causes;
-    let mut diagnosis = Diagnosis { report, wants: BTreeSet::new(), remote_wants: BTreeMap::new() };
+    report.cluster = crate::provenance::identify(hub);
+    report.gaps.extend(hub.links.spokes.iter().filter_map(|spoke| spoke.snapshot.as_ref().err().cloned()));
+    let mut diagnosis = Diagnosis { report, wants: BTreeSet::new() };
     for Cluster { name, cx } in clusters {
-        let snapshot: &Snapshot = **cx;
-        let wants = cx.into_wants();
+        let snapshot = cx.snapshot();
+        let mut wants = cx.into_wants();
+        wants.extend((snapshot.links.reads_on_demand && !snapshot.links.is_whole).then_some(Want::Spoke(None)));
         let gaps = gaps::of_diagnosis(snapshot, &wants);
         if name.is_empty() {
             diagnosis.report.gaps.extend(gaps);
             diagnosis.wants = wants;
         } else {
             diagnosis.report.gaps.extend(gaps.into_iter().map(|gap| Gap { context: Some(name.into()), ..gap }));
-            diagnosis.remote_wants.insert(name.into(), wants);
         }
     }
     diagnosis.report.sort();
@@ -83,7 +116,9 @@ fn count_the_rest(
     let own = causes.iter().flat_map(Cause::objects).filter(|id| id.cluster == *name);
     let affected: BTreeSet<_> = own.map(|id| id.in_cluster("")).collect();
     let mut without_status: BTreeMap<Kind<'_>, usize> = BTreeMap::new();
-    for object in cx.objects().filter(|object| health::is_judged(cx, object) && members.contains(object.id())) {
+    // A guest is counted on its hub.
+    let own = cx.objects().filter(|object| object.id().cluster.is_empty());
+    for object in own.filter(|object| health::is_judged(cx, object) && members.contains(object.id())) {
         let is_unfinished = cx.unready(object).is_some_and(|health| health.holds_rollout || health.is_failing());
         match affected.contains(object.id()) || is_unfinished || cx.pending(object).is_some() {
             true => {}

@@ -1,6 +1,7 @@
 //! What a rule says about one object. The graph decides whether it is a cause, and how severe.
 
 use api::change::Step;
+use api::correction::{Correction, Edit};
 use api::ownership::Route;
 use api::report::{Evidence, Patch};
 use api::{Risk, Severity};
@@ -11,7 +12,7 @@ use objects::{Condition, Object};
 use crate::health::State;
 use crate::{Context, ownership};
 
-const MAX_EVIDENCE_CHARACTERS: usize = 480;
+pub(crate) const MAX_EVIDENCE_CHARACTERS: usize = 480;
 const MAX_SUMMARY_CHARACTERS: usize = 320;
 
 /// How a finding counts against whatever else its object waits for.
@@ -75,6 +76,7 @@ pub struct Finding<'a> {
     pub(crate) evidence: Vec<Evidence>,
     pub(crate) advice: Vec<Advice<'a>>,
     pub patches: Vec<Patch>,
+    pub(crate) corrections: Vec<Correction>,
     /// What `fix` does, if the owners allow it.
     pub(crate) plan: Vec<Step>,
     pub(crate) route: Option<Route>,
@@ -100,6 +102,7 @@ impl<'a> Finding<'a> {
             evidence: Vec::new(),
             advice: Vec::new(),
             patches: Vec::new(),
+            corrections: Vec::new(),
             plan: Vec::new(),
             route: None,
             risk: Risk::Safe,
@@ -196,7 +199,7 @@ impl<'a> Finding<'a> {
     pub fn evidence(mut self, object: &Object, field: impl Into<String>, value: impl AsRef<str>) -> Self {
         let value = brief(value.as_ref(), MAX_EVIDENCE_CHARACTERS);
         if !value.is_empty() {
-            self.evidence.push(Evidence { object: object.id().clone(), field: field.into(), value });
+            self.evidence.push(Evidence { object: object.id().clone(), field: field.into(), value, file: None });
         }
         self
     }
@@ -255,6 +258,17 @@ impl<'a> Finding<'a> {
     /// Adds manifests for Git.
     pub fn patch(mut self, patches: impl IntoIterator<Item = Patch>) -> Self {
         self.patches.extend(patches);
+        self
+    }
+
+    /// States the edit that `fix --branch` makes to what Git declares for the object.
+    pub fn correct(self, edit: Edit) -> Self {
+        let object = self.object;
+        self.correct_in(object, edit)
+    }
+
+    pub fn correct_in(mut self, object: &Object, edit: Edit) -> Self {
+        self.corrections.push(Correction { object: object.id().clone(), edit });
         self
     }
 

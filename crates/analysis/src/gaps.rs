@@ -51,6 +51,7 @@ pub fn unanswered(snapshot: &Snapshot, wants: &BTreeSet<Want>) -> Vec<Gap> {
             Want::Definition(_) => (snapshot.resource(CRD).qualified_name(), ""),
             Want::Query(query) => (snapshot.resource(query.kind.as_kind()).qualified_name(), ""),
             Want::Log { source, .. } => ("pods/log".into(), source.namespace.as_str()),
+            Want::Spoke(_) => ("the clusters to which apps deploy".into(), ""),
         };
         places.entry(what).or_default().insert(namespace);
     }

@@ -9,12 +9,19 @@ use crate::guesses::{self, Candidate, Condition};
 use crate::rules::{self, Check, Rule};
 use crate::state::State;
 use crate::waits::{self, Deploys, Ground, Guesses, StandsFor};
-use crate::{Context, Finding, Health, Weight};
+use crate::{Context, Finding, Health, Weight, seen_from_hub};
 
 /// A cluster in the graph. The name of the first is empty.
 pub(crate) struct Cluster<'a> {
     pub(crate) name: &'a str,
     pub(crate) cx: Context<'a>,
+}
+
+impl Cluster<'_> {
+    /// An identity from this cluster's snapshot, as it is known among all clusters.
+    pub(crate) fn outside(&self, id: &ObjectRef) -> ObjectRef {
+        if self.name.is_empty() { id.clone() } else { seen_from_hub(self.name, id) }
+    }
 }
 
 /// An object together with its cluster.
@@ -27,7 +34,7 @@ pub(crate) struct Located<'g, 'a> {
 impl<'g, 'a> Located<'g, 'a> {
     /// The identity of the object among all clusters.
     pub(crate) fn id(self) -> ObjectRef {
-        self.object.id().in_cluster(self.cluster.name)
+        self.cluster.outside(self.object.id())
     }
 
     pub(crate) fn is(self, other: Located<'_, '_>) -> bool {
@@ -50,8 +57,19 @@ impl<'g, 'a> Located<'g, 'a> {
         Located { object, ..self }
     }
 
+    pub(crate) fn is_guest(self) -> bool {
+        !self.object.id().cluster.is_empty()
+    }
+
+    /// A guest has the key of the app on the hub, so that the two are one vertex.
     fn key(self) -> VertexKey<'a> {
-        (self.cluster.name, self.object.id())
+        let id = self.object.id();
+        let cluster = match self.cluster.name {
+            "" => id.cluster.as_str(),
+            _ if self.is_guest() => "",
+            spoke => spoke,
+        };
+        [cluster, id.group.as_str(), id.kind.as_str(), id.namespace.as_str(), id.name.as_str()]
     }
 
     fn has_edges(self) -> bool {
@@ -62,12 +80,16 @@ impl<'g, 'a> Located<'g, 'a> {
     fn subject(self) -> String {
         let object = self.object;
         let other = self.cluster.cx.registry.extension_of(object.kind()).and_then(|StandsFor(name)| name(object));
-        other.unwrap_or_else(|| format!("{}/{}", object.kind(), object.id().path()))
+        let mark = if self.is_guest() { GUEST_MARK } else { "" };
+        other.unwrap_or_else(|| format!("{}/{}{mark}", object.kind(), object.id().path()))
     }
 }
 
 /// The name of a cluster, and an object's identity in it.
-type VertexKey<'a> = (&'a str, &'a ObjectRef);
+type VertexKey<'a> = [&'a str; 5];
+
+/// What ends the subject of a guest, since its spoke may have an object of the same name.
+pub(crate) const GUEST_MARK: &str = " of the hub";
 
 pub(crate) struct Graph<'g, 'a> {
     /// In the order of the snapshots, so that indexes break ties the same way on every run.
@@ -79,6 +101,8 @@ pub(crate) struct Graph<'g, 'a> {
 
 pub(crate) struct Vertex<'g, 'a> {
     pub(crate) at: Located<'g, 'a>,
+    /// For a guest, the app on the hub.
+    pub(crate) on_hub: Option<Located<'g, 'a>>,
     waits_for: Vec<usize>,
     awaited_by: Vec<usize>,
     /// The part of `waits_for` that is inferred.
@@ -118,14 +142,24 @@ pub(crate) type Paths = BTreeMap<usize, Path>;
 
 impl<'g, 'a> Graph<'g, 'a> {
     pub(crate) fn build(clusters: &'g [Cluster<'a>]) -> Self {
-        let rules = clusters.first().map(|cluster| rules::all(cluster.cx.registry).collect()).unwrap_or_default();
+        let all = clusters.first().into_iter().flat_map(|cluster| rules::all(cluster.cx.registry));
+        let rules = all.filter(|rule| !matches!(rule.check, Check::Upgrade(_))).collect();
         let mut graph = Graph { vertices: Vec::new(), faults: Faults::new(), index: HashMap::new(), rules };
         let mut findings = Vec::new();
+        let spokes = clusters.iter().skip(1);
+        let hosted: BTreeSet<ObjectRef> =
+            spokes.flat_map(|spoke| spoke.cx.guests().map(|guest| spoke.outside(guest.id()))).collect();
         for cluster in clusters {
-            for object in cluster.cx.objects() {
-                let (at, found) = (Located { cluster, object }, rules::judge(&cluster.cx, &graph.rules, object));
+            let is_hosted = |object: &Object| cluster.name.is_empty() && hosted.contains(object.id());
+            for object in cluster.cx.snapshot().objects().filter(|object| !is_hosted(object)) {
+                let at = Located { cluster, object };
+                let hub = clusters.first().filter(|_| at.is_guest() && !cluster.name.is_empty());
+                let on_hub =
+                    hub.and_then(|hub| Some(Located { cluster: hub, object: hub.cx.snapshot().object(&at.id())? }));
+                let found =
+                    rules::judge(&cluster.cx, &graph.rules, object, on_hub.map(|at| (&at.cluster.cx, at.object)));
                 if at.has_edges() || !found.is_empty() {
-                    let vertex = graph.add_vertex(at);
+                    let vertex = graph.add_vertex(at, on_hub);
                     findings.extend(found.into_iter().map(|(rule, finding)| (vertex, rule, finding)));
                 }
             }
@@ -133,18 +167,29 @@ impl<'g, 'a> Graph<'g, 'a> {
         for (vertex, rule, finding) in findings {
             graph.add_finding(vertex, rule, finding);
         }
-        graph.add_edges(clusters);
+        graph.add_edges();
         graph.add_guessed_edges();
         graph.keep_edges_to_trouble();
         graph.blame_dead_ends();
         graph
     }
 
-    fn add_vertex(&mut self, at: Located<'g, 'a>) -> usize {
+    /// A graph without edges, for findings about what has yet to happen. Nothing waits for those.
+    pub(crate) fn of_findings(cluster: &'g Cluster<'a>, findings: Vec<(&'static Rule, Finding<'a>)>) -> Self {
+        let mut graph = Graph { vertices: Vec::new(), faults: Faults::new(), index: HashMap::new(), rules: Vec::new() };
+        for (rule, finding) in findings {
+            let vertex = graph.add_vertex(Located { cluster, object: finding.object }, None);
+            graph.add_fault(vertex, rule, finding, []);
+        }
+        graph
+    }
+
+    fn add_vertex(&mut self, at: Located<'g, 'a>, on_hub: Option<Located<'g, 'a>>) -> usize {
         let (waits_for, awaited_by, relies_on, stuck_on) = Default::default();
         self.index.insert(at.key(), self.vertices.len());
         self.vertices.push(Vertex {
             at,
+            on_hub,
             waits_for,
             awaited_by,
             relies_on,
@@ -155,12 +200,18 @@ impl<'g, 'a> Graph<'g, 'a> {
         self.vertices.len() - 1
     }
 
+    /// The object of a finding that a rule has made about a vertex, on the cluster where the rule has looked.
+    fn blamed(&self, vertex: usize, rule: &Rule, finding: &Finding<'a>) -> Located<'g, 'a> {
+        let Vertex { at, on_hub, .. } = self.vertices[vertex];
+        on_hub.filter(|hub| rules::is_judged_on_hub(hub.cluster.cx.registry, rule)).unwrap_or(at).beside(finding.object)
+    }
+
     fn add_finding(&mut self, vertex: usize, rule: &'static Rule, finding: Finding<'a>) {
         match finding.weight {
             Weight::SideNote => _ = self.add_fault(vertex, rule, finding, []),
             Weight::UnlessWaiting => self.vertices[vertex].fallback = Some((rule, finding)),
             Weight::Proven => {
-                let blamed = self.vertices[vertex].at.beside(finding.object);
+                let blamed = self.blamed(vertex, rule, &finding);
                 let blamed = self.index.get(&blamed.key()).copied().filter(|_| blamed.unready().is_some());
                 let held: Vec<usize> = blamed.into_iter().chain([vertex]).collect();
                 for &held in &held {
@@ -179,7 +230,7 @@ impl<'g, 'a> Graph<'g, 'a> {
         finding: Finding<'a>,
         held: impl IntoIterator<Item = usize>,
     ) -> FaultKey<'a> {
-        let blamed = self.vertices[vertex].at.beside(finding.object);
+        let blamed = self.blamed(vertex, rule, &finding);
         let (cluster, key) = (blamed.cluster, finding.key.clone().unwrap_or_else(|| blamed.subject()));
         let fault_key = (cluster.name, finding.id.unwrap_or(rule.id), key.clone());
         let new = || Fault { cluster, rule, key, findings: Vec::new(), held: BTreeSet::new() };
@@ -189,14 +240,16 @@ impl<'g, 'a> Graph<'g, 'a> {
         fault_key
     }
 
-    fn add_edges(&mut self, clusters: &'g [Cluster<'a>]) {
+    fn add_edges(&mut self) {
         for vertex in 0..self.vertices.len() {
-            let at = self.vertices[vertex].at;
+            let Vertex { at, on_hub, .. } = self.vertices[vertex];
             if !at.has_edges() {
                 continue;
             }
-            let local = waits::of(&at.cluster.cx, at.object).into_iter().map(|object| at.beside(object));
-            let awaited = local.chain(failing_elsewhere(at, clusters)).filter(|awaited| awaited.has_edges());
+            let awaited_from = |at: Located<'g, 'a>| {
+                waits::of(&at.cluster.cx, at.object).into_iter().map(move |object| at.beside(object))
+            };
+            let awaited = on_hub.into_iter().chain([at]).flat_map(awaited_from).filter(|awaited| awaited.has_edges());
             let mut targets: BTreeSet<usize> =
                 awaited.filter_map(|awaited| self.index.get(&awaited.key()).copied()).collect();
             let relied_on = waits::relied_on(&at.cluster.cx, at.object).into_iter().map(|object| at.beside(object));
@@ -244,8 +297,11 @@ impl<'g, 'a> Graph<'g, 'a> {
             let at = vertex.at;
             vertex.waits_for.retain(|target| troubled.contains_key(target));
             if let Some(deploys) = at.deploys().filter(|_| at.unready().is_some()) {
-                let decisive = (deploys.stuck_on)(&at.cluster.cx, at.object).into_iter();
-                let decisive = decisive.filter_map(|object| self.index.get(&at.beside(object).key()).copied());
+                let stuck_on = |at: Located<'g, 'a>| {
+                    (deploys.stuck_on)(&at.cluster.cx, at.object).into_iter().map(move |object| at.beside(object))
+                };
+                let decisive = vertex.on_hub.into_iter().chain([at]).flat_map(stuck_on);
+                let decisive = decisive.filter_map(|other| self.index.get(&other.key()).copied());
                 vertex.stuck_on = decisive.filter(|target| vertex.waits_for.contains(target)).collect();
             }
         }
@@ -321,7 +377,7 @@ impl<'g, 'a> Graph<'g, 'a> {
         fallbacks.sort_by_cached_key(|(_, (rule, _))| self.rules.iter().position(|known| known.id == rule.id));
         let mut said = self.faults_by_subject();
         for (vertex, (rule, finding)) in fallbacks {
-            let blamed = self.vertices[vertex].at.beside(finding.object);
+            let blamed = self.blamed(vertex, rule, &finding);
             let subject = (blamed.cluster.name, blamed.subject());
             match said
                 .get(&subject)
@@ -376,17 +432,4 @@ impl<'g, 'a> Graph<'g, 'a> {
         }
         by_subject
     }
-}
-
-/// The failing objects that this one deploys to the other clusters.
-fn failing_elsewhere<'g, 'a>(at: Located<'g, 'a>, clusters: &'g [Cluster<'a>]) -> Vec<Located<'g, 'a>> {
-    let Some(deploys) = at.deploys() else { return Vec::new() };
-    let mut failing = Vec::new();
-    for cluster in clusters.iter().filter(|cluster| cluster.name != at.cluster.name) {
-        for id in (deploys.remote_members)(at.object, cluster.name, &cluster.cx) {
-            let object = cluster.cx.object(&id).filter(|object| cluster.cx.is_failing(object));
-            failing.extend(object.map(|object| Located { cluster, object }));
-        }
-    }
-    failing
 }

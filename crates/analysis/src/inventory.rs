@@ -15,7 +15,7 @@ use objects::kinds::{CRD, EVENT};
 use objects::{GroupKind, Kind, Object, ObjectRef, Value};
 
 use crate::logs::{Digest, Source};
-use crate::{Extension, Origin, Snapshot};
+use crate::{Extension, Origin, Snapshot, Spoke};
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Want {
@@ -32,6 +32,8 @@ pub enum Want {
         source: Source,
     },
     Query(Query),
+    /// The cluster to which an app deploys. Without an app, all such clusters that a diagnosis needs.
+    Spoke(Option<ObjectRef>),
 }
 
 /// A few objects of a kind that cannot be watched, and whose whole list is too large to read.
@@ -151,6 +153,10 @@ impl<'a> Inventory<'a> {
         }
     }
 
+    pub fn snapshot(&self) -> &'a Snapshot {
+        self.snapshot
+    }
+
     /// The time of the snapshot. A dump with no capture time was taken no earlier than the latest time in it.
     pub fn now(&self) -> Option<Timestamp> {
         let latest = || *self.latest_time.get_or_init(|| self.objects().filter_map(latest_time_in).max());
@@ -189,6 +195,14 @@ impl<'a> Inventory<'a> {
         self.wants.into_inner()
     }
 
+    /// The result of `work`, which has to make do with what was read. Whatever more it asks for is not wanted.
+    pub fn quietly<T>(&self, work: impl FnOnce() -> T) -> T {
+        let wants = self.wants.take();
+        let result = work();
+        self.wants.replace(wants);
+        result
+    }
+
     /// Whether the kind was listed in the namespace. If not, it is wanted.
     pub fn knows(&self, kind: Kind<'_>, namespace: &str) -> bool {
         let complete = self.is_complete(kind, namespace);
@@ -208,7 +222,19 @@ impl<'a> Inventory<'a> {
     }
 
     pub fn find(&self, id: &ObjectRef) -> Lookup<'a> {
-        if id.cluster.is_empty() { self.lookup(id.as_kind(), &id.namespace, &id.name) } else { Lookup::Unknown }
+        match id.cluster.is_empty() {
+            true => self.lookup(id.as_kind(), &id.namespace, &id.name),
+            false => self.snapshot.object(id).map_or(Lookup::Unknown, Lookup::Found),
+        }
+    }
+
+    /// The other cluster to which an app deploys. It is wanted if it was not read, and spokes are read on demand.
+    pub fn spoke_of(&self, app: &ObjectRef) -> Option<&'a Spoke> {
+        let spoke = self.snapshot.links.spoke_of(app);
+        if spoke.is_none() && self.links.reads_on_demand {
+            self.wants.borrow_mut().insert(Want::Spoke(Some(app.clone())));
+        }
+        spoke
     }
 
     /// The objects of a kind that are here. If the kind was not listed, it is also wanted.
@@ -251,7 +277,12 @@ impl<'a> Inventory<'a> {
     pub fn want_answer(&self, query: Query) {
         let kind = query.kind.as_kind();
         let can_be_read = self.facts.origin == Origin::Live && self.facts.served(kind).is_some();
-        let was_tried = self.is_complete(kind, &query.scope) || self.facts.was_refused(kind, &query.scope);
+        // The list of a kind that has a selector may lack what the query asks for.
+        let was_read = match self.registry.list_options(kind).selector {
+            Some(_) => self.facts.listed.get(&query.kind).is_some_and(|scopes| scopes.contains(&query.scope)),
+            None => self.is_complete(kind, &query.scope),
+        };
+        let was_tried = was_read || self.facts.was_refused(kind, &query.scope);
         if can_be_read && !was_tried {
             self.wants.borrow_mut().insert(Want::Query(query));
         }
@@ -279,10 +310,16 @@ impl<'a> Inventory<'a> {
         self.snapshot.facts.clues.get(&key).into_iter().flatten().map(String::as_str)
     }
 
+    /// All Events that were read about any object of this kind and name.
+    pub fn events_about(&self, object: &'a Object) -> &[&'a Object] {
+        entries(&self.events, &(object.kind().name, object.namespace(), object.name()))
+    }
+
     /// The warnings about an object, newest first.
     pub fn events(&self, object: &'a Object) -> Vec<&'a Object> {
         self.knows(EVENT, if object.namespace().is_empty() { "default" } else { object.namespace() });
-        let mut events = entries(&self.events, &(object.kind().name, object.namespace(), object.name())).to_vec();
+        let mut events = self.events_about(object).to_vec();
+        events.retain(|event| event.str("type") != "Normal");
         events.retain(|event| {
             event.text("involvedObject.uid").zip(object.text("metadata.uid")).is_none_or(|(a, b)| a == b)
         });

@@ -105,6 +105,9 @@ pub fn other_manager(registry: &Registry, object: &Object) -> Option<Owner> {
 }
 
 pub fn of<'a>(inventory: &Inventory<'a>, object: &'a Object) -> Ownership {
+    if let Some(on_hub) = inventory.owners_of_guest(object.id()) {
+        return on_hub;
+    }
     let mut chain = vec![ChainLink { object: object.id().clone(), via: String::new() }];
     let is_off = !inventory.facts.layers.detects_owners;
     let mut owner = is_off.then(|| Owner::new(Method::Unknown, None, "the settings turn the detection of owners off"));
@@ -116,6 +119,10 @@ pub fn of<'a>(inventory: &Inventory<'a>, object: &'a Object) -> Ownership {
         let Some(next) = claim.next.filter(is_new) else { break };
         let id = next.object.clone();
         chain.push(next);
+        if let Some(on_hub) = inventory.owners_of_guest(&id) {
+            chain.extend(on_hub.chain.into_iter().skip(1));
+            break;
+        }
         match inventory.find(&id).found() {
             Some(found) => {
                 current = found;

@@ -44,7 +44,7 @@ pub(crate) fn of<'a>(
     all: &[Finding<'a>],
     suffering: Vec<&'a Object>,
 ) -> Remedy {
-    let remedy = Remedy { risk: finding.risk, ..Remedy::default() };
+    let remedy = Remedy { risk: finding.risk, corrections: finding.corrections.clone(), ..Remedy::default() };
     let mut draft = Draft { finding, remedy, suffering, changed_in_git: Vec::new(), to_redeploy: Vec::new() };
     draft.add_advice(cx);
     let tools = cx.registry.extensions::<Redeployment>();
@@ -59,7 +59,18 @@ pub(crate) fn of<'a>(
     for tool in tools {
         (tool.finish)(cx, &mut draft);
     }
-    draft.remedy
+    on_one_cluster(draft.remedy)
+}
+
+/// A run holds its locks and its journal on one cluster, so it cannot take the steps of one plan on two.
+fn on_one_cluster(mut remedy: Remedy) -> Remedy {
+    let Some(cluster) = remedy.plan.first().map(|step| step.object.cluster.clone()) else { return remedy };
+    if remedy.plan.iter().any(|step| step.object.cluster != cluster) {
+        remedy.plan.clear();
+        remedy.refusal = Some("its repair has steps on both the hub and the spoke; take those of its remedy".into());
+    }
+    remedy.afterwards.retain(|step| !remedy.plan.is_empty() && step.object.cluster == cluster);
+    remedy
 }
 
 impl<'a> Draft<'_, 'a> {
@@ -130,5 +141,5 @@ pub(crate) fn command(cx: &Context<'_>, id: &str, remedy: &Remedy) -> Option<Str
     let risk = highest_risk(&remedy.plan);
     let level = risk.to_string();
     let allowance = if risk > Risk::Safe { vec!["--allow", &level] } else { Vec::new() };
-    (!remedy.plan.is_empty()).then(|| cx.refloat(&[vec!["fix", id], allowance].concat()))
+    (!remedy.plan.is_empty()).then(|| cx.fix(&[vec![id], allowance].concat()))
 }

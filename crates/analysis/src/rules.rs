@@ -3,6 +3,7 @@
 use api::report::RulePage;
 use objects::{Kind, Object};
 
+use crate::upgrade::Upgrade;
 use crate::{Context, Extension, Finding, Registry, Weight};
 
 pub struct Rule {
@@ -34,6 +35,8 @@ pub enum Check {
     Cycle(for<'a> fn(&Context<'a>, &[&'a Object]) -> Option<Finding<'a>>),
     /// The graph calls this on an object at which the waiting ends, when no other rule has anything to say about it.
     DeadEnd(for<'a> fn(&Context<'a>, &'a Object) -> Option<Finding<'a>>),
+    /// This is called once for the whole cluster, and only when an update of it is asked about.
+    Upgrade(for<'a> fn(&Context<'a>, &Upgrade) -> Vec<Finding<'a>>),
 }
 
 /// Rules of one product. Of the rules that explain an object the first speaks, so specific ones go before general ones.
@@ -50,6 +53,14 @@ impl Extension for Rules {
     fn rank(&self) -> i8 {
         self.rank
     }
+}
+
+/// The ids of the rules that look at an app on its hub. All others look at it as a guest of its spoke.
+pub struct JudgedOnHub(pub &'static [&'static str]);
+impl Extension for JudgedOnHub {}
+
+pub(crate) fn is_judged_on_hub(registry: &Registry, rule: &Rule) -> bool {
+    registry.extensions().any(|JudgedOnHub(ids)| ids.contains(&rule.id))
 }
 
 /// Every rule, in the order in which they are asked.
@@ -70,11 +81,13 @@ pub fn pages(registry: &Registry) -> Vec<RulePage> {
 }
 
 /// The findings about an object that count: every side note, and those of the first rule that proves a fault. Until a
-/// fault is proven, the first rule whose findings count unless the object is waiting is heard too.
+/// fault is proven, the first rule whose findings count unless the object is waiting is heard too. For a guest,
+/// `on_hub` is the hub and the app there, if the hub is at hand.
 pub(crate) fn judge<'a>(
     cx: &Context<'a>,
     rules: &[&'static Rule],
     object: &'a Object,
+    on_hub: Option<(&Context<'a>, &'a Object)>,
 ) -> Vec<(&'static Rule, Finding<'a>)> {
     let (is_unready, is_terminating) = (cx.is_unready(object), object.is_terminating());
     let (mut is_proven, mut has_fallback) = (false, false);
@@ -89,10 +102,12 @@ pub(crate) fn judge<'a>(
         if !applies || !(kinds.is_empty() || kinds.contains(&object.kind())) {
             continue;
         }
+        let belongs_on_hub = !object.id().cluster.is_empty() && is_judged_on_hub(cx.registry, rule);
+        let Some((cx, object)) = (if belongs_on_hub { on_hub } else { Some((cx, object)) }) else { continue };
         let mut findings = match rule.check {
             Check::One(check) => Vec::from_iter(check(cx, object)),
             Check::Many(check) => check(cx, object),
-            Check::Cycle(_) | Check::DeadEnd(_) => continue,
+            Check::Cycle(_) | Check::DeadEnd(_) | Check::Upgrade(_) => continue,
         };
         findings.retain(|finding| {
             let counts = match finding.weight {

@@ -3,11 +3,11 @@
 
 use std::collections::BTreeSet;
 
-use objects::ObjectRef;
 use objects::kinds::NAMESPACE;
+use objects::{Object, ObjectRef};
 
-use crate::Context;
 use crate::waits::Deploys;
+use crate::{Context, Snapshot};
 
 #[derive(Clone, Debug, Default)]
 pub struct Scope {
@@ -31,17 +31,27 @@ impl Scope {
     }
 
     pub fn members<'a>(&self, cx: &Context<'a>) -> Members<'_, 'a> {
+        self.members_below(cx, self.apps.iter().filter_map(|app| cx.object(app)).collect())
+    }
+
+    /// The members on a spoke, where the apps that were asked for are its guests.
+    pub(crate) fn members_of_spoke<'a>(&self, cx: &Context<'a>, on_hub: &Members<'_, '_>) -> Members<'_, 'a> {
+        let spoke: &'a Snapshot = cx.snapshot();
+        let is_asked_for = |id: ObjectRef| on_hub.tree.as_ref().is_some_and(|tree| tree.contains(&id));
+        self.members_below(cx, spoke.guests().filter(|guest| is_asked_for(guest.id().in_cluster(""))).collect())
+    }
+
+    fn members_below<'a>(&self, cx: &Context<'a>, apps: Vec<&'a Object>) -> Members<'_, 'a> {
         let namespace = self.namespace.as_deref();
         let mut deploying = BTreeSet::new();
         for (kind, deploys) in cx.registry.kinds_with::<Deploys>().filter(|_| namespace.is_some()) {
             let targeting = cx.all(kind).filter(|object| (deploys.target_namespace)(cx, object) == namespace);
             deploying.extend(targeting.map(|object| object.id()));
         }
-        Members { namespace, deploying, tree: (!self.apps.is_empty()).then(|| self.tree(cx)) }
+        Members { namespace, deploying, tree: (!self.apps.is_empty()).then(|| Scope::tree(cx, apps)) }
     }
 
-    fn tree<'a>(&self, cx: &Context<'a>) -> BTreeSet<&'a ObjectRef> {
-        let mut pending: Vec<_> = self.apps.iter().filter_map(|app| cx.object(app)).collect();
+    fn tree<'a>(cx: &Context<'a>, mut pending: Vec<&'a Object>) -> BTreeSet<&'a ObjectRef> {
         let mut tree = BTreeSet::new();
         while let Some(object) = pending.pop() {
             if !tree.insert(object.id()) {

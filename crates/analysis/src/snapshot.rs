@@ -1,5 +1,7 @@
 //! Everything that was read from one cluster at one time, and what was not.
 
+mod links;
+
 use std::collections::{BTreeMap, BTreeSet};
 
 use compact_str::CompactString;
@@ -11,8 +13,10 @@ use objects::kinds::CRD;
 use objects::{GroupKind, Kind, Object, ObjectRef, Resource};
 
 use crate::Registry;
+use crate::files::Files;
 use crate::logs::{self, Digest, Source};
 use crate::reading::UnreadBy;
+pub use links::{HUB, Hub, Links, Spoke, seen_from_hub};
 
 type By<T> = BTreeMap<CompactString, T>;
 
@@ -24,6 +28,7 @@ pub struct Snapshot {
     /// input.
     objects: By<By<By<By<Object>>>>,
     pub facts: Facts,
+    pub links: Links,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -69,6 +74,9 @@ pub struct Facts {
     #[serde(skip_serializing_if = "BTreeSet::is_empty")]
     pub tried_logs: BTreeSet<String>,
     pub gaps: BTreeSet<Gap>,
+    /// Empty unless the snapshot was read from a must-gather.
+    #[serde(skip)]
+    pub files: Files,
     /// When `wait` began. Whatever it waits for was written before then.
     #[serde(skip)]
     pub waiting_since: Option<Timestamp>,
@@ -85,6 +93,11 @@ pub struct Facts {
 
 fn covers(scopes: &BTreeMap<GroupKind, BTreeSet<String>>, kind: Kind<'_>, namespace: &str) -> bool {
     scopes.get(&kind.into()).is_some_and(|namespaces| namespaces.contains("") || namespaces.contains(namespace))
+}
+
+/// The key of an object among those of its kind and namespace. No name holds a slash, so a guest displaces nothing.
+fn slot(id: &ObjectRef) -> CompactString {
+    if id.cluster.is_empty() { id.name.clone() } else { compact_str::format_compact!("{}/{}", id.name, id.cluster) }
 }
 
 impl Facts {
@@ -107,7 +120,7 @@ impl Facts {
 
 impl Snapshot {
     pub fn new(registry: &'static Registry) -> Self {
-        Snapshot { registry, objects: By::new(), facts: Facts::default() }
+        Snapshot { registry, objects: By::new(), facts: Facts::default(), links: Links::default() }
     }
 
     /// Records the settings, and takes out the kinds that they leave unread.
@@ -133,8 +146,9 @@ impl Snapshot {
         let id = object.id();
         let kinds = self.objects.entry(id.group.clone()).or_default();
         let names = kinds.entry(id.kind.clone()).or_default().entry(id.namespace.clone()).or_default();
-        if names.get(&id.name).is_none_or(|old| (rank(old), old) < (rank(&object), &object)) {
-            names.insert(id.name.clone(), object);
+        let slot = slot(id);
+        if names.get(&slot).is_none_or(|old| (rank(old), old) < (rank(&object), &object)) {
+            names.insert(slot, object);
         }
     }
 
@@ -147,7 +161,7 @@ impl Snapshot {
     }
 
     pub fn remove(&mut self, id: &ObjectRef) -> Option<Object> {
-        self.objects.get_mut(&id.group)?.get_mut(&id.kind)?.get_mut(&id.namespace)?.remove(&id.name)
+        self.objects.get_mut(&id.group)?.get_mut(&id.kind)?.get_mut(&id.namespace)?.remove(&slot(id))
     }
 
     fn namespaces(&self, kind: Kind<'_>) -> Option<&By<By<Object>>> {
@@ -158,9 +172,12 @@ impl Snapshot {
         self.namespaces(kind)?.get(namespace)?.get(name)
     }
 
-    /// An object of another cluster is never here, even if this cluster has one of the same name.
+    /// An object of another cluster is here only as a guest, even if this cluster has one of the same name.
     pub fn object(&self, id: &ObjectRef) -> Option<&Object> {
-        self.get(id.as_kind(), &id.namespace, &id.name).filter(|_| id.cluster.is_empty())
+        match id.cluster.is_empty() {
+            true => self.get(id.as_kind(), &id.namespace, &id.name),
+            false => self.get(id.as_kind(), &id.namespace, &slot(id)),
+        }
     }
 
     pub fn objects(&self) -> impl Iterator<Item = &Object> {

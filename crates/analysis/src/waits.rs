@@ -1,6 +1,6 @@
 //! What an object waits for. These are the edges of the graph, which keeps those whose target is itself in trouble.
 
-use objects::{Object, ObjectRef};
+use objects::Object;
 
 use crate::{Context, Extension, Snapshot};
 
@@ -63,8 +63,6 @@ pub struct Deploys {
     pub members: for<'a> fn(&Context<'a>, &'a Object) -> Vec<&'a Object>,
     /// The namespace of this cluster into which it deploys.
     pub target_namespace: for<'a> fn(&Snapshot, &'a Object) -> Option<&'a str>,
-    /// The objects that it deploys to another cluster, which is given with its name.
-    pub remote_members: fn(&Object, &str, &Snapshot) -> Vec<ObjectRef>,
     /// The health that it claims, for a report that shows it above a cause.
     pub claimed_health: fn(&Object) -> Option<&str>,
 }
@@ -76,7 +74,6 @@ impl Deploys {
         stuck_on: |_, _| Vec::new(),
         members: |_, _| Vec::new(),
         target_namespace: |_, _| None,
-        remote_members: |_, _, _| Vec::new(),
         claimed_health: |_| None,
     };
 }

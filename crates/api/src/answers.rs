@@ -19,6 +19,8 @@ pub struct Health {
     pub version: Option<String>,
     pub errors: usize,
     pub warnings: usize,
+    /// The causes that are known and accepted. `diagnose` lists them.
+    pub silenced: usize,
     pub nodes: Tally,
     pub pools: Tally,
     pub platform: Tally,
@@ -158,6 +160,12 @@ pub struct Incidents {
 pub struct Workflows {
     /// The newest first.
     pub workflows: Vec<Workflow>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, JsonSchema)]
+pub struct Ticket {
+    /// Its lines.
+    pub markdown: Vec<String>,
 }
 
 /// What became of one delivery of Alertmanager.

@@ -3,7 +3,8 @@
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use crate::change::{Action, Step};
+use crate::change::{Action, DEFAULT_STATE_NAMESPACE, Step};
+use crate::silence::Silence;
 
 /// What is offered for an object whose owner is unknown.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize, JsonSchema)]
@@ -28,6 +29,10 @@ pub struct Layers {
     pub syncs: bool,
     pub acts_on_nodes: bool,
     pub reads_pools: bool,
+    /// The silences of the settings.
+    pub silences: Vec<Silence>,
+    /// The one namespace whose stored silences count.
+    pub state_namespace: String,
 }
 
 impl Default for Layers {
@@ -41,6 +46,8 @@ impl Default for Layers {
             syncs: true,
             acts_on_nodes: true,
             reads_pools: true,
+            silences: Vec::new(),
+            state_namespace: DEFAULT_STATE_NAMESPACE.into(),
         }
     }
 }

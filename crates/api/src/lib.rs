@@ -6,21 +6,30 @@
 
 pub mod answers;
 pub mod change;
+mod cluster;
+pub mod commit;
+pub mod correction;
 mod gap;
+pub mod history;
 pub mod incident;
 mod kinds;
 pub mod layers;
+mod location;
 pub mod outcome;
 pub mod ownership;
 pub mod packs;
+pub mod readiness;
 pub mod report;
 mod risk;
 mod sealed;
 pub mod series;
+pub mod silence;
 pub mod status;
 
+pub use cluster::ClusterInfo;
 pub use gap::{Extent, Gap};
 pub use layers::Layers;
+pub use location::Location;
 pub use risk::{Risk, Severity};
 pub use sealed::Sealed;
 

@@ -90,6 +90,13 @@ pub struct Ownership {
 }
 
 impl Ownership {
+    /// The same with each object under another identity, such as the one that it has outside its cluster.
+    pub fn renamed(mut self, rename: impl Fn(&ObjectRef) -> ObjectRef) -> Self {
+        let links = self.chain.iter_mut().map(|link| &mut link.object);
+        links.chain([&mut self.object]).chain(&mut self.owner.object).for_each(|id| *id = rename(id));
+        self
+    }
+
     /// Says where to make a change to the object. `what` is that change, and starts in lower case.
     pub fn advice(&self, what: &str) -> (Route, String) {
         let owner = &self.owner;

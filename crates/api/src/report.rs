@@ -1,5 +1,7 @@
 //! What `diagnose` answers. The JSON form is a promise: fields may be added, never changed or removed.
 
+mod spread;
+
 use jiff::Timestamp;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize, Serializer};
@@ -7,20 +9,40 @@ use serde::{Deserialize, Serialize, Serializer};
 use objects::ObjectRef;
 use objects::time::elapsed;
 
+pub use crate::Location;
+use crate::history::{Change, Comparison};
 use crate::ownership::{Owner, Route};
+use crate::readiness::Readiness;
 use crate::{Gap, Risk, Severity, change};
+pub use spread::{Affected, Difference, Spread};
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct Report {
+    /// Absent if several contexts were diagnosed.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub cluster: Option<crate::ClusterInfo>,
     pub causes: Vec<Cause>,
     pub gaps: Vec<Gap>,
     /// How many of the objects in scope have a state to judge and are neither a cause nor held by one.
     pub fine: usize,
     pub unjudged: Unjudged,
-    /// The time that ages count from. It is left out of JSON so that two runs over one state print the same.
+    /// The verdict on an update of the cluster, if one was asked about. The causes are then what stands in its way.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub upgrade: Option<Readiness>,
+    /// How many causes were left out because the baseline lists them.
+    #[serde(skip_serializing_if = "is_zero")]
+    pub ignored: usize,
+    /// With `--compare`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub comparison: Option<Comparison>,
+    /// The time that ages count from. In JSON it is that of `cluster`.
     #[serde(skip)]
     pub now: Option<Timestamp>,
+}
+
+fn is_zero(count: &usize) -> bool {
+    *count == 0
 }
 
 /// What a report says nothing about.
@@ -58,6 +80,9 @@ pub struct Cause {
     /// The kubeconfig context, when several were diagnosed.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub context: Option<String>,
+    /// The spokes that have the fault, if it was found on one.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub fleet: Option<Spread>,
     /// When the oldest symptom began.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub since: Option<Timestamp>,
@@ -77,7 +102,13 @@ pub struct Cause {
     /// Whether the fault is of a sort that may clear without anyone's help, however old it is.
     #[serde(skip)]
     pub transient: bool,
+    /// Set if the fault is known and accepted. It then fails no command, and is repaired only on request.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub silenced: Option<crate::silence::Silence>,
     pub evidence: Vec<Evidence>,
+    /// The changes that may have led to it, the newest first.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub changed: Vec<Change>,
     pub blocks: Vec<ObjectRef>,
     /// The most telling path of waits, from the top down to `object`.
     pub chain: Vec<Link>,
@@ -90,6 +121,9 @@ pub struct Evidence {
     pub object: ObjectRef,
     pub field: String,
     pub value: String,
+    /// The file of the must-gather that it is from.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub file: Option<String>,
 }
 
 impl Evidence {
@@ -138,6 +172,14 @@ pub struct Remedy {
     /// Why there is no plan, where a fault of this kind usually has one.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub refusal: Option<String>,
+    /// The command that commits a repair to Git.
+    #[serde(rename = "commitCommand", skip_serializing_if = "Option::is_none")]
+    pub commit_command: Option<String>,
+    /// The edits that it would make, besides the patches.
+    #[serde(skip)]
+    pub corrections: Vec<crate::correction::Correction>,
+    #[serde(skip)]
+    pub deployer: Option<Box<crate::correction::Deployer>>,
 }
 
 /// A manifest for Git: a whole new one, or only the fields to set in one that exists. A sync option is added to those
@@ -171,13 +213,21 @@ impl Cause {
         self.blocks.iter().chain([&self.object])
     }
 
+    /// The evidence without what `changed` tells as well.
+    pub fn own_evidence(&self) -> impl Iterator<Item = &Evidence> {
+        self.evidence.iter().filter(|item| {
+            let is_same = |change: &Change| change.object == item.object && !change.differences.is_empty();
+            item.field != "changed" || !self.changed.iter().any(is_same)
+        })
+    }
+
     pub fn involves(&self, object: &ObjectRef) -> bool {
         self.objects().any(|own| own == object)
     }
 
     /// Whether the cause is repaired only if a user names it or approves its plan.
     pub fn needs_request(&self) -> bool {
-        self.severity == Severity::Info || self.background || self.on_request
+        self.severity == Severity::Info || self.background || self.on_request || self.silenced.is_some()
     }
 
     /// Whether the cause is only a pause or journal of refloat's. A running command sees its own, and must not wait for
@@ -188,8 +238,13 @@ impl Cause {
 }
 
 impl Report {
+    /// How many causes have this severity and are not silenced.
     pub fn count(&self, severity: Severity) -> usize {
-        self.causes.iter().filter(|cause| cause.severity == severity).count()
+        self.causes.iter().filter(|cause| cause.severity == severity && cause.silenced.is_none()).count()
+    }
+
+    pub fn silenced(&self) -> usize {
+        self.causes.iter().filter(|cause| cause.silenced.is_some()).count()
     }
 
     /// The worst causes come first, and of those the one that holds up the most. A cause that began lately, or that
@@ -203,7 +258,8 @@ impl Report {
                 _ => 1,
             };
             let reach = (cause.blocks.len() + 1) * freshness * if cause.is_symptom { 1 } else { 4 };
-            let weight = std::cmp::Reverse((cause.severity, !cause.background, reach, cause.since));
+            let weight =
+                std::cmp::Reverse((cause.silenced.is_none(), cause.severity, !cause.background, reach, cause.since));
             (weight, cause.context.clone(), cause.object.clone(), cause.id.clone())
         });
         self.gaps.sort();
@@ -246,14 +302,4 @@ pub struct RulePage {
     /// What `check` reports under the same id.
     #[serde(rename = "inRepository", skip_serializing_if = "Option::is_none")]
     pub in_repository: Option<&'static str>,
-}
-
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, JsonSchema)]
-pub struct Location {
-    /// Relative to the folder that was checked.
-    pub file: String,
-    pub line: usize,
-    /// That line, with `…` for a value that may be secret. Empty in a Secret.
-    #[serde(skip_serializing_if = "String::is_empty")]
-    pub snippet: String,
 }

@@ -28,10 +28,15 @@ pub struct Status {
     /// Flux's sources.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub sources: Vec<Item>,
+    /// The clusters to which the apps deploy, if those were followed. Each is an object of the kind `Cluster`.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub spokes: Vec<Item>,
     /// The causes that lie in none of the above.
     pub causes: Vec<Item>,
     pub errors: usize,
     pub warnings: usize,
+    /// The causes that are silenced. They count as neither of the above.
+    pub silenced: usize,
     pub gaps: Vec<Gap>,
 }
 

@@ -1,5 +1,6 @@
 //! Reads a live cluster or a dump into a [`analysis::Snapshot`], stores snapshots, and sends the executor's writes.
 
+pub mod anonymous;
 pub mod dump;
 mod health_checks;
 pub mod live;

@@ -25,6 +25,8 @@ pub enum Error {
     #[error(transparent)]
     Git(#[from] repo::git::Error),
     #[error(transparent)]
+    GitFix(Box<dyn std::error::Error + Send + Sync>),
+    #[error(transparent)]
     Registry(#[from] repo::registry::Error),
     #[error(transparent)]
     Image(#[from] objects::image::InvalidImage),
@@ -43,8 +45,42 @@ pub enum CommandError {
     NoNamespace { name: String, hint: String },
     #[error("none of the {count} contexts could be diagnosed; {context}: {source}")]
     NoContext { count: usize, context: String, source: Box<Error> },
+    #[error("the snapshot to compare with is from {then:.0}, which is later than {now:.0}; name the earlier one")]
+    ComparedWithLater { then: jiff::Timestamp, now: jiff::Timestamp },
+    #[error("the snapshot to compare with is of another cluster, {0}")]
+    ComparedWithOther(String),
+    #[error("the snapshot cannot be anonymized: {0}")]
+    NotAnonymized(#[source] cluster::anonymous::Unreadable),
+    #[error("there is no cause {id}{}", if .hint.is_empty() { "; give the same -n as to `diagnose`" } else { .hint })]
+    NoCause { id: String, hint: String },
+    #[error("namespace {namespace} stores no silence of {id}; `refloat silence list` shows all")]
+    NoSilence { id: String, namespace: String },
+    #[error("a silence needs a reason")]
+    NoReason,
+    #[error("a silence needs an expiry in the future")]
+    NoFutureExpiry,
+    #[error("--spoke: {given} is neither a context of the kubeconfig nor a file or folder{hint}")]
+    NoSpoke { given: String, hint: String },
+    #[error("the spoke {name} is given twice")]
+    SpokeTwice { name: String },
+    #[error("{} is a dump, and this command needs live spokes", .0.display())]
+    SpokeNotLive(PathBuf),
+    #[error("it was not read within {}, which is twice --request-timeout", objects::time::age(*.0))]
+    SpokeTooSlow(std::time::Duration),
+    #[error("reading it stopped unexpectedly")]
+    SpokeAborted,
+    #[error("it has not been read yet")]
+    SpokeNotYetRead,
+    #[error("the fleet has no cluster {name}{hint}")]
+    NoCluster { name: String, hint: String },
+    #[error("{name} is on the clusters {}; choose one with --on", enumerate(.clusters))]
+    OnSeveralClusters { name: String, clusters: Vec<String> },
+    #[error("{name} was not found, but cluster {cluster} was not read: {why}")]
+    MaybeOnUnread { name: String, cluster: String, why: String },
     #[error("only a live cluster can be watched")]
     NotLive,
+    #[error("an update concerns the whole cluster, so --upgrade-to cannot be used with -n or --app")]
+    UpgradeOfAPart,
     #[error("cannot read {}: {why}", enumerate(.kinds))]
     KindUnreadable { kinds: Vec<String>, why: String },
     #[error(

@@ -30,5 +30,5 @@ pub use environment::{AuditDestination, AuditLog, Connection, Environment};
 pub use error::Error;
 pub use front::Front;
 pub use observe::{Reflector, report, require_central_kinds, settle};
-pub use state::{Denied, Lease, LeaseRequest, converge, read_records};
+pub use state::{Denied, Lease, LeaseRequest, converge, discard_record, keep_record, read_records};
 pub use stop::Stop;

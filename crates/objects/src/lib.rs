@@ -3,6 +3,7 @@
 //! This crate knows the conventions that all kinds share, and no product. It does no input or output.
 
 pub mod address;
+pub mod field;
 pub mod fingerprint;
 pub mod image;
 pub mod kinds;

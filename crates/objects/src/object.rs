@@ -14,7 +14,7 @@ use crate::{Kind, Value};
 pub struct ObjectRef {
     /// The name of the object's cluster. It is empty for the cluster at hand, and so within one snapshot.
     #[serde(default, skip_serializing_if = "CompactString::is_empty")]
-    #[schemars(skip)]
+    #[schemars(with = "String")]
     pub cluster: CompactString,
     #[schemars(with = "String")]
     pub group: CompactString,
@@ -84,6 +84,11 @@ impl fmt::Display for Object {
 impl Object {
     pub fn id(&self) -> &ObjectRef {
         &self.id
+    }
+
+    /// A copy for the snapshot of another cluster, in which its own has this name.
+    pub fn in_cluster(&self, cluster: &str) -> Self {
+        Object { id: self.id.in_cluster(cluster), body: self.body.clone() }
     }
 
     pub fn uid(&self) -> &str {

@@ -112,14 +112,30 @@ impl Page {
         self.paragraph(&margin(label), MARGIN, PLAIN, text);
     }
 
+    /// One paragraph for each text, with the label before the first.
+    pub(crate) fn list(&mut self, label: &str, texts: &[String]) {
+        for (index, text) in texts.iter().enumerate() {
+            self.labelled(if index == 0 { label } else { "" }, text);
+        }
+    }
+
     /// One paragraph for each reason why something was not read.
     pub(crate) fn gaps<'a>(&mut self, gaps: impl IntoIterator<Item = &'a Gap>) {
         let mut by_reason: BTreeMap<_, Vec<&str>> = BTreeMap::new();
         for gap in gaps {
             by_reason.entry((&gap.context, &gap.why)).or_default().push(short_name(gap));
         }
-        for (index, ((context, why), what)) in by_reason.into_iter().enumerate() {
-            let context = context_tag(context.as_ref());
+        // Clusters that lack the same for the same reason share a paragraph.
+        let mut paragraphs: Vec<(Vec<&String>, &String, Vec<&str>)> = Vec::new();
+        for ((context, why), what) in by_reason {
+            match paragraphs.iter_mut().find(|other| !other.0.is_empty() && other.1 == why && other.2 == what) {
+                Some((contexts, ..)) => contexts.extend(context),
+                None => paragraphs.push((context.iter().collect(), why, what)),
+            }
+        }
+        for (index, (contexts, why, what)) in paragraphs.into_iter().enumerate() {
+            let names = enumerate_up_to(if self.layout.verbose { usize::MAX } else { 6 }, &contexts);
+            let context = context_tag((!contexts.is_empty()).then_some(&names));
             let what = enumerate_up_to(if self.layout.verbose { usize::MAX } else { 6 }, what);
             self.labelled(if index == 0 { "not read" } else { "" }, &format!("{context}{what}: {why}"));
         }

@@ -7,13 +7,19 @@ pub mod change;
 pub mod checked;
 mod ending;
 mod explain;
+pub mod git_fix;
+mod history;
 pub mod html;
 pub mod incidents;
 mod layout;
+pub mod markdown;
 mod owner;
 pub mod packs;
+mod readiness;
 mod report;
 pub mod series;
+mod silences;
+mod spread;
 pub mod stack;
 mod status;
 mod step;
@@ -24,9 +30,11 @@ use api::{API_VERSION, Gap, Severity};
 use serde::Serialize;
 
 pub use explain::{rule_list, rule_page, rules_markdown};
+pub use history::history;
 pub use layout::{Layout, clean};
 pub use owner::ownership;
 pub use report::report;
+pub use silences::silences;
 pub use status::status;
 
 /// The program's exit status.
@@ -60,7 +68,10 @@ impl Exit {
     }
 
     pub fn of_report(report: &Report, failing_from: Severity) -> Self {
-        Exit::of(report.count(Severity::Error), report.count(Severity::Warning), &report.gaps, failing_from)
+        match Exit::of(report.count(Severity::Error), report.count(Severity::Warning), &report.gaps, failing_from) {
+            Exit::Fine if failing_from <= Severity::Warning && readiness::is_open(report) => Exit::CouldNotRun,
+            exit => exit,
+        }
     }
 }
 

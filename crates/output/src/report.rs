@@ -12,6 +12,7 @@ use objects::time::{age, elapsed};
 
 use crate::layout::*;
 use crate::owner::describe;
+use crate::silences::terms;
 
 /// Causes of severity `info` beyond this many are only counted.
 const MAX_INFO_LINES: usize = 12;
@@ -21,13 +22,19 @@ const MAX_BACKGROUND_IN_FULL: usize = 3;
 pub fn report(report: &Report, layout: Layout) -> String {
     let mut page = Page::new(layout);
     page.text = causes(report, layout, layout.verbose);
+    if let Some(comparison) = &report.comparison {
+        let (heading, lists) = crate::history::comparison(report, comparison, layout);
+        page.line(paint(BOLD, &heading));
+        lists.iter().for_each(|(label, lines)| page.list(label, lines));
+        page.line("");
+    }
     closing(&mut page, report);
     page.text
 }
 
 pub(crate) fn causes(report: &Report, layout: Layout, with_patches: bool) -> String {
     let mut page = Page::new(layout);
-    let is_alarm = |cause: &&Cause| cause.severity > Severity::Info;
+    let is_alarm = |cause: &&Cause| cause.severity > Severity::Info && cause.silenced.is_none();
     let background = report.causes.iter().filter(|cause| is_alarm(cause) && cause.background && !layout.verbose);
     let summed_up: Vec<&Cause> = background.skip(MAX_BACKGROUND_IN_FULL).collect();
     let is_summed_up: BTreeSet<_> = summed_up.iter().map(|cause| (&cause.context, &cause.id)).collect();
@@ -37,14 +44,16 @@ pub(crate) fn causes(report: &Report, layout: Layout, with_patches: bool) -> Str
         in_full(&mut page, cause, report.now, with_patches);
     }
     by_namespace(&mut page, &summed_up);
+    let (silenced, infos): (Vec<&Cause>, Vec<&Cause>) = infos.into_iter().partition(|cause| cause.silenced.is_some());
     in_brief(&mut page, &infos);
+    in_brief(&mut page, &silenced);
 
     page.text
 }
 
 fn closing(page: &mut Page, report: &Report) {
     // Most dumps hold only a few kinds. If that is the only gap, a healthy dump still gets a report of one line.
-    let is_routine = |gap: &Gap| gap.not_in_dump == Some(api::Extent::Everywhere);
+    let is_routine = |gap: &Gap| gap.not_in_dump == Some(api::Extent::Everywhere) && gap.context.is_none();
     let is_one_line = page.text.is_empty() && report.gaps.iter().all(is_routine);
     if !is_one_line && !report.gaps.is_empty() {
         page.gaps(&report.gaps);
@@ -71,9 +80,12 @@ pub(crate) fn whose_turn(cause: &Cause) -> String {
 }
 
 pub(crate) fn headline(cause: &Cause) -> String {
-    let context = context_tag(cause.context.as_ref());
+    let context = context_tag(crate::spread::place(cause).as_ref().or(cause.context.as_ref()));
     let style = if cause.severity == Severity::Info { PLAIN } else { BOLD };
-    let tag = paint(severity(cause.severity), &format!("{}[{}]", cause.severity, cause.rule));
+    let (style, tag) = match cause.silenced {
+        Some(_) => (PLAIN, paint(DIM, &format!("silenced[{}]", cause.rule))),
+        None => (style, paint(severity(cause.severity), &format!("{}[{}]", cause.severity, cause.rule))),
+    };
     format!("{tag}: {}", paint(style, &format!("{context}{}", cause.summary)))
 }
 
@@ -82,8 +94,15 @@ fn in_full(page: &mut Page, cause: &Cause, now: Option<Timestamp>, with_patches:
     page.line("");
     tree(page, cause, now);
     page.line("");
+    for (label, text) in
+        cause.fleet.iter().flat_map(|spread| crate::spread::paragraphs(spread, page.layout.verbose)).collect::<Vec<_>>()
+    {
+        page.labelled(label, &text);
+    }
     other_blocked_objects(page, cause);
     evidence(page, cause);
+    page.list("changed", &crate::history::of_cause(cause, now, page.layout));
+    page.list("silenced", &Vec::from_iter(cause.silenced.as_ref().map(terms)));
     page.labelled("owner", &describe(&cause.owner));
     if let Some(location) = &cause.location {
         page.labelled("source", &format!("{}:{}", location.file, location.line));
@@ -98,6 +117,9 @@ fn in_full(page: &mut Page, cause: &Cause, now: Option<Timestamp>, with_patches:
         let condition = cause.remedy.plan.iter().find_map(|step| step.only_if.as_ref());
         let note = condition.map(|condition| paint(DIM, &format!("  # only if {condition}"))).unwrap_or_default();
         page.line(format!("{}{}{note}", margin("fix"), paint(COMMAND, command)));
+    }
+    if let Some(command) = &cause.remedy.commit_command {
+        page.line(format!("{}{}", margin("commit"), paint(COMMAND, command)));
     }
     if cause.remedy.risk > Risk::Safe {
         page.labelled("risk", &cause.remedy.risk.to_string());
@@ -122,7 +144,7 @@ fn other_blocked_objects(page: &mut Page, cause: &Cause) {
 }
 
 fn evidence(page: &mut Page, cause: &Cause) {
-    for (index, item) in cause.evidence.iter().enumerate() {
+    for (index, item) in cause.own_evidence().enumerate() {
         let subject = if item.object == cause.object {
             String::new()
         } else {
@@ -187,7 +209,7 @@ fn tree(page: &mut Page, cause: &Cause, now: Option<Timestamp>) {
 fn by_namespace(page: &mut Page, causes: &[&Cause]) {
     let mut namespaces: BTreeMap<String, Vec<&Cause>> = BTreeMap::new();
     for &cause in causes {
-        let context = context_tag(cause.context.as_ref());
+        let context = context_tag(crate::spread::place(cause).as_ref().or(cause.context.as_ref()));
         namespaces.entry(format!("{context}{}", cause.object.namespace)).or_default().push(cause);
     }
     let Some(worst) = causes.iter().map(|cause| cause.severity).max() else { return };
@@ -217,6 +239,7 @@ fn in_brief(page: &mut Page, infos: &[&Cause]) {
         if cause.within_grace {
             notes.push("within the grace period".to_owned());
         }
+        notes.extend(cause.silenced.as_ref().map(terms));
         let notes = if notes.is_empty() { String::new() } else { paint(DIM, &format!(" ({})", notes.join(", "))) };
         page.line(format!("{}{notes}", headline(cause)));
     }
@@ -230,6 +253,9 @@ fn in_brief(page: &mut Page, infos: &[&Cause]) {
 
 /// The last line of a report: how many errors and warnings there are, and how many objects they block.
 pub(crate) fn verdict(report: &Report) -> String {
+    if let Some(readiness) = &report.upgrade {
+        return crate::readiness::verdict(report, readiness);
+    }
     let (errors, warnings) = (report.count(Severity::Error), report.count(Severity::Warning));
     let fine =
         |noun: &str| format!("{} {} fine", counted(report.fine, noun), if report.fine == 1 { "is" } else { "are" });
@@ -239,13 +265,14 @@ pub(crate) fn verdict(report: &Report) -> String {
     } else {
         String::new()
     };
-    let rest = unjudged(report.unjudged);
+    let rest = accepted(report.silenced(), report.ignored) + &unjudged(report.unjudged);
     if errors + warnings == 0 {
         // Objects are not counted for a caller who may see only some of them.
         let count = if report.fine > 0 { format!(" {}.", fine("object")) } else { String::new() };
-        return format!("{}{count}{rest}{young}", nothing_found(&report.gaps));
+        let verdict = if report.silenced() + report.ignored > 0 { nothing_else } else { nothing_found };
+        return format!("{}{count}{rest}{young}", verdict(&report.gaps));
     }
-    let serious = report.causes.iter().filter(|cause| cause.severity > Severity::Info);
+    let serious = report.causes.iter().filter(|cause| cause.severity > Severity::Info && cause.silenced.is_none());
     let held: BTreeSet<_> =
         serious.flat_map(|cause| cause.blocks.iter().map(|object| (&cause.context, object))).collect();
     let counts = [(errors, "error"), (warnings, "warning")].into_iter().filter(|&(count, _)| count > 0);
@@ -278,4 +305,24 @@ pub(crate) fn nothing_found(gaps: &[Gap]) -> String {
     }
     let is_partial = gaps.iter().any(|gap| gap.not_in_dump.is_none());
     paint(GOOD, if is_partial { "Nothing is stuck in what could be read." } else { "Nothing is stuck." })
+}
+
+/// The verdict when every fault that was found is known and accepted.
+pub(crate) fn nothing_else(gaps: &[Gap]) -> String {
+    match gaps.iter().find(|gap| gap.not_in_dump.is_none()) {
+        _ if gaps.iter().any(Gap::bars_verdict) => nothing_found(gaps),
+        Some(_) => paint(GOOD, "Nothing else is stuck in what could be read."),
+        None => paint(GOOD, "Nothing else is stuck."),
+    }
+}
+
+pub(crate) fn accepted(silenced: usize, ignored: usize) -> String {
+    let sentence = |(count, state): (usize, &str)| {
+        format!(" {} {} {state}.", counted(count, "cause"), if count == 1 { "is" } else { "are" })
+    };
+    [(silenced, "silenced"), (ignored, "in the baseline")]
+        .into_iter()
+        .filter(|(count, _)| *count > 0)
+        .map(sentence)
+        .collect()
 }

@@ -19,6 +19,7 @@ pub fn status(status: &Status, layout: Layout) -> String {
         (platform.as_str(), &status.platform, false),
         ("Operators", &status.operators, true),
         ("Applications", &status.applications, true),
+        ("Spokes", &status.spokes, true),
         ("Flux sources", &status.sources, false),
         ("Kustomizations", &status.kustomizations, true),
         ("HelmReleases", &status.releases, true),
@@ -47,6 +48,9 @@ pub fn status(status: &Status, layout: Layout) -> String {
         page.line("");
     }
     page.line(match status.errors + status.warnings {
+        0 if status.silenced > 0 => {
+            crate::report::nothing_else(&status.gaps) + &crate::report::accepted(status.silenced, 0)
+        }
         0 => crate::report::nothing_found(&status.gaps),
         _ => format!(
             "{} and {}: refloat diagnose explains them.",

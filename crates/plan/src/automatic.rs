@@ -37,6 +37,8 @@ impl Automatic {
     pub fn objection(&self, inventory: &Inventory<'_>, cause: &Cause, tasks: &[Task]) -> Option<Objection> {
         if cause.severity != Severity::Error {
             Some(Objection::NoError)
+        } else if cause.silenced.is_some() {
+            Some(Objection::Silenced)
         } else if cause.needs_request() {
             Some(Objection::NeedsRequest)
         } else if cause.owner.method == Method::Unknown {

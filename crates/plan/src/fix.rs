@@ -169,7 +169,8 @@ pub fn plan(
     let mut afterwards: BTreeMap<&ObjectRef, Task> = BTreeMap::new();
     for cause in report.causes.iter().filter(|cause| focus.covers(cause)) {
         let is_named = focus.named.contains(&cause.id);
-        if !is_named && cause.needs_request() {
+        // In a fleet each cluster has a run of its own.
+        if (!is_named && cause.needs_request()) || !cause.place_of_repair().is_empty() {
             continue;
         }
         let Some(task) = repair(inventory, cause).or_else(|| watch(cause).filter(|_| is_named)) else {

@@ -8,6 +8,7 @@ use api::Severity;
 use api::incident::{Alert, Event, Incident, Proposal, Stage, State, Workflow, WorkflowStep};
 use api::report::{Cause, Evidence, Report};
 use jiff::Timestamp;
+use objects::ObjectRef;
 use objects::text::counted;
 use objects::time::elapsed;
 
@@ -94,8 +95,11 @@ impl Tracker {
 
         let is_gone = |incident: &Incident| {
             let is_there = |cause: &&Cause| cause.severity > Severity::Info || cause.within_grace;
-            let is_unread = incident.objects().any(|object| facts.was_refused(object.as_kind(), &object.namespace))
-                && !causes.contains_key(&incident.name);
+            let is_out_of_sight = |object: &ObjectRef| match object.cluster.as_str() {
+                "" => facts.was_refused(object.as_kind(), &object.namespace),
+                spoke => report.gaps.iter().any(|gap| gap.bars_verdict() && gap.context.as_deref() == Some(spoke)),
+            };
+            let is_unread = incident.objects().any(is_out_of_sight) && !causes.contains_key(&incident.name);
             incident.state == State::Open
                 && incident.cause.is_some()
                 && incident.unfinished().is_none()
@@ -159,7 +163,7 @@ pub fn follow(old: Option<Incident>, cause: &Cause, plan: Option<&Proposal>, now
 
 /// A busy cluster always has some broken pods, and nobody is to be called at night for those that hold up no rollout.
 fn merits_incident(cause: &Cause) -> bool {
-    cause.severity == Severity::Error && !cause.background
+    cause.severity == Severity::Error && !cause.background && cause.silenced.is_none()
 }
 
 /// An Incident is stored and sent on, so it only tells that there is a log to read.

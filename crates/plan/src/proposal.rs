@@ -48,6 +48,15 @@ pub fn of(inventory: &Inventory<'_>, cause: &Cause, stored: &Stored, policy: &Po
     }
 }
 
+/// Only advice, for a fault on spokes. The service reads those and never changes them.
+pub fn on_spokes(inventory: &Inventory<'_>, cause: &Cause, policy: &Policy) -> Proposal {
+    let mut advised = cause.clone();
+    (advised.remedy.plan, advised.remedy.afterwards) = Default::default();
+    let proposal = of(inventory, &advised, &Stored::default(), policy, None);
+    let by_hand = cause.remedy.command.clone().map(|command| Refusal::OnSpoke { command }.into());
+    Proposal { refusal: by_hand.or(proposal.refusal), ..proposal }
+}
+
 pub fn cause_of(plan_id: &str) -> &str {
     plan_id.split('-').next().unwrap_or_default()
 }

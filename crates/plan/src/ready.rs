@@ -3,7 +3,7 @@
 
 use std::collections::BTreeSet;
 
-use analysis::{Inventory, Lookup, health};
+use analysis::{HUB, Inventory, Lookup, Spoke, health};
 use objects::text::brief;
 use objects::{Object, ObjectRef};
 use products::argocd::{APPLICATION, APPLICATION_SET, App, Row, is_only_out_of_sync};
@@ -26,6 +26,8 @@ pub fn lacks<'a>(inventory: &Inventory<'a>, object: &'a Object) -> Option<String
 
 pub fn lacks_within<'a>(inventory: &Inventory<'a>, object: &'a Object, reach: Reach<'_>) -> Option<String> {
     let (mut pending, mut seen) = (vec![object], BTreeSet::new());
+    // The search goes on past a spoke that has yet to be read, so that all of them are read at once.
+    let mut unread = None;
     while let Some(next) = pending.pop() {
         if !seen.insert(next.id()) {
             continue;
@@ -59,9 +61,15 @@ pub fn lacks_within<'a>(inventory: &Inventory<'a>, object: &'a Object, reach: Re
         }
         // What a child that is synced by hand has not deployed is not its parent's to wait for.
         let is_deploying = |app: &App<'_>| app.id() == object.id() || app.auto_syncs() || app.sync_status() == "Synced";
-        let Some(app) = app.filter(|app| app.deploys_to(inventory) && !app.is_skipped()).filter(is_deploying) else {
+        let Some(app) = app.filter(|app| !app.is_skipped()).filter(is_deploying) else { continue };
+        if !app.deploys_to(inventory) {
+            match inventory.spoke_of(app.id()).map(|spoke| lacks_on(spoke, app)) {
+                Some(Some(lack)) => return Some(lack),
+                None if inventory.links.reads_on_demand => unread = Some(format!("cluster {}", app.destination())),
+                _ => {}
+            }
             continue;
-        };
+        }
         for row in declared(inventory, app, reach) {
             match row.kind() {
                 // A budget at its limit is doing what its app asked for.
@@ -81,7 +89,18 @@ pub fn lacks_within<'a>(inventory: &Inventory<'a>, object: &'a Object, reach: Re
             }
         }
     }
-    None
+    unread
+}
+
+/// What keeps a hub's app from being ready on its spoke. If no way to that is known, Argo CD's verdict has to do.
+fn lacks_on(spoke: &Spoke, app: App<'_>) -> Option<String> {
+    match &spoke.snapshot {
+        Ok(snapshot) => {
+            let lack = lacks(&Inventory::new(snapshot), snapshot.object(&app.id().in_cluster(HUB))?)?;
+            Some(format!("{lack}, on cluster {}", spoke.name()))
+        }
+        Err(gap) => gap.failed.then(|| format!("cluster {} to answer: {}", spoke.name(), gap.why)),
+    }
 }
 
 /// The objects of a Kustomization or a HelmRelease that have a state to wait for, or the first of them that is missing.

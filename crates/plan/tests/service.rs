@@ -40,6 +40,7 @@ fn cause(id: &str) -> Cause {
         object: shop(),
         location: None,
         context: None,
+        fleet: None,
         since: None,
         background: false,
         within_grace: false,
@@ -47,6 +48,8 @@ fn cause(id: &str) -> Cause {
         is_symptom: false,
         transient: false,
         evidence: Vec::new(),
+        changed: Vec::new(),
+        silenced: None,
         blocks: Vec::new(),
         chain: Vec::new(),
         owner,
@@ -97,7 +100,7 @@ fn an_incident_is_steady_under_flapping_and_pruned_by_age_and_count() {
 
 #[test]
 fn an_incident_holds_no_line_of_a_log() {
-    let line = Evidence { object: shop(), field: Evidence::LOG.into(), value: "FATAL MARKER".into() };
+    let line = Evidence { object: shop(), field: Evidence::LOG.into(), value: "FATAL MARKER".into(), file: None };
     let incident = incidents::follow(None, &Cause { evidence: vec![line], ..cause("a") }, None, at(0));
     assert!(!incident.to_resource().to_string().contains("MARKER") && incident.evidence[0].is_from_log());
 }
@@ -250,4 +253,32 @@ fn a_second_approval_joins_the_first() {
     let (mut incident, plan) = (Incident::default(), Proposal { id: Some("a-1".into()), ..Proposal::default() });
     (0..2).for_each(|_| incidents::queue(&mut incident, &plan, Some("ann"), at(0)));
     assert_eq!((incident.workflows.len(), incident.timeline.len()), (1, 1));
+}
+
+#[test]
+fn a_silenced_cause_opens_no_incident_and_is_not_repaired_by_itself() {
+    let silence = api::silence::Silence {
+        cause: Some("a".into()),
+        rule: None,
+        object: None,
+        reason: "known".into(),
+        until: at(60),
+        by: None,
+    };
+    let timing = Timing { open_after: Duration::ZERO, resolve_after: MINUTE, keep_for: MINUTE, keep_at_most: 9 };
+    let automatic = Automatic {
+        risk: Risk::Safe,
+        namespaces: vec!["*".into()],
+        cooldown: MINUTE,
+        budget_per_hour: 9,
+        max_failures: 9,
+    };
+    let snapshot = Snapshot::new(products::registry());
+    for (silenced, incidents) in [(None, 1), (Some(silence), 0)] {
+        let report = Report { causes: vec![Cause { silenced, ..cause("a") }], ..Report::default() };
+        let seen = (&report, &BTreeMap::new(), &snapshot.facts);
+        assert_eq!(Tracker::default().due(seen, &BTreeMap::new(), &timing, at(0)).len(), incidents);
+        let objection = automatic.objection(&Inventory::new(&snapshot), &report.causes[0], &[]);
+        assert_eq!(objection.is_none(), incidents == 1, "{objection:?}");
+    }
 }

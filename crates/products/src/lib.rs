@@ -7,6 +7,7 @@ pub mod argocd;
 pub mod flux;
 pub mod helm;
 pub mod kubernetes;
+pub mod kubevirt;
 pub mod metal3;
 pub mod node_tools;
 pub mod nvidia;

@@ -3,10 +3,11 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::time::Duration;
 
-use analysis::{Context, Scope, Snapshot};
+use analysis::{Context, Scope, Snapshot, Spoke};
 use api::Severity;
 use api::report::{Cause, Report};
 use api::status::{Item as StatusItem, Status};
+use objects::text::counted;
 use objects::{Kind, Object, ObjectRef};
 
 use crate::argocd::{APPLICATION, App, SYNC_WAVE};
@@ -62,18 +63,41 @@ pub fn status(snapshot: &Snapshot, scope: &Scope, report: &Report) -> Status {
         kustomizations: in_order(KUSTOMIZATION),
         releases: in_order(FLUX_RELEASE),
         sources: items(&SOURCES),
-        causes: serious()
-            .filter(|cause| !cause.background && !is_listed(cause.object.as_kind()))
-            .map(as_item)
-            .collect(),
+        spokes: snapshot.links.spokes.iter().map(|spoke| as_spoke(spoke, report)).collect(),
+        causes: serious().filter(|cause| !(cause.background || is_listed(&cause.object))).map(as_item).collect(),
         errors: report.count(Severity::Error),
         warnings: report.count(Severity::Warning),
+        silenced: report.silenced(),
         gaps: report.gaps.clone(),
     }
 }
 
-fn is_listed(kind: Kind<'_>) -> bool {
-    LISTED.contains(&kind) || flux::is_applier(kind) || flux::is_source(kind)
+fn is_listed(object: &ObjectRef) -> bool {
+    let kind = object.as_kind();
+    object.cluster.is_empty() && (LISTED.contains(&kind) || flux::is_applier(kind) || flux::is_source(kind))
+}
+
+/// One row for a whole spoke.
+fn as_spoke(spoke: &Spoke, report: &Report) -> StatusItem {
+    let object = ObjectRef::new(Kind::new("", "Cluster"), "", spoke.name()).in_cluster(spoke.name());
+    let is_there = |cause: &&Cause| {
+        cause.severity > Severity::Info
+            && cause.fleet.iter().flat_map(|spread| &spread.affected).any(|one| one.cluster == spoke.name())
+    };
+    let held_by: BTreeSet<_> = report.causes.iter().filter(is_there).map(|cause| cause.rule).collect();
+    let mut facts = vec![counted(spoke.hub.apps.len(), "app")];
+    match &spoke.snapshot {
+        Ok(snapshot) => {
+            let nodes = snapshot.all(NODE);
+            let (ready, all) = (nodes.clone().filter(|node| node.when("Ready").is_some()).count(), nodes.count());
+            facts.extend((all > 0).then(|| format!("{ready} of {} ready", counted(all, "node"))));
+            let version = snapshot.all(CLUSTER_VERSION).find_map(|version| version.text("status.desired.version"));
+            facts.extend(version.map(|version| format!("OpenShift {version}")));
+        }
+        Err(_) => facts.push("not read".into()),
+    }
+    let ready = spoke.snapshot.is_ok() && held_by.is_empty();
+    StatusItem { object, ready, state: facts.join(", "), wave: None, held_by: held_by.into_iter().collect() }
 }
 
 fn as_item(cause: &Cause) -> StatusItem {

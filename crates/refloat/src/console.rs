@@ -29,7 +29,7 @@ impl Console {
         self.board.lock().unwrap_or_else(PoisonError::into_inner).close();
     }
 
-    fn present(&self, text: &str) {
+    pub(crate) fn present(&self, text: &str) {
         self.end_progress();
         if self.is_text {
             // A closed pipe must not stop a repair halfway.

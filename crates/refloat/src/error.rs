@@ -55,10 +55,24 @@ pub(crate) enum Usage {
     FormatOnlyForCheck,
     #[error("only `diagnose` of one cluster or dump has that output format; `refloat serve` shows it live")]
     FormatOnlyForDiagnose,
+    #[error("the web page shows no comparison; use --compare with another output format")]
+    ComparisonAsHtml,
+    #[error("only `diagnose` without --watch has that output format; use text, json or yaml")]
+    MarkdownOnlyForDiagnose,
     #[error("--context names a live cluster, so it cannot be used with --from or --demo")]
     ContextWithDump,
     #[error("only `diagnose` without --watch takes several contexts")]
     SeveralSources,
+    #[error("a fleet has one hub, so --fleet and --spoke take one context")]
+    SeveralHubs,
+    #[error("--on names a cluster of a fleet, so it needs --fleet or --spoke")]
+    OnWithoutFleet,
+    #[error("a dump has no API server to review a caller's rights, so it cannot be a spoke of a live service")]
+    DumpAsSpoke,
+    #[error("beside the dump of a hub, whose callers are not checked, the service takes only dumps as spokes")]
+    LiveSpokeOfDump,
+    #[error("a dump cannot be repaired; with --repo and --branch, `fix` commits its repair to Git")]
+    DumpWithoutBranch,
     #[error("{command} takes one context")]
     SeveralContexts { command: &'static str },
     #[error("--no-wait cannot be used with this command: each of its steps waits for the one before")]

@@ -27,7 +27,7 @@ pub(crate) struct Bystanders {
 }
 
 /// Whether `folder` and `named` are the overlays of two clusters in the same parent folder.
-fn is_peer(folder: &Path, named: &Path) -> bool {
+pub(crate) fn is_peer(folder: &Path, named: &Path) -> bool {
     let is_called =
         |folder: &Path, words| folder.file_name().is_some_and(|name| mentions(&name.to_string_lossy(), words));
     folder.parent() == named.parent()

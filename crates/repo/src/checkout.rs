@@ -92,6 +92,11 @@ impl Checkout {
         folders.map(PathBuf::as_path).find(|folder| is_telling && folder.join(path.trim_start_matches('/')).is_dir())
     }
 
+    /// Whether an app's source with this URL and path is in this very repository.
+    pub fn is_source(&self, url: &str, path: &str) -> bool {
+        self.tied(url).or_else(|| self.guessed(url, path)).is_some_and(|folder| folder.starts_with(&self.top))
+    }
+
     /// Whether a path stays inside the checkout or a mapped repository, once its links are followed. Argo CD reads
     /// nothing outside a repository.
     pub(crate) fn holds(&self, path: &Path) -> bool {

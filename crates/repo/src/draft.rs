@@ -23,10 +23,9 @@ pub struct Draft {
 }
 
 impl Draft {
+    /// A copy of the working tree.
     pub fn of(real: &Checkout) -> Result<Self, Error> {
-        let failed = Error::ScratchCopy;
-        let scratch = tempfile::tempdir().map_err(failed)?;
-        let top = scratch.path().canonicalize().map_err(failed)?.join("repository");
+        let draft = Draft::empty(real)?;
         let is_left_out = |entry: &walkdir::DirEntry| {
             entry.depth() > 0
                 && (entry.file_name() == ".git"
@@ -34,9 +33,16 @@ impl Draft {
                     || entry.path().join("CACHEDIR.TAG").exists())
         };
         for entry in WalkDir::new(&real.top).into_iter().filter_entry(|entry| !is_left_out(entry)).flatten() {
-            let place = top.join(entry.path().strip_prefix(&real.top).unwrap_or(Path::new("")));
-            copy(&entry, &place).map_err(failed)?;
+            let place = draft.checkout.top.join(entry.path().strip_prefix(&real.top).unwrap_or(Path::new("")));
+            copy(&entry, &place).map_err(Error::ScratchCopy)?;
         }
+        Ok(draft)
+    }
+
+    /// A draft that stands for the checkout, and has yet to be given its files.
+    pub(crate) fn empty(real: &Checkout) -> Result<Self, Error> {
+        let scratch = tempfile::tempdir().map_err(Error::ScratchCopy)?;
+        let top = scratch.path().canonicalize().map_err(Error::ScratchCopy)?.join("repository");
         let moved = |path: &Path| path.strip_prefix(&real.top).map_or(path.to_owned(), |rest| top.join(rest));
         let mut maps: Vec<_> = real.options.maps.iter().map(|(url, folder)| (url.clone(), moved(folder))).collect();
         maps.push((objects::address::normalised(&real.top.to_string_lossy()), top.clone()));
@@ -76,6 +82,12 @@ impl Draft {
         permissions.map_or(Ok(()), |old| std::fs::set_permissions(&real, old)).map_err(failed)?;
         self.originals.entry(real.strip_prefix(&self.checkout.top).unwrap_or(&real).into()).or_insert(before);
         Ok(())
+    }
+
+    /// Takes away a file that the draft has added.
+    pub(crate) fn remove(&mut self, file: &Path) -> Result<(), Error> {
+        self.originals.remove(file.strip_prefix(&self.checkout.top).unwrap_or(file));
+        std::fs::remove_file(file).map_err(|source| Error::Write { file: self.checkout.shown(file), source })
     }
 
     /// The files under the folder that Git ignores. Argo CD never sees them, and they may hold secrets.

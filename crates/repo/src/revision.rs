@@ -70,7 +70,7 @@ fn compare(folder: &Path, revision: &str) -> Comparison {
     Comparison::Compared(names.map(|name| folder.join(name)).collect())
 }
 
-fn git(folder: &Path, arguments: &[&str]) -> Option<String> {
+pub(crate) fn git(folder: &Path, arguments: &[&str]) -> Option<String> {
     let mut git = Command::new("git");
     git.arg("-C").arg(folder).args(["--no-optional-locks", "-c", "core.fsmonitor=false"]).args(arguments);
     // A partial clone would otherwise fetch what it lacks.

@@ -59,21 +59,25 @@ pub fn trees(checkout: &Checkout, roots: &[PathBuf]) -> Result<Vec<Tree>, Error>
             .map(|(walked, _)| walked.tree)
             .collect());
     }
-    // A candidate that another tree leads to is no root. The largest trees are kept first, so that of two which lead to
-    // each other, one remains.
+    Ok(independent(walked).into_iter().map(|(walked, _)| walked.tree).collect())
+}
+
+/// Leaves out the candidates that another tree leads to, since those are no roots.
+pub(crate) fn independent(mut walked: Vec<(Walked, Vec<PathBuf>)>) -> Vec<(Walked, Vec<PathBuf>)> {
+    // The largest trees are kept first, so that of two which lead to each other, one remains.
     walked.sort_by_cached_key(|(walked, parts)| (std::cmp::Reverse(walked.tree.apps.len()), parts.clone()));
-    let mut kept: Vec<Walked> = Vec::new();
+    let mut kept: Vec<(Walked, Vec<PathBuf>)> = Vec::new();
     for (candidate, parts) in walked {
-        if !kept.iter().any(|other| parts.iter().all(|part| other.reached.contains(part))) {
-            kept.push(candidate);
+        if !kept.iter().any(|(other, _)| parts.iter().all(|part| other.reached.contains(part))) {
+            kept.push((candidate, parts));
         }
     }
-    kept.sort_by(|a, b| a.tree.root.cmp(&b.tree.root));
-    Ok(kept.into_iter().map(|walked| walked.tree).collect())
+    kept.sort_by(|(a, _), (b, _)| a.tree.root.cmp(&b.tree.root));
+    kept
 }
 
 /// The folder or file that `--root` names. A `Chart.yaml` or a kustomization file stands for its folder.
-fn named_root(checkout: &Checkout, root: &Path) -> Result<PathBuf, Error> {
+pub(crate) fn named_root(checkout: &Checkout, root: &Path) -> Result<PathBuf, Error> {
     let path = checkout.folder.join(root).canonicalize().ok().filter(|path| checkout.holds(path));
     let path = path.ok_or_else(|| Error::NoRoot { root: root.into(), folder: checkout.folder.clone() })?;
     let is_entry = path.ends_with("Chart.yaml") || path.parent().and_then(kustomization_in).as_ref() == Some(&path);

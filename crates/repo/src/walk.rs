@@ -37,19 +37,40 @@ struct Walker<'a> {
     /// The repository URLs that were guessed to be this checkout, because it has an app's path.
     guessed: BTreeMap<String, PathBuf>,
     seen: BTreeSet<(ObjectRef, String)>,
+    /// The names of the apps to follow, if not all are.
+    only: Option<&'a BTreeSet<String>>,
 }
 
 /// Renders a root and all its apps. `parts` is one folder, or several files that are applied together.
 pub(crate) fn walk(renderer: &Renderer<'_>, parts: &[PathBuf]) -> Walked {
+    walk_some(renderer, parts, None, None)
+}
+
+/// Like [`walk`]. The root also holds `application`, which no file declares, and `only` names the apps to follow.
+pub(crate) fn walk_some(
+    renderer: &Renderer<'_>,
+    parts: &[PathBuf],
+    application: Option<&Value>,
+    only: Option<&BTreeSet<String>>,
+) -> Walked {
     let checkout = renderer.checkout;
     let root = parts
         .first()
         .map(|first| checkout.shown(if parts.len() == 1 { first } else { first.parent().unwrap_or(first) }));
-    let tree = Tree { root: root.unwrap_or_default(), apps: vec![Rendered::default()], ..Tree::default() };
+    let manifests = Vec::from_iter(application.map(|body| manifest(body.clone(), "", &Manifest::default())));
+    let apps = vec![Rendered { manifests, ..Rendered::default() }];
+    let tree = Tree { root: root.unwrap_or_default(), apps, ..Tree::default() };
     let home = parts.first().map(|first| if first.is_file() { first.parent().unwrap_or(first) } else { first });
     let home = home.map(|home| checkout.shown(home)).unwrap_or_default();
-    let mut walker =
-        Walker { renderer, tree, home, reached: BTreeSet::new(), guessed: BTreeMap::new(), seen: BTreeSet::new() };
+    let mut walker = Walker {
+        renderer,
+        tree,
+        home,
+        reached: BTreeSet::new(),
+        guessed: BTreeMap::new(),
+        seen: BTreeSet::new(),
+        only,
+    };
     for part in parts {
         let request = Request { top: Some(part.clone()), source: Value::map(Vec::new()), ..Request::default() };
         walker.absorb(0, "", if part.is_file() { render::file(part) } else { renderer.render(&request) }, part);
@@ -155,7 +176,7 @@ impl Walker<'_> {
                 };
                 let mut line =
                     std::iter::successors(self.tree.apps.get(parent), |app| self.tree.apps.get(app.parent?.0));
-                if !line.any(is_again) {
+                if !line.any(is_again) && self.only.is_none_or(|names| names.contains(application.name())) {
                     self.tree.apps.push(Rendered {
                         application: Some(application),
                         parent: Some((parent, index)),

@@ -14,6 +14,8 @@ pub(crate) enum BadRequest {
     WrongType { name: String, expected: &'static str },
     #[error("range: {0}")]
     Range(#[source] objects::time::InvalidDuration),
+    #[error("version: {0}")]
+    Version(#[source] api::readiness::InvalidRelease),
     #[error("give an object or a query, not both")]
     ObjectAndQuery,
     #[error("limit must say at which value the query runs out")]

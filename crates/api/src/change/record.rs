@@ -11,6 +11,7 @@ use objects::text::stable_hash;
 use objects::{GroupKind, ObjectRef};
 
 use super::{Holder, Task};
+use crate::silence::Silence;
 
 pub const DEFAULT_STATE_NAMESPACE: &str = "refloat";
 /// Its value is the [`Record::KIND`].
@@ -154,5 +155,13 @@ impl Record for Hold {
 
     fn name(&self) -> String {
         Hold::name_of(&self.object, self.generated.as_deref())
+    }
+}
+
+impl Record for Silence {
+    const KIND: &'static str = "silence";
+
+    fn name(&self) -> String {
+        format!("silence-{}", self.cause.as_deref().unwrap_or_default())
     }
 }

@@ -12,6 +12,7 @@ pub struct Stored {
     pub stacks: Vec<Stack>,
     pub teardowns: Vec<Teardown>,
     pub upgrades: Vec<Upgrade>,
+    pub silences: Vec<crate::silence::Silence>,
     /// The ConfigMaps that could not be used, each with the reason.
     pub unusable: Vec<(ObjectRef, UnusableRecord)>,
 }

@@ -128,6 +128,9 @@ impl Collector {
             if !is_snapshot && !SAMPLED.contains(&object.kind()) {
                 seen.insert((object.kind().into(), object.namespace().to_owned()));
             }
+            if let Some(file) = layout::in_must_gather(path) {
+                self.snapshot.facts.files.add_object(&object, file);
+            }
             self.snapshot.insert(object);
         }
     }
@@ -141,7 +144,8 @@ impl Collector {
         self.snapshot.facts.captured_at = self.snapshot.facts.captured_at.max(time);
     }
 
-    pub(super) fn log(&mut self, source: &Source, tail: &[u8]) {
+    pub(super) fn log(&mut self, path: &str, source: &Source, tail: &[u8]) {
+        self.snapshot.facts.files.add_log(source, path);
         self.snapshot.add_log(source, &whole_lines(tail));
     }
 

@@ -81,7 +81,7 @@ pub(super) fn member(
     match layout::role(path) {
         Role::Irrelevant => {}
         Role::Timestamp => collector.captured(layout::capture_time(&String::from_utf8_lossy(&tail(content)?))),
-        Role::Log(source) => collector.log(&source, &tail(content)?),
+        Role::Log(source) => collector.log(path, &source, &tail(content)?),
         role => unpack(collector, path, content, layers, role)?,
     }
     Ok(())

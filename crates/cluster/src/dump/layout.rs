@@ -44,6 +44,11 @@ pub(super) fn role(path: &str) -> Role {
     }
 }
 
+/// The path, if it is that of a file in a must-gather.
+pub(super) fn in_must_gather(path: &str) -> Option<&str> {
+    path.split('/').any(|part| matches!(part, "namespaces" | "cluster-scoped-resources")).then_some(path)
+}
+
 /// The namespace for which a list at this path is complete. It is empty for a cluster-scoped list.
 pub(super) fn list_scope(path: &str) -> Option<&str> {
     const CLUSTER_INFO: [&str; 7] =

@@ -58,7 +58,7 @@ pub(super) fn read(collector: &mut Collector, path: &str, content: &mut dyn Read
     };
     collector.file(path, documents);
     for (source, tail) in lines.logs {
-        collector.log(&source, &tail);
+        collector.log(path, &source, &tail);
     }
     Ok(())
 }

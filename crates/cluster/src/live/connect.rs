@@ -47,6 +47,28 @@ pub enum KubeconfigError {
     Client(#[source] Box<kube::Error>),
 }
 
+/// A context of the kubeconfig, without its credentials.
+#[derive(Clone, Debug)]
+pub struct KnownContext {
+    pub name: String,
+    /// The kubeconfig's name for its cluster.
+    pub cluster: String,
+    pub server: String,
+    pub is_current: bool,
+}
+
+/// The contexts of the target's kubeconfig, in its order. None is connected to.
+pub fn known_contexts(target: &Target) -> Result<Vec<KnownContext>, Error> {
+    let Some(kubeconfig) = kubeconfig(target)? else { return Ok(Vec::new()) };
+    let known = kubeconfig.contexts.iter().filter_map(|context| {
+        let cluster = context.context.as_ref()?.cluster.clone();
+        let server = kubeconfig.clusters.iter().find(|one| one.name == cluster)?.cluster.as_ref()?.server.clone()?;
+        let is_current = kubeconfig.current_context.as_ref() == Some(&context.name);
+        Some(KnownContext { name: context.name.clone(), cluster, server, is_current })
+    });
+    Ok(known.collect())
+}
+
 /// Returns the client, the context's namespace, and the context's name.
 pub(super) async fn connect(target: &Target) -> Result<(Api, String, Option<String>), Error> {
     let (mut config, context) = config(target).await?;

@@ -28,7 +28,7 @@ use crate::health_checks::Checks;
 pub use argocd::{ArgoCd, ArgoCdSetupError, ArgoCdTarget};
 use client::Api;
 pub use client::Failure;
-pub use connect::{KubeconfigError, Target};
+pub use connect::{KnownContext, KubeconfigError, Target, known_contexts};
 use listing::Listing;
 pub use logs::LogError;
 pub use reviews::User;

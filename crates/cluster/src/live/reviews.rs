@@ -18,6 +18,19 @@ pub struct User {
     extra: Option<Value>,
 }
 
+impl User {
+    /// The user as another cluster is asked about them. A name that each cluster gives out for itself, such as that of
+    /// a ServiceAccount or of `system:masters`, means someone else there. So it gets the prefix `hub:`.
+    pub fn as_visitor(&self) -> User {
+        let abroad = |name: &String| match ["system:", "kube:", "kubeadm:"].iter().any(|own| name.starts_with(own)) {
+            true => format!("hub:{name}"),
+            false => name.clone(),
+        };
+        let (username, groups) = (abroad(&self.username), self.groups.iter().map(abroad).collect());
+        User { username, uid: String::new(), groups, extra: self.extra.clone() }
+    }
+}
+
 impl Cluster {
     /// The name under which the server knows the user.
     pub async fn user(&self) -> Option<String> {

@@ -33,6 +33,6 @@ pub async fn resume(change: &Change<'_>, apps: &Apps, options: plan::pause::Opti
 
 async fn run(change: &Change<'_>, apps: &Apps, operation: Operation) -> Result<Outcome, Error> {
     let Apps { names, namespace, grace } = apps.clone();
-    let driver = change.driver(&Request { namespace: namespace.clone(), apps: Vec::new(), grace }).await?;
+    let driver = change.driver(&Request { namespace: namespace.clone(), grace, ..Request::default() }).await?;
     Ok(driver.drive(ChangeApps::new(Selection { names, namespace }, operation)).await?)
 }

@@ -7,6 +7,7 @@ use std::time::Duration;
 use analysis::{Options, Scope, Snapshot};
 use api::Gap;
 use api::answers::Overview;
+use api::readiness::Readiness;
 use api::report::Report;
 use api::status::Status;
 use executor::Reflector;
@@ -27,6 +28,7 @@ const WATCH_RETRY: Duration = Duration::from_secs(5);
 
 struct Examined {
     snapshot: Snapshot,
+    cluster: Option<cluster::live::Cluster>,
     scope: Scope,
     report: Report,
 }
@@ -50,6 +52,7 @@ pub async fn diagnose(sources: &[Source], request: &Request) -> Result<Report, E
                     report.causes.into_iter().map(|cause| api::report::Cause { context: context.clone(), ..cause }),
                 );
                 whole.gaps.extend(report.gaps.into_iter().map(|gap| Gap { context: context.clone(), ..gap }));
+                whole.upgrade = whole.upgrade.take().into_iter().chain(report.upgrade).reduce(Readiness::join);
                 whole.fine += report.fine;
                 whole.unjudged += report.unjudged;
                 whole.now = whole.now.max(report.now);
@@ -64,6 +67,9 @@ pub async fn diagnose(sources: &[Source], request: &Request) -> Result<Report, E
         return Err(CommandError::NoContext { count, context, source: error.into() }.into());
     }
     for (context, error) in failures {
+        if let Some(readiness) = &mut whole.upgrade {
+            readiness.miss(&format!("the cluster {}", context.as_deref().unwrap_or_default()));
+        }
         whole.gaps.push(Gap { context, failed: true, ..Gap::new("the whole cluster", error.to_string()) });
     }
     whole.sort();
@@ -71,31 +77,40 @@ pub async fn diagnose(sources: &[Source], request: &Request) -> Result<Report, E
 }
 
 pub async fn status(source: &Source, request: &Request) -> Result<Status, Error> {
-    let Examined { snapshot, scope, report } = examine(source, request).await?;
+    let Examined { snapshot, scope, report, .. } = examine(source, request).await?;
     Ok(products::status(&snapshot, &scope, &report))
 }
 
 /// The report and the status together, for a page.
 pub async fn overview(source: &Source, request: &Request) -> Result<Overview, Error> {
-    let Examined { snapshot, scope, report } = examine(source, request).await?;
+    let Examined { snapshot, scope, report, .. } = examine(source, request).await?;
     let status = products::status(&snapshot, &scope, &report);
     Ok(Overview { title: source.title(&snapshot), status, report, ..Overview::default() })
 }
 
 /// Stores all that a diagnosis reads, in a file or for `-` on standard output. Returns what was stored.
 pub async fn snapshot(source: &Source, request: &Request, path: &Path) -> Result<Snapshot, Error> {
-    let is_stdout = path == Path::new("-");
-    if !is_stdout {
+    let snapshot = read_for_storing(source, request, path).await?;
+    store(&snapshot, path)?;
+    Ok(snapshot)
+}
+
+/// Refuses a bad destination before the cluster is read.
+pub(super) async fn read_for_storing(source: &Source, request: &Request, path: &Path) -> Result<Snapshot, Error> {
+    if path != Path::new("-") {
         cluster::stored::check_destination(path)?;
     }
-    let snapshot = examine(source, request).await?.snapshot;
-    if is_stdout {
-        let written = cluster::stored::write(&snapshot, std::io::stdout().lock());
-        written.map_err(|source| cluster::Error::Write { path: "standard output".into(), source })?;
-    } else {
-        cluster::stored::save(&snapshot, path)?;
-    }
+    let Examined { mut snapshot, cluster, .. } = examine(source, request).await?;
+    super::history::add_records(cluster.as_ref(), &mut snapshot).await;
     Ok(snapshot)
+}
+
+pub(super) fn store(snapshot: &Snapshot, path: &Path) -> Result<(), cluster::Error> {
+    if path != Path::new("-") {
+        return cluster::stored::save(snapshot, path);
+    }
+    let written = cluster::stored::write(snapshot, std::io::stdout().lock());
+    written.map_err(|source| cluster::Error::Write { path: "standard output".into(), source })
 }
 
 /// Diagnoses whenever the cluster changes, and hands over each report, or each failure to read it again, until
@@ -135,7 +150,12 @@ async fn examine(source: &Source, request: &Request) -> Result<Examined, Error> 
     if cluster.is_none() {
         check_dump(&snapshot)?;
     }
+    if request.fleet.is_followed() {
+        let (options, _) = crate::fleet::gather(cluster.as_ref(), &mut snapshot, request, true).await?;
+        let report = analysis::diagnose_fleet(&snapshot, &options).report;
+        return Ok(Examined { snapshot, cluster, scope: options.scope, report });
+    }
     let options = Options { looks_closer: true, ..options(&snapshot, request)? };
     let report = report(cluster.as_ref(), &mut snapshot, &options).await;
-    Ok(Examined { snapshot, scope: options.scope, report })
+    Ok(Examined { snapshot, cluster, scope: options.scope, report })
 }

@@ -16,7 +16,10 @@ pub async fn fix(
     ids: &[String],
     sources: Option<&SourceMap>,
 ) -> Result<Outcome, Error> {
-    let mut outcome = change.driver(request).await?.drive(Fix::new(ids)).await?;
+    let mut outcome = match request.fleet.is_followed() {
+        true => super::across::fix::fix(change, request, ids).await?,
+        false => change.driver(request).await?.drive(Fix::new(ids)).await?,
+    };
     if let Some(sources) = sources
         && let Some(mut report) = outcome.report.take()
     {

@@ -1,6 +1,10 @@
 //! `owner`: who may change an object.
 
-use analysis::{Inventory, Origin, Snapshot, ownership};
+mod fleet;
+
+use std::collections::BTreeSet;
+
+use analysis::{Inventory, Origin, Snapshot, Want, ownership};
 use api::ownership::Ownership;
 use cluster::live::Cluster;
 use objects::text::did_you_mean;
@@ -9,6 +13,8 @@ use plan::names::{kind_and_name, resources_named};
 
 use crate::error::{CommandError, Error};
 use crate::wiring::source::{Reading, Source, settle};
+pub(crate) use fleet::as_seen_from_hub;
+pub use fleet::owner_in_fleet;
 
 /// `target` is `KIND/NAME`. Without a namespace, a live cluster is asked in the context's, and a dump in all.
 pub async fn owner(source: &Source, target: &str, namespace: Option<&str>) -> Result<Ownership, Error> {
@@ -26,13 +32,19 @@ pub(crate) async fn trace(
     namespace: &str,
     name: &str,
 ) -> Result<Ownership, Error> {
-    let ask = |snapshot: &Snapshot| {
-        let inventory = Inventory::new(snapshot);
-        let ownership = find(&inventory, resources, namespace, name).map(|object| ownership::of(&inventory, object));
-        let wants = inventory.into_wants();
-        (ownership.map(|ownership| Ownership { gaps: analysis::unanswered(snapshot, &wants), ..ownership }), wants)
-    };
-    settle(cluster, snapshot, ask).await
+    settle(cluster, snapshot, |snapshot| ask(snapshot, resources, namespace, name)).await
+}
+
+fn ask(
+    snapshot: &Snapshot,
+    resources: &[Resource],
+    namespace: &str,
+    name: &str,
+) -> (Result<Ownership, Error>, BTreeSet<Want>) {
+    let inventory = Inventory::new(snapshot);
+    let ownership = find(&inventory, resources, namespace, name).map(|object| ownership::of(&inventory, object));
+    let wants = inventory.into_wants();
+    (ownership.map(|ownership| Ownership { gaps: analysis::unanswered(snapshot, &wants), ..ownership }), wants)
 }
 
 fn find<'a>(
@@ -46,7 +58,8 @@ fn find<'a>(
         Origin::Dump if scope(resource).is_empty() => inventory.all(resource.as_kind()).collect(),
         _ => inventory.list(resource.as_kind(), scope(resource)),
     };
-    let candidates: Vec<_> = resources.iter().flat_map(listed).collect();
+    let candidates: Vec<_> =
+        resources.iter().flat_map(listed).filter(|object| object.id().cluster.is_empty()).collect();
     match candidates.iter().copied().filter(|object| object.name() == name).collect::<Vec<_>>().as_slice() {
         [object] => Ok(object),
         [] => {

@@ -1,5 +1,7 @@
 //! `wait`: waits until objects are ready or gone, and changes nothing.
 
+use std::sync::Arc;
+
 use api::change::Plan;
 use api::outcome::{Progress, Waited};
 use api::report::Checked;
@@ -9,8 +11,10 @@ use plan::workflow::Settings;
 use plan::workflow::wait::{Wait, WaitRequest};
 use tokio::sync::watch;
 
-use crate::error::Error;
+use crate::error::{CommandError, Error};
+use crate::fleet::{AsHub, Atlas, Interest};
 use crate::wiring::change::Backend;
+use crate::wiring::spokes::Fleet;
 
 /// A front that is only ever told of progress.
 pub(super) struct ProgressOnly<'a>(pub(super) &'a (dyn Fn(Progress) + Sync));
@@ -27,6 +31,16 @@ impl Front for ProgressOnly<'_> {
     fn progress(&self, news: Progress) {
         (self.0)(news);
     }
+}
+
+/// The backend with which [`wait`] follows apps to their spokes.
+pub async fn waiting_in_fleet(backend: &Backend, request: &WaitRequest, fleet: &Fleet) -> Result<Backend, Error> {
+    let names = request.names()?.into_iter().map(|(_, name)| name.into()).collect();
+    let atlas = Atlas::new(fleet, true)?;
+    if let Some(path) = atlas.dump() {
+        return Err(CommandError::SpokeNotLive(path.into()).into());
+    }
+    backend.among(Arc::new(AsHub::new(atlas, Interest::Apps(names)))).await
 }
 
 pub async fn wait(backend: &Backend, request: &WaitRequest, tell: &(dyn Fn(Progress) + Sync)) -> Result<Waited, Error> {

@@ -43,6 +43,8 @@ pub enum Mistake {
          reboots a whole pool; commit it to Git instead"
     )]
     CreatesMachineConfigs,
+    #[error("silence {number}: {source}")]
+    Silence { number: usize, source: super::silences::BadSilence },
     #[error("incidents.keep_at_most: it must be at least 1")]
     KeepsNoIncidents,
 }
@@ -56,6 +58,8 @@ pub enum Expected {
     Map,
     #[error("a list of names")]
     List,
+    #[error("a list of entries, each of which starts with `- `")]
+    Entries,
     #[error("one value")]
     Scalar,
     #[error("true or false")]

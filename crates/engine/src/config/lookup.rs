@@ -74,6 +74,10 @@ impl Lookup<'_> {
             self.restrict(&mut loaded.settings, file);
             self.add_packs(&mut loaded, file);
         }
+        // A dump's own time may be long past, so it must not keep a silence alive.
+        let (settings, now) = (&mut loaded.settings, jiff::Timestamp::now());
+        settings.layers.silences = settings.silences.iter().filter(|silence| silence.until > now).cloned().collect();
+        settings.layers.state_namespace = settings.state_namespace.clone();
         Ok(loaded)
     }
 
@@ -179,6 +183,7 @@ impl Lookup<'_> {
 
     fn restrict(&self, settings: &mut Settings, file: &File) {
         let own = &file.settings;
+        add_missing(&mut settings.silences, own.silences.iter().cloned());
         add_missing(&mut settings.policy.protected, own.policy.protected.iter().cloned());
         add_missing(&mut settings.policy.namespaces, own.policy.namespaces.iter().cloned());
         add_missing(

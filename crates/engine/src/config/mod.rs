@@ -6,10 +6,12 @@ mod lookup;
 mod packs;
 mod reading;
 mod service;
+mod silences;
 
 use std::time::Duration;
 
 use api::change::DEFAULT_STATE_NAMESPACE;
+use api::silence::Silence;
 use api::{Layers, Risk};
 use objects::text::check_glob;
 use objects::time::parse_duration;
@@ -60,6 +62,10 @@ pub struct Config {
     /// `FILES`.
     #[serde(default)]
     ignore: Vec<String>,
+    /// Faults that are known and accepted. Each entry has a `reason`, an expiry in `until`, and at least one of
+    /// `cause`, `rule` and `object`.
+    #[serde(default)]
+    silences: Vec<silences::Entry>,
     /// Files of packs, or folders of them, relative to this file.
     #[serde(default)]
     packs: Vec<String>,
@@ -82,6 +88,8 @@ pub struct Settings {
     pub policy: Policy,
     pub production: Vec<String>,
     pub ignore: Vec<String>,
+    /// Those that have expired are here too, and not in `layers`.
+    pub silences: Vec<Silence>,
     pub packs: Vec<PackFile>,
     pub layers: Layers,
     pub argocd_server: Option<String>,
@@ -121,7 +129,11 @@ impl Config {
 
     fn settings(&self) -> Result<Settings, Mistake> {
         let namespaces = patterns("namespaces", &self.namespaces, check_glob)?;
+        let silence = |(number, entry): (usize, &silences::Entry)| {
+            entry.silence().map_err(|source| Mistake::Silence { number, source })
+        };
         Ok(Settings {
+            silences: (1..).zip(&self.silences).map(silence).collect::<Result<_, _>>()?,
             production: self.production.clone(),
             ignore: self.ignore.clone(),
             packs: self.packs.iter().map(|path| PackFile::named(path.as_ref())).collect(),

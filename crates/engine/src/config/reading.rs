@@ -23,6 +23,10 @@ fn conform(value: &Value, schema: &Json, path: &str, text: &str) -> Result<Json,
         }
         Value::Map(_) | Value::Null if is("object") => section(value, &schema["properties"], path, text),
         _ if is("object") => Err(expected(Expected::Map)),
+        Value::List(items) if schema["items"]["type"] == "object" => {
+            items.iter().map(|item| conform(item, &schema["items"], path, text)).collect()
+        }
+        _ if schema["items"]["type"] == "object" => Err(expected(Expected::Entries)),
         Value::List(items) if is("array") && items.iter().all(|item| item.size() == 1) => {
             Ok(items.iter().map(Value::to_string).collect())
         }

@@ -122,6 +122,7 @@ impl Remediation {
             syncs: is_on(argocd.prefer_sync),
             acts_on_nodes: is_on(mco.enabled),
             reads_pools: is_on(mco.enabled) && is_on(mco.watch_pools),
+            ..Layers::default()
         })
     }
 

@@ -1,7 +1,7 @@
 //! Who a caller is, and what the API server lets them do.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
 use api::change::Right;
@@ -21,6 +21,8 @@ const REMEMBERED_FOR: Duration = Duration::from_secs(30);
 const MAX_CALLERS: u64 = 1000;
 const MAX_REVIEWS: usize = 1000;
 const CONCURRENT_REVIEWS: usize = 8;
+/// A spoke that takes longer over its reviews is hidden from the caller, so that it does not hold up the answer.
+const SPOKE_PATIENCE: Duration = Duration::from_secs(3);
 
 /// The callers whose tokens were accepted, keyed by the hash of the token.
 pub(super) struct Callers {
@@ -47,11 +49,35 @@ pub struct Caller {
     /// `None` for the person who runs the process, who has all of its rights anyway.
     user: Option<User>,
     rights: Mutex<BTreeMap<Right, bool>>,
+    /// The same caller on each spoke, with the rights that they have there.
+    on_spokes: Mutex<BTreeMap<String, Arc<Caller>>>,
 }
 
 impl Caller {
     pub fn local() -> Arc<Self> {
         Arc::default()
+    }
+
+    /// The caller as a spoke is asked about them. Their token is never sent there.
+    pub(super) fn on(&self, spoke: &str) -> Arc<Caller> {
+        let visitor = || Arc::new(Caller { user: self.user.as_ref().map(User::as_visitor), ..Caller::default() });
+        self.on_spokes
+            .lock()
+            .unwrap_or_else(PoisonError::into_inner)
+            .entry(spoke.into())
+            .or_insert_with(visitor)
+            .clone()
+    }
+
+    fn known(&self) -> MutexGuard<'_, BTreeMap<Right, bool>> {
+        self.rights.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    fn visibility<'a>(&self, view: &'a View, state_namespace: &'a str) -> Visibility<'a> {
+        let rights = self.user.as_ref().map(|_| self.known().clone());
+        let spokes =
+            view.spokes.iter().map(|(name, spoke)| (name.as_str(), self.on(name).visibility(spoke, state_namespace)));
+        Visibility::new(&view.snapshot, rights, state_namespace, spokes.collect())
     }
 
     pub fn name(&self) -> Option<&str> {
@@ -112,24 +138,24 @@ impl Service {
         caller: &Caller,
         question: impl Fn(&Visibility<'_>, &View) -> T,
     ) -> Result<T, Refusal> {
-        let known = || caller.rights.lock().unwrap_or_else(PoisonError::into_inner);
         let mut reviews = 0;
         loop {
-            let unreviewed = {
-                let rights = caller.user.as_ref().map(|_| known().clone());
-                let visibility = Visibility::new(&view.snapshot, rights, &self.options.settings.state_namespace);
+            let (unreviewed, on_spokes) = {
+                let visibility = caller.visibility(view, &self.options.settings.state_namespace);
                 let answer = question(&visibility, view);
                 match visibility.into_unreviewed() {
-                    unreviewed if unreviewed.is_empty() => return Ok(answer),
+                    (unreviewed, on_spokes) if unreviewed.is_empty() && on_spokes.is_empty() => return Ok(answer),
                     unreviewed => unreviewed,
                 }
             };
-            reviews += unreviewed.len();
+            reviews += unreviewed.len().max(on_spokes.values().map(BTreeSet::len).max().unwrap_or(0));
             if reviews > MAX_REVIEWS {
                 return Err(Refusal::TooManyReviews);
             }
-            let verdicts = review(view, caller, unreviewed).await?;
-            known().extend(verdicts);
+            let elsewhere: Vec<_> =
+                on_spokes.into_iter().map(|(name, rights)| review_on_spoke(view, caller, name, rights)).collect();
+            let (verdicts, _) = futures::join!(review(view, caller, unreviewed), join_all(elsewhere));
+            caller.known().extend(verdicts?);
         }
     }
 
@@ -141,6 +167,19 @@ impl Service {
             verdicts.into_iter().filter(|(_, is_allowed)| !is_allowed).map(|(right, _)| right).collect();
         if missing.is_empty() { Ok(()) } else { Err(Refusal::MissingRights(missing)) }
     }
+}
+
+/// A right that the spoke does not confirm counts as denied, for as long as reviews are remembered.
+async fn review_on_spoke(view: &View, caller: &Caller, name: String, rights: BTreeSet<Right>) {
+    let (visitor, mut verdicts) = (caller.on(&name), Vec::new());
+    if let Some(spoke) = view.spokes.get(&name) {
+        match tokio::time::timeout(SPOKE_PATIENCE, review(spoke, &visitor, rights.clone())).await {
+            Ok(Ok(reviewed)) => verdicts = reviewed,
+            Ok(Err(error)) => tracing::warn!("cluster {name}: {error}"),
+            Err(_) => tracing::warn!("cluster {name} did not review a caller's rights in time"),
+        }
+    }
+    visitor.known().extend(rights.into_iter().map(|right| (right, false)).chain(verdicts));
 }
 
 async fn review(view: &View, caller: &Caller, rights: BTreeSet<Right>) -> Result<Vec<(Right, bool)>, Refusal> {

@@ -1,5 +1,7 @@
 //! Questions about single objects and kinds.
 
+use std::sync::Arc;
+
 use analysis::logs::Source;
 use analysis::{Inventory, health};
 use api::answers::{AppResource, Application, Log, Nodes, Pods, Pools};
@@ -21,6 +23,8 @@ use crate::commands::owner;
 const MAX_LOG_LINES: usize = 2000;
 
 pub struct LogRequest {
+    /// The spoke on which the pod runs.
+    pub cluster: Option<String>,
     pub namespace: String,
     pub pod: String,
     pub container: Option<String>,
@@ -31,7 +35,8 @@ pub struct LogRequest {
 /// The reasons why a list of this kind may be incomplete.
 fn gaps(visibility: &Visibility<'_>, view: &View, kind: Kind<'_>) -> Vec<Gap> {
     let what = view.snapshot.resource(kind).qualified_name();
-    let own: Vec<_> = view.report.gaps.iter().filter(|gap| gap.what == what).cloned().collect();
+    let own: Vec<_> =
+        view.report.gaps.iter().filter(|gap| gap.what == what && gap.context.is_none()).cloned().collect();
     if visibility.may_list(kind, "") { own } else { vec![Gap::new(what, "only what you may list is shown")] }
 }
 
@@ -40,12 +45,20 @@ fn application(visibility: &Visibility<'_>, view: &View, name: &str) -> Result<A
     let app = view.snapshot.get(APPLICATION, &id.namespace, &id.name).filter(|app| *app.id() == id).map(App);
     let app = app.ok_or_else(|| Refusal::NoObject(id.clone().into()))?;
     let inventory = Inventory::new(&view.snapshot);
+    let spoke = view.snapshot.links.spoke_of(&id);
+    let spoke = spoke.and_then(|spoke| Some((spoke.name(), Inventory::new(spoke.snapshot.as_ref().ok()?))));
     let mut resources = Vec::new();
     for row in app.resources() {
-        let object = row.id_in(&view.snapshot);
+        let mut object = row.id_in(&view.snapshot);
         let live = view.snapshot.object(&object);
         let live = live.filter(|_| app.deploys_to(&view.snapshot) && visibility.may_read(&object));
-        let unready = live.and_then(|live| health::unready(&inventory, live)).map(|unready| unready.reason);
+        let mut unready = live.and_then(|live| health::unready(&inventory, live)).map(|unready| unready.reason);
+        if let Some((name, there)) = &spoke {
+            let live = there.object(&row.id_in(there));
+            object = row.id_in(there).in_cluster(name);
+            let live = live.filter(|_| visibility.may_read(&object));
+            unready = live.and_then(|live| health::unready(there, live)).map(|unready| unready.reason);
+        }
         let trouble = unready.or(row.bad_health().map(String::from));
         resources.push(AppResource { object, sync: row.0.str("status").into(), wave: row.wave(), trouble });
     }
@@ -75,10 +88,33 @@ fn describe_source(source: &objects::Value) -> String {
 }
 
 impl Service {
+    /// The view of the spoke with this name, and the caller as they are known there. Without a name, the hub's view.
+    async fn view_on(
+        &self,
+        caller: &Caller,
+        cluster: Option<&str>,
+    ) -> Result<(Arc<View>, Option<Arc<Caller>>), Refusal> {
+        let view = self.view().await?;
+        let Some(name) = cluster.filter(|name| !["", analysis::HUB].contains(name)) else { return Ok((view, None)) };
+        let spoke = view.spokes.get(name).ok_or_else(|| Refusal::NoSpoke { name: name.into() })?;
+        Ok((spoke.clone(), Some(caller.on(name))))
+    }
+
     /// `target` is `KIND/NAME`.
     pub async fn owner(&self, caller: &Caller, target: &str, namespace: &str) -> Result<Ownership, Refusal> {
-        let (view, (word, name)) =
-            (self.view().await?, plan::names::kind_and_name(target).map_err(crate::Error::from)?);
+        self.owner_on(caller, None, target, namespace).await
+    }
+
+    /// The same for an object on the spoke `cluster`.
+    pub async fn owner_on(
+        &self,
+        caller: &Caller,
+        cluster: Option<&str>,
+        target: &str,
+        namespace: &str,
+    ) -> Result<Ownership, Refusal> {
+        let (view, visitor) = self.view_on(caller, cluster).await?;
+        let (word, name) = plan::names::kind_and_name(target).map_err(crate::Error::from)?;
         let resources = plan::names::resources_named(&view.snapshot, word).map_err(crate::Error::from)?;
         let may_look = |visibility: &Visibility<'_>, _: &View| {
             resources
@@ -88,20 +124,24 @@ impl Service {
         if namespace.is_empty() && self.is_live() && resources.iter().all(|resource| resource.namespaced) {
             return Err(Refusal::NoNamespace { target: target.into() });
         }
-        self.answer_from(&view, caller, may_look).await??;
+        self.answer_from(&view, visitor.as_deref().unwrap_or(caller), may_look).await??;
         let mut snapshot = view.snapshot.clone();
         let found = owner::trace(view.cluster.as_ref(), &mut snapshot, &resources, namespace, name).await;
-        let found = found.map_err(|error| Refusal::NotFound(error.into()))?;
+        let mut found = found.map_err(|error| Refusal::NotFound(error.into()))?;
+        if let Some(spoke) = cluster.filter(|_| visitor.is_some()) {
+            found = owner::as_seen_from_hub(found, spoke);
+        }
         let cut = |visibility: &Visibility<'_>, _: &View| {
             let chain: Vec<_> =
                 found.chain.iter().take_while(|link| visibility.may_read(&link.object)).cloned().collect();
-            let mut gaps = if visibility.is_cluster_wide() { found.gaps.clone() } else { Vec::new() };
+            let sees_all = visibility.on(&found.object.cluster, Visibility::is_cluster_wide);
+            let mut gaps = if sees_all { found.gaps.clone() } else { Vec::new() };
             gaps.extend(
                 (chain.len() < found.chain.len()).then(|| Gap::new("the rest of the chain", "you may not read it")),
             );
             Ownership { owner: visibility.owner(&found.owner), chain, gaps, ..found.clone() }
         };
-        self.answer_from(&view, caller, cut).await
+        self.answer_for(caller, cut).await
     }
 
     /// `name` may be `namespace/name`.
@@ -112,6 +152,7 @@ impl Service {
     pub async fn pods(
         &self,
         caller: &Caller,
+        cluster: Option<&str>,
         namespace: Option<&str>,
         node: Option<&str>,
         unready_only: bool,
@@ -141,13 +182,16 @@ impl Service {
             let is_whole = namespace.is_some_and(|namespace| view.snapshot.is_complete(POD, namespace));
             Ok(Pods { pods, gaps: if is_whole { Vec::new() } else { gaps(visibility, view, POD) } })
         };
-        self.answer_for(caller, list).await?
+        let (view, visitor) = self.view_on(caller, cluster).await?;
+        self.answer_from(&view, visitor.as_deref().unwrap_or(caller), list).await?
     }
 
     pub async fn logs(&self, caller: &Caller, request: &LogRequest) -> Result<Log, Refusal> {
-        let LogRequest { namespace, pod, container, previous, lines } = request;
-        self.require(caller, &Right::to("get", "", "pods/log", namespace)).await?;
-        let (view, id) = (self.view().await?, ObjectRef::new(POD, namespace, pod));
+        let LogRequest { cluster, namespace, pod, container, previous, lines } = request;
+        let (view, visitor) = self.view_on(caller, cluster.as_deref()).await?;
+        let (right, id) = (Right::to("get", "", "pods/log", namespace), ObjectRef::new(POD, namespace, pod));
+        self.answer_from(&view, visitor.as_deref().unwrap_or(caller), |visibility, _| visibility.require(&right))
+            .await??;
         let known = view.snapshot.get(POD, namespace, pod).ok_or_else(|| Refusal::NoObject(id.clone().into()))?;
         let names: Vec<_> = Pod(known).containers().map(|container| container.name()).collect();
         let failing =

@@ -11,12 +11,16 @@
 mod access;
 mod alerts;
 mod approving;
+mod history;
 mod incidents;
 mod leader;
 mod lookups;
+mod proposing;
 mod questions;
+mod readiness;
 mod refusal;
 mod signals;
+mod spokes;
 mod store;
 mod view;
 mod visibility;
@@ -56,6 +60,8 @@ pub struct Options {
     pub prometheus: Option<Prometheus>,
     /// True for `serve`. `mcp` only reads the stored Incidents, and runs its own workflows as its user.
     pub keeps_incidents: bool,
+    /// The ways to the clusters that are watched besides.
+    pub spokes: Option<crate::Atlas>,
 }
 
 #[derive(Clone, Default)]
@@ -93,6 +99,7 @@ pub struct Service {
     waiting_alerts: Mutex<alerts::Waiting>,
     plots: watch::Sender<Vec<Plot>>,
     is_leader: AtomicBool,
+    spokes: spokes::Spokes,
 }
 
 impl Service {
@@ -108,14 +115,22 @@ impl Service {
             waiting_alerts: Mutex::default(),
             plots: watch::Sender::default(),
             is_leader: AtomicBool::new(false),
+            spokes: spokes::Spokes::default(),
             options,
         }
     }
 
     /// Runs the background work until `stop` turns true. Each diagnosis briefly blocks the thread that this runs on.
     pub async fn run(&self, stop: watch::Receiver<bool>) {
-        let background =
-            async { tokio::join!(self.observe(), self.follow_stored(), self.measure(), self.keep_attaching_alerts()) };
+        let background = async {
+            tokio::join!(
+                self.observe(),
+                self.follow_stored(),
+                self.measure(),
+                self.keep_attaching_alerts(),
+                self.follow_spokes()
+            )
+        };
         tokio::select! {
             _ = background => {}
             () = self.run_election(stop) => {}

@@ -51,6 +51,13 @@ pub(super) fn visible_app(visibility: &Visibility<'_>, view: &View, name: &str) 
 
 /// Checks that the caller may ask about the namespace, and only then that it exists.
 pub(super) fn check_namespace(visibility: &Visibility<'_>, view: &View, namespace: &str) -> Result<(), Refusal> {
+    let is_on = |name: &str, spoke: &View| {
+        spoke.snapshot.contents(namespace).next().is_some()
+            && visibility.on(name, |there| there.may_list(POD, namespace))
+    };
+    if view.spokes.iter().any(|(name, spoke)| is_on(name, spoke)) {
+        return Ok(());
+    }
     visibility.require(&visibility.right_to_list(POD, namespace))?;
     let request = Request { namespace: Some(namespace.into()), ..Request::default() };
     match options(&view.snapshot, &request) {
@@ -75,6 +82,7 @@ impl Service {
             let is_whole = is_current
                 && has_all_pods
                 && visibility.is_cluster_wide()
+                && visibility.partly_hidden_spokes().is_empty()
                 && !report.gaps.iter().any(Gap::bars_verdict);
             Health {
                 state: match (status.errors, status.warnings) {
@@ -85,13 +93,19 @@ impl Service {
                 },
                 errors: status.errors,
                 warnings: status.warnings,
+                silenced: status.silenced,
                 nodes: tally(&status.nodes),
                 pools: tally(&status.pools),
                 platform: tally(&status.platform),
                 operators: tally(&status.operators),
                 applications: tally(&[&status.applications[..], &status.kustomizations, &status.releases].concat()),
                 version: status.version,
-                causes: report.causes.iter().filter(|cause| cause.severity > Severity::Info).map(headline).collect(),
+                causes: report
+                    .causes
+                    .iter()
+                    .filter(|cause| cause.severity > Severity::Info && cause.silenced.is_none())
+                    .map(headline)
+                    .collect(),
                 gaps: report.gaps,
             }
         };
@@ -117,7 +131,8 @@ impl Service {
         if scope.namespace.is_some() || !scope.apps.is_empty() {
             let _turn = self.scoping.acquire().await;
             let (view, options) = (view.clone(), self.diagnose_options(scope));
-            let diagnosis = tokio::task::spawn_blocking(move || analysis::diagnose(&view.snapshot, &options).report);
+            let diagnosis =
+                tokio::task::spawn_blocking(move || analysis::diagnose_fleet(&view.snapshot, &options).report);
             scoped = Some(diagnosis.await?);
         }
         let mut report = self

@@ -33,6 +33,8 @@ pub enum Refusal {
     NoNamespace { target: String },
     #[error("that spans too many namespaces to check your rights in; name one")]
     TooManyReviews,
+    #[error("standard input carries the protocol; name a file")]
+    StandardInput,
     #[error("the summary is empty")]
     EmptySummary,
     #[error("{0} reported incidents are open; delete some first")]
@@ -76,6 +78,8 @@ pub enum Refusal {
     UnknownNamespace { name: String },
     #[error("{0} was not found")]
     NoObject(Box<ObjectRef>),
+    #[error("no cluster {name} is watched, or it cannot be read just now")]
+    NoSpoke { name: String },
     /// A search by name found nothing. Its message may suggest a similar name.
     #[error(transparent)]
     NotFound(Box<Error>),
@@ -141,13 +145,13 @@ impl Refusal {
             Arguments(_) | NoNamespace { .. } | TooManyReviews | EmptySummary | TooManyReports(_) => {
                 RefusalKind::Invalid
             }
-            NotMeasurable(_) | Measuring(_) | Log(_) | Command(_) => RefusalKind::Invalid,
+            StandardInput | NotMeasurable(_) | Measuring(_) | Log(_) | Command(_) => RefusalKind::Invalid,
             NoToken | TokenRejected => RefusalKind::Unauthenticated,
             MissingRights(_) | PlanWithheld | PlanRefused { .. } | HelmRollback | NotApproved | NoVisibleMetrics => {
                 RefusalKind::Forbidden
             }
             NoCause { .. } | NoIncident { .. } | NoWorkflow { .. } => RefusalKind::NotFound,
-            UnknownNamespace { .. } | NoObject(_) | NotFound(_) => RefusalKind::NotFound,
+            UnknownNamespace { .. } | NoSpoke { .. } | NoObject(_) | NotFound(_) => RefusalKind::NotFound,
             PlanHasNoCause { .. } | PlanChanged { .. } | OtherPlanRunning => RefusalKind::Stale,
             NoDiagnosis(_) | ClusterUnreadable | TokenNotReviewed | RightsNotReviewed(_) => RefusalKind::Unavailable,
             IncidentNotWritten { .. } | NoPrometheus | Settings(_) | Crashed(_) => RefusalKind::Unavailable,

@@ -98,6 +98,8 @@ fn subjects(snapshot: &Snapshot, incident: &Incident) -> Vec<ObjectRef> {
     let node = pods.filter_map(|pod| pod.text("spec.nodeName")).map(|name| ObjectRef::new(NODE, "", name)).next();
     let (mut seen, own) = (BTreeSet::new(), incident.object.iter().cloned());
     let all = own.chain(node).chain(incident.objects().filter(|object| object.as_kind() != POD).cloned());
+    // The metrics at hand are those of the hub.
+    let all = all.filter(|object| object.cluster.is_empty());
     all.filter(|object| queries(object).is_some() && seen.insert(object.clone())).take(SUBJECTS_PER_INCIDENT).collect()
 }
 
@@ -107,7 +109,7 @@ fn evidence(plots: &[Plot], subjects: &[ObjectRef], opened: Timestamp) -> Vec<Ev
         for Anomaly { point, reason, .. } in &plot.anomalies {
             if point.time.is_some_and(|time| elapsed(time, opened) < RELEVANT_FOR) {
                 let value = format!("{:.2} {} at {}: {reason}", point.value, plot.unit, point.timestamp);
-                evidence.push(Evidence { object: plot.object.clone(), field: plot.metric.into(), value });
+                evidence.push(Evidence { object: plot.object.clone(), field: plot.metric.into(), value, file: None });
             }
         }
     }

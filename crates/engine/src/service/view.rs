@@ -39,6 +39,8 @@ pub(super) struct View {
     pub(super) status: Status,
     /// The plans for the worst causes, by cause id.
     pub(super) plans: BTreeMap<String, Proposal>,
+    /// The spokes that can be read, by their names.
+    pub(super) spokes: BTreeMap<String, Arc<View>>,
 }
 
 /// The objects that the last diagnosis fetched besides the watched ones. They are cached, so that a storm of updates
@@ -57,7 +59,8 @@ struct Watched {
 
 impl View {
     pub(super) fn cause(&self, id: &str) -> Option<&Cause> {
-        self.report.causes.iter().find(|cause| cause.id == id)
+        let all = self.report.causes.iter();
+        all.clone().chain(all.flat_map(Cause::on_each_cluster)).find(|cause| cause.id == id)
     }
 }
 
@@ -108,12 +111,14 @@ impl Service {
             for warning in protection::warnings(&reflector.snapshot, &self.options.settings.policy) {
                 tracing::warn!("{warning}");
             }
+            self.await_spokes(&reflector.snapshot).await;
             return Ok(Some(Watched { live, reflector }));
         }
         let snapshot = self.options.source.read(products::registry().always_read(), namespace).await?.snapshot;
         request::options(&snapshot, &asked)?;
         request::check_dump(&snapshot)?;
         let report = analysis::diagnose(&snapshot, &self.diagnose_options(Scope::default())).report;
+        self.await_spokes(&snapshot).await;
         self.publish(self.make_view(None, snapshot, report, Arc::default()));
         Ok(None)
     }
@@ -138,7 +143,7 @@ impl Service {
 
     pub(super) fn diagnose_options(&self, scope: Scope) -> analysis::Options {
         let scope = Scope { namespace: scope.namespace.or(self.options.namespace.clone()), ..scope };
-        analysis::Options { grace: self.options.settings.grace, scope, looks_closer: false }
+        analysis::Options { grace: self.options.settings.grace, scope, looks_closer: false, upgrade_to: None }
     }
 
     async fn diagnose_live(&self, watched: &Watched, extras: &mut Option<Extras>) -> Arc<View> {
@@ -191,6 +196,16 @@ impl Service {
         report: Report,
         stored: Arc<Stored>,
     ) -> Arc<View> {
+        Arc::new(self.view_of(cluster, snapshot, report, stored))
+    }
+
+    pub(super) fn view_of(
+        &self,
+        cluster: Option<&Cluster>,
+        snapshot: Snapshot,
+        report: Report,
+        stored: Arc<Stored>,
+    ) -> View {
         let is_planned = |cause: &&Cause| {
             cause.severity == Severity::Error || (cause.severity == Severity::Warning && !cause.remedy.plan.is_empty())
         };
@@ -201,15 +216,20 @@ impl Service {
             plans.extend(planned.map(|cause| (cause.id.clone(), self.propose(&inventory, cause, &stored))));
         }
         let status = products::status(&snapshot, &self.diagnose_options(Scope::default()).scope, &report);
-        Arc::new(View { cluster: cluster.cloned(), snapshot, stored, report, status, plans })
+        View { cluster: cluster.cloned(), snapshot, stored, report, status, plans, spokes: BTreeMap::new() }
     }
 
     pub(super) fn propose(&self, inventory: &Inventory<'_>, cause: &Cause, stored: &Stored) -> Proposal {
         let settings = &self.options.settings;
+        if !cause.object.cluster.is_empty() || !cause.place_of_repair().is_empty() || cause.on_each_cluster().len() > 1
+        {
+            return plan::proposal::on_spokes(inventory, cause, &settings.policy);
+        }
         plan::proposal::of(inventory, cause, stored, &settings.policy, settings.approvable)
     }
 
     fn publish(&self, view: Arc<View>) {
+        let view = self.with_spokes(view);
         if self.current.borrow().read_error.is_some() {
             tracing::info!("the cluster can be read again");
         }

@@ -5,9 +5,10 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use analysis::Snapshot;
 use api::change::Right;
+use api::history::{Change, ChangeKind};
 use api::incident::{Event, Incident, Proposal};
 use api::ownership::Owner;
-use api::report::{Cause, Evidence, Remedy, Report};
+use api::report::{Affected, Cause, Evidence, Remedy, Report};
 use api::status::{Item, Status};
 use api::{Gap, Severity};
 use objects::text::{enumerate, names};
@@ -33,16 +34,40 @@ pub(super) struct Visibility<'a> {
     /// The rights that were asked about, and that the API server has not reviewed yet.
     unreviewed: RefCell<BTreeSet<Right>>,
     listable: RefCell<BTreeMap<(GroupKind, String), bool>>,
+    /// What the caller may read on each spoke that can be asked.
+    spokes: BTreeMap<&'a str, Visibility<'a>>,
 }
 
 impl<'a> Visibility<'a> {
-    pub(super) fn new(snapshot: &'a Snapshot, rights: Option<BTreeMap<Right, bool>>, state_namespace: &'a str) -> Self {
-        Visibility { snapshot, rights, state_namespace, unreviewed: RefCell::default(), listable: RefCell::default() }
+    pub(super) fn new(
+        snapshot: &'a Snapshot,
+        rights: Option<BTreeMap<Right, bool>>,
+        state_namespace: &'a str,
+        spokes: BTreeMap<&'a str, Visibility<'a>>,
+    ) -> Self {
+        let (unreviewed, listable) = Default::default();
+        Visibility { snapshot, rights, state_namespace, unreviewed, listable, spokes }
     }
 
-    /// The rights that still need a review. Unless there are none, the answer must be thrown away and computed again.
-    pub(super) fn into_unreviewed(self) -> BTreeSet<Right> {
-        self.unreviewed.into_inner()
+    /// Asks what the caller may do on the cluster with this name, which is empty for this one. On a spoke that cannot
+    /// be asked, they may do nothing.
+    pub(super) fn on(&self, cluster: &str, question: impl FnOnce(&Visibility<'a>) -> bool) -> bool {
+        match cluster {
+            "" => question(self),
+            spoke => self.rights.is_none() || self.spokes.get(spoke).is_some_and(question),
+        }
+    }
+
+    /// The spokes on which the caller may read only a part.
+    pub(super) fn partly_hidden_spokes(&self) -> Vec<&'a str> {
+        self.spokes.iter().filter(|(_, spoke)| !spoke.is_cluster_wide()).map(|(name, _)| *name).collect()
+    }
+
+    /// The rights that still need a review, here and on each spoke. Unless there are none, the answer must be thrown
+    /// away and computed again.
+    pub(super) fn into_unreviewed(self) -> (BTreeSet<Right>, BTreeMap<String, BTreeSet<Right>>) {
+        let on_spokes = self.spokes.into_iter().map(|(name, spoke)| (name.to_owned(), spoke.unreviewed.into_inner()));
+        (self.unreviewed.into_inner(), on_spokes.filter(|(_, rights)| !rights.is_empty()).collect())
     }
 
     /// An unreviewed right is noted and assumed to be granted, so that one pass finds as many of them as possible.
@@ -85,7 +110,7 @@ impl<'a> Visibility<'a> {
     }
 
     pub(super) fn may_read(&self, object: &ObjectRef) -> bool {
-        self.may_list(object.as_kind(), &object.namespace)
+        self.on(&object.cluster, |there| there.may_list(object.as_kind(), &object.namespace))
     }
 
     /// Whether the caller may list all pods and nodes. If so, cluster-wide counts and gaps reveal nothing new.
@@ -108,9 +133,10 @@ impl<'a> Visibility<'a> {
 
     fn may_read_evidence(&self, evidence: &Evidence) -> bool {
         let namespace = &evidence.object.namespace;
+        let may = |right: Right| self.on(&evidence.object.cluster, |there| there.may(&right));
         self.may_read(&evidence.object)
-            && (!evidence.is_from_log() || self.may(&Right::to("get", "", "pods/log", namespace)))
-            && (!evidence.is_from_event() || self.may(&Right::to("list", "", "events", namespace)))
+            && (!evidence.is_from_log() || may(Right::to("get", "", "pods/log", namespace)))
+            && (!evidence.is_from_event() || may(Right::to("list", "", "events", namespace)))
     }
 
     /// The summary, or a neutral one if the caller may not read all of it. A summary can quote the evidence, and can
@@ -141,7 +167,25 @@ impl<'a> Visibility<'a> {
         }
     }
 
+    /// A fault on several spokes is put together anew from what the caller may read on each.
     pub(super) fn cause(&self, cause: &Cause) -> Option<Cause> {
+        let Some(spread) = &cause.fleet else { return self.cause_on_one_cluster(cause) };
+        let shown = |(one, cause): (&Affected, &Cause)| Some((one.cluster.clone(), self.cause_on_one_cluster(cause)?));
+        let mut whole =
+            Cause::across(&cause.id, spread.affected.iter().zip(&spread.causes).filter_map(shown).collect())?;
+        whole.id = cause.id.clone();
+        // A comparison draws on many kinds of all the clusters in it.
+        let mut compared = spread.affected.iter().map(|one| &one.cluster).chain(&spread.healthy);
+        if self.may_list(APPLICATION, "")
+            && compared.all(|name| self.on(name, Visibility::reads_everything))
+            && let Some(shown) = &mut whole.fleet
+        {
+            (shown.healthy, shown.differences) = (spread.healthy.clone(), spread.differences.clone());
+        }
+        Some(whole)
+    }
+
+    fn cause_on_one_cluster(&self, cause: &Cause) -> Option<Cause> {
         let mut shown = Some(cause).filter(|cause| self.may_read(&cause.object))?.clone();
         let remedy = &cause.remedy;
         let changed = remedy.plan.iter().chain(&remedy.afterwards).map(|step| &step.object);
@@ -151,6 +195,7 @@ impl<'a> Visibility<'a> {
         shown.blocks.retain(|object| self.may_read(object));
         shown.chain.retain(|link| self.may_read(&link.object));
         shown.evidence.retain(|evidence| self.may_read_evidence(evidence));
+        shown.changed = self.changes(&cause.changed);
         shown.owner = self.owner(&cause.owner);
         if shown.evidence.len() < cause.evidence.len() || !others.into_iter().all(|object| self.may_read(object)) {
             shown.remedy =
@@ -159,9 +204,32 @@ impl<'a> Visibility<'a> {
         Some(shown)
     }
 
+    pub(super) fn changes(&self, changes: &[Change]) -> Vec<Change> {
+        let may_read = |change: &&Change| {
+            let is_from_event = change.note.is_some() || change.kind == ChangeKind::NodeBoot;
+            self.may_read(&change.object)
+                && (!is_from_event
+                    || self.on(&change.object.cluster, |there| {
+                        there.may(&Right::to("list", "", "events", &change.object.namespace))
+                    }))
+        };
+        let shown = |change: &Change| Change {
+            via: change.via.clone().filter(|via| self.may_read(&via.object)),
+            ..change.clone()
+        };
+        changes.iter().filter(may_read).map(shown).collect()
+    }
+
     pub(super) fn gaps(&self, gaps: &[Gap]) -> Vec<Gap> {
         if self.is_cluster_wide() {
-            return gaps.to_vec();
+            let hidden = self.partly_hidden_spokes();
+            let is_hidden = |gap: &Gap| gap.context.as_deref().is_some_and(|name| hidden.contains(&name));
+            let rest = |name: &&str| Gap {
+                context: Some((*name).into()),
+                failed: gaps.iter().any(|gap| gap.bars_verdict() && gap.context.as_deref() == Some(*name)),
+                ..Gap::new("the rest of the cluster", "only what you may list is shown")
+            };
+            return gaps.iter().filter(|gap| !is_hidden(gap)).cloned().chain(hidden.iter().map(rest)).collect();
         }
         let mut shown = vec![Gap::new("the rest of the cluster", "only what you may list is shown")];
         // What the service failed to read may lie in the caller's own namespace.
@@ -193,8 +261,8 @@ impl<'a> Visibility<'a> {
 
     /// The report as the caller may read it. `fine` is 0 for a caller who may read only a part of the cluster.
     pub(super) fn report(&self, report: &Report) -> Report {
-        let hidden =
-            || report.causes.iter().filter(|cause| cause.severity > Severity::Info && !self.may_read(&cause.object));
+        let all = || report.causes.iter().flat_map(Cause::on_each_cluster);
+        let hidden = || all().filter(|cause| cause.severity > Severity::Info && !self.may_read(&cause.object));
         let held: BTreeSet<_> =
             hidden().flat_map(|cause| &cause.blocks).filter(|object| self.may_read(object)).collect();
         let mut gaps = self.gaps(&report.gaps);
@@ -210,8 +278,19 @@ impl<'a> Visibility<'a> {
             let why = "no namespace was found in which you may list them";
             gaps.push(Gap { critical: true, ..Gap::new("pods, Applications and Subscriptions", why) });
         }
-        let (fine, unjudged) = if self.is_cluster_wide() { (report.fine, report.unjudged) } else { Default::default() };
-        Report { causes, gaps, fine, unjudged, now: report.now }
+        let sees_all = self.is_cluster_wide() && self.partly_hidden_spokes().is_empty();
+        let (fine, unjudged) = if sees_all { (report.fine, report.unjudged) } else { Default::default() };
+        let cluster = report.cluster.clone().filter(|_| self.is_cluster_wide() && self.may_list(CLUSTER_VERSION, ""));
+        Report {
+            cluster,
+            causes,
+            gaps,
+            fine,
+            unjudged,
+            upgrade: report.upgrade.clone(),
+            now: report.now,
+            ..Report::default()
+        }
     }
 
     /// `report` must have been filtered by [`Visibility::report`].
@@ -222,6 +301,11 @@ impl<'a> Visibility<'a> {
             Some(item)
         };
         let items = |items: &[Item]| items.iter().filter_map(item).collect();
+        let spoke = |row: &Item| {
+            let mut row = Some(row).filter(|row| self.on(&row.object.cluster, Visibility::is_cluster_wide))?.clone();
+            row.held_by.retain(|rule| report.causes.iter().any(|cause| cause.rule == *rule));
+            Some(row)
+        };
         Status {
             version: status.version.clone().filter(|_| self.may_list(CLUSTER_VERSION, "")),
             nodes: items(&status.nodes),
@@ -232,9 +316,11 @@ impl<'a> Visibility<'a> {
             kustomizations: items(&status.kustomizations),
             releases: items(&status.releases),
             sources: items(&status.sources),
+            spokes: status.spokes.iter().filter_map(spoke).collect(),
             causes: items(&status.causes),
             errors: report.count(Severity::Error),
             warnings: report.count(Severity::Warning),
+            silenced: report.silenced(),
             gaps: report.gaps.clone(),
         }
     }
@@ -252,7 +338,9 @@ impl<'a> Visibility<'a> {
         let mut shown = incident.clone();
         shown.notified.clear();
         shown.workflows.iter_mut().for_each(|workflow| workflow.tasks.clear());
-        if self.may_list_incidents() {
+        // The right to read the hub's Incidents says nothing about a spoke.
+        let mut on_spokes = incident.objects().filter(|object| !object.cluster.is_empty());
+        if self.may_list_incidents() && on_spokes.all(|object| self.may_read(object)) {
             return Some(shown);
         }
         // The right to read an object does not cover what a person reported about it.

@@ -6,13 +6,14 @@ use std::time::Duration;
 use api::outcome::Progress;
 use cluster::live::{ArgoCd, ArgoCdTarget, Target};
 use executor::{AuditDestination, Driver, Environment, Front, Reflector, Stop};
+use objects::ObjectRef;
 use objects::text::stable_hash;
 use plan::Policy;
 use plan::workflow::Settings;
 use tokio::sync::watch;
 
 use super::audit_files::AuditFiles;
-use super::live::LiveCluster;
+use super::live::{LiveCluster, Neighbours};
 use super::protection;
 use super::request::{Request, options};
 use crate::error::{CommandError, Error};
@@ -53,6 +54,15 @@ pub struct Change<'a> {
 
 impl Backend {
     pub(crate) async fn environment(&self) -> Result<Environment, Error> {
+        self.connect(None).await
+    }
+
+    /// The same cluster, as one of a fleet.
+    pub(crate) async fn among(&self, neighbours: Arc<dyn Neighbours>) -> Result<Backend, Error> {
+        self.connect(Some(neighbours)).await.map(Backend::Given)
+    }
+
+    async fn connect(&self, neighbours: Option<Arc<dyn Neighbours>>) -> Result<Environment, Error> {
         let (target, argocd, audit_store) = match self {
             Backend::Given(environment) => return Ok(environment.clone()),
             Backend::Live { target, argocd, audit_store } => (target, argocd, audit_store),
@@ -61,7 +71,7 @@ impl Backend {
             Some(argocd) => Some(ArgoCd::new(argocd, target.request_timeout).await?),
             None => None,
         };
-        let cluster = LiveCluster::connect(target, argocd).await?.connection();
+        let cluster = LiveCluster::connect_among(target, argocd, neighbours).await?.connection();
         let audit = match audit_store {
             AuditStore::Files => AuditDestination::Local(Arc::new(AuditFiles)),
             AuditStore::Secrets => AuditDestination::Secrets,
@@ -72,8 +82,24 @@ impl Backend {
 }
 
 impl<'a> Change<'a> {
+    /// The same change on another cluster.
+    pub(crate) fn through(&self, backend: Backend) -> Self {
+        let (state_namespace, policy) = (self.state_namespace.clone(), self.policy.clone());
+        let (interrupt, asked_by) = (self.interrupt.clone(), self.asked_by.clone());
+        Change { backend, state_namespace, policy, interrupt, asked_by, ..*self }
+    }
+
     /// Reads the cluster, and returns the driver that runs the command's workflow on it.
     pub(crate) async fn driver(&self, request: &Request) -> Result<Driver<'a>, Error> {
+        self.driver_for(request, None).await
+    }
+
+    /// The same, with `apps` in place of those that the request names.
+    pub(crate) async fn driver_for(
+        &self,
+        request: &Request,
+        apps: Option<Vec<ObjectRef>>,
+    ) -> Result<Driver<'a>, Error> {
         if !is_namespace_name(&self.state_namespace) {
             return Err(CommandError::StateNamespace(self.state_namespace.clone()).into());
         }
@@ -90,13 +116,15 @@ impl<'a> Change<'a> {
         for warning in protection::warnings(&reflector.snapshot, &self.policy) {
             self.front.progress(Progress::Warning(warning));
         }
+        let mut diagnosis = options(&reflector.snapshot, request)?;
+        diagnosis.scope.apps = apps.unwrap_or(diagnosis.scope.apps);
         let settings = Settings {
             policy: self.policy.clone(),
             state_namespace: self.state_namespace.clone(),
             dry_run: self.dry_run,
             wait: self.wait,
             is_attended: self.front.is_attended(),
-            diagnosis: options(&reflector.snapshot, request)?,
+            diagnosis,
         };
         Ok(Driver::new(environment, reflector, settings, stop, self.front).on_behalf_of(self.asked_by.clone()))
     }
@@ -107,7 +135,7 @@ impl<'a> Change<'a> {
     }
 }
 
-fn is_namespace_name(name: &str) -> bool {
+pub(crate) fn is_namespace_name(name: &str) -> bool {
     let has_valid_characters = name.bytes().all(|byte| matches!(byte, b'a'..=b'z' | b'0'..=b'9' | b'-'));
     has_valid_characters && name.trim_matches('-') == name && (1..=63).contains(&name.len())
 }

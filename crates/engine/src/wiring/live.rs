@@ -35,18 +35,35 @@ impl Clock for SystemClock {
     }
 }
 
+/// The other clusters of a fleet, as a run on one of them reads them.
+#[async_trait]
+pub(crate) trait Neighbours: Send + Sync {
+    /// Adds to a new snapshot what is known of the others from the start.
+    fn introduce(&self, snapshot: &mut Snapshot);
+    async fn fetch(&self, snapshot: &mut Snapshot, wants: &BTreeSet<Want>);
+}
+
 pub(crate) struct LiveCluster {
     /// Each reading replaces it with one that knows the server's clock, and where the lists have ended.
     cluster: Mutex<Arc<Cluster>>,
     target: Target,
     /// With it, Applications are changed through Argo CD's API.
     argocd: Option<ArgoCd>,
+    neighbours: Option<Arc<dyn Neighbours>>,
 }
 
 impl LiveCluster {
     pub(crate) async fn connect(target: &Target, argocd: Option<ArgoCd>) -> Result<Arc<Self>, cluster::Error> {
+        LiveCluster::connect_among(target, argocd, None).await
+    }
+
+    pub(crate) async fn connect_among(
+        target: &Target,
+        argocd: Option<ArgoCd>,
+        neighbours: Option<Arc<dyn Neighbours>>,
+    ) -> Result<Arc<Self>, cluster::Error> {
         let cluster = Mutex::new(Arc::new(Cluster::connect(target).await?));
-        Ok(Arc::new(LiveCluster { cluster, target: target.clone(), argocd }))
+        Ok(Arc::new(LiveCluster { cluster, target: target.clone(), argocd, neighbours }))
     }
 
     /// For requests to a cluster that is connected already. It is not meant for running a plan.
@@ -55,6 +72,7 @@ impl LiveCluster {
             cluster: Mutex::new(Arc::new(cluster.clone())),
             target: Target::default(),
             argocd: None,
+            neighbours: None,
         })
     }
 
@@ -76,10 +94,11 @@ impl LiveCluster {
         namespace: Option<&str>,
     ) -> Result<(Snapshot, Arc<Cluster>), ReadError> {
         let mut cluster = Cluster::clone(&self.cluster());
-        let snapshot = cluster.read(kinds, namespace).await.map_err(|error| match error {
+        let mut snapshot = cluster.read(kinds, namespace).await.map_err(|error| match error {
             cluster::Error::Unauthorized { .. } => ReadError::Unauthorized(error.to_string()),
             error => ReadError::Unreachable(error.to_string()),
         })?;
+        self.neighbours.iter().for_each(|neighbours| neighbours.introduce(&mut snapshot));
         let cluster = Arc::new(cluster);
         self.replace(cluster.clone());
         Ok((snapshot, cluster))
@@ -121,6 +140,9 @@ impl ClusterApi for LiveCluster {
 
     async fn fetch(&self, snapshot: &mut Snapshot, wants: &BTreeSet<Want>) {
         self.cluster().fetch(snapshot, wants).await;
+        if let Some(neighbours) = &self.neighbours {
+            neighbours.fetch(snapshot, wants).await;
+        }
     }
 
     async fn get(&self, resource: &Resource, id: &ObjectRef) -> Result<Option<Value>, ApiError> {

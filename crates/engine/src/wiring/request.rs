@@ -4,12 +4,14 @@ use std::collections::BTreeSet;
 use std::time::Duration;
 
 use analysis::{Options, Scope, Snapshot, health};
+use api::readiness::Release;
 use objects::Object;
 use objects::text::did_you_mean;
 use plan::names::{all_apps, find_app};
 use products::argocd::APPLICATION;
 use products::kubernetes::NAMESPACE;
 
+use super::spokes::Fleet;
 use crate::error::{CommandError, Error};
 
 #[derive(Clone, Debug, Default)]
@@ -18,6 +20,9 @@ pub struct Request {
     /// Each is `name` or `namespace/name`.
     pub apps: Vec<String>,
     pub grace: Duration,
+    /// The version of the cluster to which an update is asked about.
+    pub upgrade_to: Option<Release>,
+    pub fleet: Fleet,
 }
 
 /// Refuses a dump that holds no state. No fault would be found in it, and calling it healthy would be wrong.
@@ -36,6 +41,9 @@ pub(crate) fn check_dump(snapshot: &Snapshot) -> Result<(), Error> {
 }
 
 pub(crate) fn options(snapshot: &Snapshot, request: &Request) -> Result<Options, Error> {
+    if request.upgrade_to.is_some() && (request.namespace.is_some() || !request.apps.is_empty()) {
+        return Err(CommandError::UpgradeOfAPart.into());
+    }
     if let Some(namespace) = &request.namespace {
         check_namespace(snapshot, namespace)?;
     }
@@ -45,11 +53,12 @@ pub(crate) fn options(snapshot: &Snapshot, request: &Request) -> Result<Options,
         grace: request.grace,
         scope: Scope { namespace: request.namespace.clone(), apps },
         looks_closer: false,
+        upgrade_to: request.upgrade_to.clone(),
     })
 }
 
 /// Refuses a namespace that does not exist, since a misspelt one would be reported as having no faults.
-fn check_namespace(snapshot: &Snapshot, namespace: &str) -> Result<(), Error> {
+pub(crate) fn check_namespace(snapshot: &Snapshot, namespace: &str) -> Result<(), Error> {
     let is_destination = snapshot.all(APPLICATION).any(|app| app.str("spec.destination.namespace") == namespace)
         || products::flux::appliers(snapshot).any(|applier| applier.str("spec.targetNamespace") == namespace);
     let is_seen = snapshot.get(NAMESPACE, "", namespace).is_some()

@@ -1,5 +1,6 @@
 //! `--repo`: ties the causes of a diagnosis to the repository's lines, and turns their patches into edits.
 
+use api::history::Change;
 use api::report::{Cause, Patch, Report};
 use objects::ObjectRef;
 use products::argocd::hook;
@@ -7,6 +8,7 @@ use products::kubernetes::rollout::{Edit, EditKind, Place, Spot, Tree, annotatio
 use repo::edit::Changes;
 use repo::{Checkout, Sources};
 
+use super::blame;
 use super::repository::Repository;
 use crate::error::Error;
 
@@ -43,6 +45,10 @@ impl SourceMap {
     /// Where the object is declared. If several roots declare it, the one wins whose app has the path of the cause's
     /// owner.
     fn find(&self, cause: &Cause, id: &ObjectRef) -> Option<(&Tree, Place)> {
+        self.find_under(&cause.owner.path, id)
+    }
+
+    fn find_under(&self, app_path: &Option<String>, id: &ObjectRef) -> Option<(&Tree, Place)> {
         let is_it = |own: &ObjectRef| {
             own.as_kind() == id.as_kind()
                 && own.name == id.name
@@ -54,7 +60,7 @@ impl SourceMap {
         let path = |tree: &Tree, place: Place| {
             tree.apps.get(place.0)?.application.as_ref()?.text("spec.source.path").map(String::from)
         };
-        places.min_by_key(|(tree, place)| path(tree, *place) != cause.owner.path)
+        places.min_by_key(|(tree, place)| path(tree, *place) != *app_path)
     }
 
     pub fn locate(&self, report: &mut Report) {
@@ -68,6 +74,21 @@ impl SourceMap {
             let found = self.find(cause, patch.map_or(&cause.object, |patch| &patch.object));
             cause.location =
                 found.and_then(|(tree, place)| sources.locate(tree, &Spot::Field { place, pointer, line: None }));
+            for change in &mut cause.changed {
+                blame::trace(&self.checkout, &mut sources, self.find_under(&cause.owner.path, &change.object), change);
+            }
+        }
+        report.comparison.iter_mut().for_each(|comparison| self.trace(&mut comparison.changes));
+    }
+
+    /// Adds commits and source lines to the changes of a timeline.
+    pub fn trace(&self, changes: &mut [Change]) {
+        let mut sources = Sources::new(&self.checkout);
+        for change in changes.iter_mut().filter(|change| change.synced().is_some()) {
+            // Several roots may declare the object, so the app that synced it tells which of them is meant.
+            let app = change.via.as_ref().and_then(|via| self.find_under(&None, &via.object));
+            let path = app.and_then(|(tree, place)| tree.manifest(place)?.text("spec.source.path").map(String::from));
+            blame::trace(&self.checkout, &mut sources, self.find_under(&path, &change.object), change);
         }
     }
 
@@ -78,6 +99,7 @@ impl SourceMap {
             .causes
             .iter()
             .filter(|cause| !cause.remedy.patches.is_empty() && cause.severity > api::Severity::Info)
+            .filter(|cause| cause.silenced.is_none())
         {
             let mut edit = |patch: &Patch| {
                 let anchor = if patch.new { &cause.object } else { &patch.object };

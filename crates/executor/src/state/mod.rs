@@ -8,4 +8,4 @@ mod records;
 pub(crate) use audit::{Audit, Entry};
 pub use lease::{Denied, Lease, LeaseRequest};
 pub(crate) use records::{StateNamespace, Unloaded};
-pub use records::{converge, read_records};
+pub use records::{converge, discard_record, keep_record, read_records};

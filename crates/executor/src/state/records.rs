@@ -1,6 +1,7 @@
 //! Journals, holds and the other records, as ConfigMaps in the state namespace. Whoever writes one holds its lock.
 
 use api::change::{Hold, Journal, RECORD_LABEL, Record, Stack, Stored, Teardown, Upgrade, Write};
+use api::silence::Silence;
 use objects::kinds::{CONFIG_MAP, NAMESPACE};
 use objects::mask::mask;
 use objects::{Kind, ObjectRef, Resource};
@@ -28,6 +29,8 @@ pub async fn read_records(api: &dyn ClusterApi, namespace: &str) -> Result<Store
             Some(Stack::KIND) => Stack::from_config_map(&config_map).map(|stack| stored.stacks.push(stack)),
             Some(Teardown::KIND) => Teardown::from_config_map(&config_map).map(|one| stored.teardowns.push(one)),
             Some(Upgrade::KIND) => Upgrade::from_config_map(&config_map).map(|one| stored.upgrades.push(one)),
+            Some(Silence::KIND) => Silence::from_config_map(&config_map)
+                .map(|one| stored.silences.push(Silence { reason: mask(&one.reason).into_owned(), ..one })),
             // A record of any other kind belongs to a command that this release does not have.
             _ => Ok(()),
         };
@@ -35,6 +38,17 @@ pub async fn read_records(api: &dyn ClusterApi, namespace: &str) -> Result<Store
         stored.unusable.extend(read.err().map(|why| (id, why)));
     }
     Ok(stored)
+}
+
+/// Stores a record that belongs to no run, and that is whole after one write, so that it needs no lock.
+pub async fn keep_record(cluster: &Connection, namespace: &str, record: &impl Record) -> Result<(), Error> {
+    let change = RecordChange::Keep { name: record.name(), config_map: record.to_config_map(namespace) };
+    StateNamespace { cluster: cluster.clone(), name: namespace.into() }.change(change).await
+}
+
+/// Removes a record that [`keep_record`] has stored.
+pub async fn discard_record(cluster: &Connection, namespace: &str, name: String) -> Result<(), Error> {
+    StateNamespace { cluster: cluster.clone(), name: namespace.into() }.change(RecordChange::Discard { name }).await
 }
 
 /// Makes the one write that `next` asks for, if any. After a conflict or a lost reply it reads the object and asks

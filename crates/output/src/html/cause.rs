@@ -10,8 +10,8 @@ use maud::{Markup, html};
 use objects::text::enumerate_up_to;
 use objects::time::{age, elapsed};
 
-use crate::clean;
 use crate::owner::describe;
+use crate::{Layout, clean, history};
 
 pub(super) fn card(cause: &Cause, overview: &Overview) -> Markup {
     let plan = overview.plans.iter().find(|plan| plan.cause == cause.id && plan.id.is_some());
@@ -21,20 +21,27 @@ pub(super) fn card(cause: &Cause, overview: &Overview) -> Markup {
     let others = || cause.blocks.iter().filter(|object| cause.chain.iter().all(|link| link.object != **object));
     let lasting = |link: &Link| link.since.zip(overview.report.now).map(|(since, now)| age(elapsed(since, now)));
     html! {
-        details.card.cause.(cause.severity) id={ "cause-" (cause.id) } open[cause.severity > Severity::Info && !cause.background] {
+        details.card.cause.(cause.severity) id={ "cause-" (cause.id) } open[cause.severity > Severity::Info && !cause.background && cause.silenced.is_none()] {
             summary { span.tag.(cause.severity) { (cause.severity) } " " b { (clean(&cause.summary)) } " " code.dim { (cause.rule) } }
             ol.chain {
                 @for link in &cause.chain {
                     li.root[link.object == cause.object] {
-                        small { (clean(&link.object.kind)) @if link.object == cause.object { " · the cause" } }
+                        small { (clean(&link.object.kind)) @if !link.object.cluster.is_empty() { " on " (clean(&link.object.cluster)) } @if link.object == cause.object { " · the cause" } }
                         b { (clean(&link.object.path())) }
                         span { (clean(&link.state)) @if let Some(age) = lasting(link) { " (" (age) ")" } }
                     }
                 }
             }
             dl {
+                @for (label, text) in cause.fleet.iter().flat_map(|spread| crate::spread::paragraphs(spread, true)) {
+                    @if !label.is_empty() { dt { (objects::text::capitalised(label)) } }
+                    dd { (clean(&text)) }
+                }
                 @if others().next().is_some() { dt { "Also holds" } dd { (clean(&enumerate_up_to(8, others().map(ToString::to_string)))) } }
                 (evidence("Evidence", &cause.evidence))
+                @if !cause.changed.is_empty() { dt { "Changed" } }
+                @for line in history::of_cause(cause, overview.report.now, Layout::default()) { dd { (clean(&line)) } }
+                @if let Some(silence) = &cause.silenced { dt { "Silenced" } dd { (clean(&crate::silences::terms(silence))) } }
                 dt { "Owner" } dd { (clean(&describe(&cause.owner))) }
                 @if let Some(location) = &cause.location { dt { "Source" } dd { (clean(&location.file)) ":" (location.line) } }
                 @if !cause.remedy.steps.is_empty() {

@@ -65,7 +65,7 @@ fn frame(head: Markup, corner: Markup, body: Markup) -> String {
 fn view(overview: &Overview) -> Markup {
     let Overview { status, report, .. } = overview;
     let verdict = anstream::adapter::strip_str(&crate::report::verdict(report)).to_string();
-    let tone = match report.causes.first().map(|cause| cause.severity) {
+    let tone = match report.causes.first().filter(|cause| cause.silenced.is_none()).map(|cause| cause.severity) {
         Some(severity @ (Severity::Error | Severity::Warning)) => severity.to_string(),
         _ if overview.trouble.is_some() || report.fine == 0 || report.gaps.iter().any(|gap| gap.bars_verdict()) => {
             "info".into()
@@ -77,6 +77,7 @@ fn view(overview: &Overview) -> Markup {
         ("Pools", &status.pools),
         ("Platform", &status.platform),
         ("Operators", &status.operators),
+        ("Spokes", &status.spokes),
         ("Flux sources", &status.sources),
         ("Kustomizations", &status.kustomizations),
         ("HelmReleases", &status.releases),

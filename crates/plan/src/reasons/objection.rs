@@ -14,6 +14,8 @@ pub enum Objection {
     NoError,
     #[error("its cause holds up no rollout directly, or is younger than the grace period")]
     NeedsRequest,
+    #[error("its cause is silenced")]
+    Silenced,
     #[error("its owner is unknown")]
     UnknownOwner,
     #[error("{0} acts outside the setting remediation.automatic.namespaces")]

@@ -88,6 +88,8 @@ pub enum Refusal {
     CheckFails { errors: usize },
     #[error("Argo CD deploys the remote, not the checkout: {message}; --deploy-remote goes on regardless")]
     RemoteDiffers { message: String },
+    #[error("the service repairs no fault on a spoke; run `{command}`")]
+    OnSpoke { command: String },
     #[error("the cluster has neither Argo CD nor OLM to install it with; install Argo CD first")]
     NoInstaller,
     #[error("there is no {0}, so Argo CD must be in another")]

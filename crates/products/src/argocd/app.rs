@@ -41,6 +41,9 @@ impl<'a> App<'a> {
 
     /// Whether the destination is the snapshot's cluster. Other apps must not be judged by its objects.
     pub fn deploys_to(self, snapshot: &Snapshot) -> bool {
+        if self.is_guest() || snapshot.links.aliases.contains(self.destination()) {
+            return true;
+        }
         match (self.text("spec.destination.server"), self.text("spec.destination.name")) {
             (Some(server), _) => {
                 is_same_server(server, "https://kubernetes.default.svc")
@@ -48,6 +51,11 @@ impl<'a> App<'a> {
             }
             (None, name) => name.is_none_or(|name| name == "in-cluster"),
         }
+    }
+
+    /// Whether this is the copy of a hub's app in the snapshot of its spoke.
+    pub fn is_guest(self) -> bool {
+        !self.id().cluster.is_empty()
     }
 
     pub fn destination(self) -> &'a str {

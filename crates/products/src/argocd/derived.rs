@@ -8,7 +8,7 @@ use objects::{Object, Value};
 use scripts::{Request, UNKNOWN, scripts};
 
 use super::kinds::APPLICATION;
-use crate::kubernetes::{JOB, MAX_PATHS, annotation_json};
+use crate::kubernetes::{JOB, MAX_PATHS, annotation_json, hotfix};
 
 pub(super) const SOURCE_CHANGES: Derived =
     Derived { name: "sourceChanges", subjects: DerivedFor::Kind(APPLICATION), value: source_changes };
@@ -68,6 +68,9 @@ struct Drift {
 
 /// The names of the fields in which an object that Argo CD tracks differs from what was last applied.
 /// After a server-side apply nothing records that, and every field counts as added.
+///
+/// For an object that may have been changed by hand, `plain` has the fields that can be carried into Git, and
+/// `withheld` names the changed ones that cannot.
 fn drift(object: &Object) -> Value {
     let tracked = object.annotation("argocd.argoproj.io/tracking-id").is_some()
         || ["app.kubernetes.io/instance", "argocd.argoproj.io/instance"].iter().any(|key| object.label(key).is_some());
@@ -80,14 +83,21 @@ fn drift(object: &Object) -> Value {
     for part in ["spec", "data"] {
         drift.compare(part, applied.get(part), object.get(part));
     }
+    let is_changed = !drift.changed.is_empty();
+    let is_by_kubectl = |entry: &Value| entry.str("manager").starts_with("kubectl");
+    let may_be_changed =
+        is_changed || applied.is_null() || object.list("metadata.managedFields").iter().any(is_by_kubectl);
+    let plain = if may_be_changed { hotfix::plain_fields(object) } else { Value::Null };
+    let is_compared = !applied.is_null() && (is_changed || !plain.is_null());
+    let withheld = if is_compared { hotfix::withheld_fields(&applied, object, &plain) } else { Value::Null };
     if !is_custom {
         // Argo CD knows the defaults and omissions of built-in kinds.
         drift.added.clear();
         drift.dropped.clear();
     }
     let lists = [("added", drift.added), ("changed", drift.changed), ("dropped", drift.dropped)];
-    let filled = lists.into_iter().filter(|(_, paths)| !paths.is_empty());
-    Value::map(filled.map(|(name, paths)| (name.into(), paths.into_iter().take(MAX_PATHS).collect())).collect())
+    let named = lists.into_iter().map(|(name, paths)| (name, paths.into_iter().take(MAX_PATHS).collect::<Value>()));
+    Value::record(named.chain([("plain", plain), ("withheld", withheld)]))
 }
 
 impl Drift {

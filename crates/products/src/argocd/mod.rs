@@ -5,9 +5,12 @@ mod app;
 mod arming;
 mod checks;
 mod declared;
+mod deployer;
 mod derived;
+mod fleet;
 mod health;
 mod health_checks;
+mod history;
 pub mod hook;
 mod indexes;
 mod kinds;
@@ -22,8 +25,8 @@ mod sync;
 mod waits;
 mod window;
 
-use analysis::Product;
 use analysis::ownership::{Declares, Marks, Strength};
+use analysis::{Product, Traits};
 
 use crate::kubernetes::rollout::ApplyOrder;
 use crate::kubernetes::{ConfigSource, Hooks, OwnParts};
@@ -32,6 +35,7 @@ pub use app::*;
 pub use arming::armed_deletion;
 pub(crate) use checks::{Support, Supports};
 pub(crate) use declared::*;
+pub use fleet::{hub_settings, is_same_destination, remote_apps};
 pub(crate) use health::Pinned;
 pub use health::is_only_out_of_sync;
 pub use indexes::*;
@@ -64,6 +68,8 @@ static PRODUCT: Product = Product {
         &derived::HOOK_REQUESTS,
         &derived::MADE_BY_SCRIPT,
         &derived::DRIFT,
+        &history::CHRONICLE,
+        &deployer::RENDERING,
         &APPS_BY_RESOURCE,
         &APPS_BY_NAME,
         &Hooks(|object| object.annotation("argocd.argoproj.io/hook").is_some()),
@@ -75,6 +81,9 @@ static PRODUCT: Product = Product {
         &Marks { strength: Strength::GitOps("Argo CD"), rank: 0, claim: ownership::claim },
         &Marks { strength: Strength::Doubtful, rank: 0, claim: ownership::unreadable_label },
         &Marks { strength: Strength::Unmarked, rank: 1, claim: ownership::unreadable_apps },
+        &Marks { strength: Strength::Unmarked, rank: 2, claim: ownership::marked_from_afar },
+        &fleet::ON_HUB,
+        &Traits(fleet::traits),
         &Declares(ownership::declares),
         &actions::SETTING,
         &actions::ACTIONS,

@@ -19,11 +19,20 @@ pub(super) const GENERATOR: OwnerKind = OwnerKind {
 
 const TRACKING_ID: &str = "argocd.argoproj.io/tracking-id";
 const DEFAULT_LABEL: &str = "app.kubernetes.io/instance";
+/// The label that many instances are told to use instead, since charts set the default one too.
+const OWN_LABEL: &str = "argocd.argoproj.io/instance";
+/// These annotations mean something only to Argo CD.
+const SYNC_MARKS: [&str; 4] = [
+    "argocd.argoproj.io/installation-id",
+    "argocd.argoproj.io/sync-wave",
+    "argocd.argoproj.io/sync-options",
+    "argocd.argoproj.io/hook",
+];
 
 /// The Application that declares this very object.
 pub fn managing_app<'a>(inventory: &Inventory<'a>, object: &'a Object) -> Option<App<'a>> {
     let id = claim(inventory, object)?.owner?.object?;
-    inventory.get(APPLICATION, &id.namespace, &id.name).map(App)
+    inventory.snapshot().object(&id).map(App)
 }
 
 /// How one Argo CD instance marks objects.
@@ -38,8 +47,9 @@ struct Tracking<'a> {
 
 impl<'a> Tracking<'a> {
     fn of(inventory: &Inventory<'a>, app: App<'a>) -> Self {
-        let settings = inventory.get(CONFIG_MAP, app.control_plane(), "argocd-cm");
-        let instance = inventory.within(ARGO_CD, app.control_plane()).next();
+        let home = inventory.snapshot().home_of(app.id());
+        let settings = home.get(CONFIG_MAP, app.control_plane(), "argocd-cm");
+        let instance = home.within(ARGO_CD, app.control_plane()).next();
         let setting = |key, field| {
             let written =
                 settings.map(|settings| settings.get("data").get(key).as_str()).filter(|value| !value.is_empty());
@@ -166,6 +176,22 @@ pub(super) fn unreadable_label(inventory: &Inventory<'_>, object: &Object) -> Op
 pub(super) fn unreadable_apps(inventory: &Inventory<'_>, _: &Object) -> Option<Claim> {
     (!inventory.is_complete_everywhere(APPLICATION))
         .then(|| Claim::unknown("it has no marks, but Applications could not be read"))
+}
+
+/// The marks that the Argo CD of a hub leaves, on an object that no app at hand accounts for. The app may be on a hub
+/// that was not read, and would then undo a direct edit.
+pub(super) fn marked_from_afar<'a>(inventory: &Inventory<'a>, object: &'a Object) -> Option<Claim> {
+    const FOLLOW: &str = "if an Argo CD on another cluster deploys it, ask there with --fleet";
+    // A hub that was read has had its say about the label that charts and people set too.
+    let labels = [OWN_LABEL].into_iter().chain(inventory.links.hub.is_none().then_some(DEFAULT_LABEL));
+    let mut named = labels.filter_map(|key| Some((format!("label {key}"), object.label(key)?)));
+    let by_id = || Some(("tracking id".to_owned(), object.annotation(TRACKING_ID)?.split(':').next()?));
+    if let Some((mark, app)) = named.next().or_else(by_id) {
+        let is_at_hand = apps_marked(inventory, app).next().is_some();
+        return (!is_at_hand).then(|| Claim::unknown(format!("its {mark} may name Application {app}; {FOLLOW}")));
+    }
+    let mark = SYNC_MARKS.into_iter().find(|mark| object.annotation(mark).is_some())?;
+    inventory.links.hub.is_none().then(|| Claim::unknown(format!("it has the annotation {mark}; {FOLLOW}")))
 }
 
 /// Whether an app still asks for this very object. A hook, and what Argo CD is pruning or deleting, does not count.

@@ -30,7 +30,8 @@ pub(super) const KINDS: &[KindSpec] = &[
                 project revisionHistoryLimit destination{server name namespace} source{$SOURCE} sources{$SOURCE}
                 sourceHydrator{drySource{$SOURCE} syncSource{repoURL}} syncPolicy{automated syncOptions retry}}
             status{
-                history{deployedAt} controllerNamespace reconciledAt conditions{type message lastTransitionTime}
+                history{deployedAt deployStartedAt revision revisions initiatedBy{username}}
+                controllerNamespace reconciledAt conditions{type message lastTransitionTime}
                 sync{status revision revisions} health{status message lastTransitionTime}
                 sourceHydrator{currentOperation{phase message startedAt finishedAt}}
                 resources{
@@ -55,6 +56,7 @@ pub(super) const KINDS: &[KindSpec] = &[
             &waits::DEPLOYS,
             &waits::FAILURES,
             &SlowToStart,
+            &super::deployer::DEPLOYS_FROM_GIT,
         ],
         ..KindSpec::namespaced(APPLICATION, "v1alpha1")
     },

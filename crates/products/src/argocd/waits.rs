@@ -1,11 +1,11 @@
 //! What apps and their sets wait for.
 
 use analysis::waits::{Awaited, Deploys};
-use analysis::{Context, Extension, Snapshot};
+use analysis::{Context, Extension};
 use objects::text::mentions;
 use objects::{Kind, Object, ObjectRef};
 
-use super::app::{App, Row, is_same_server, result_field};
+use super::app::{App, Row, result_field};
 use super::hook;
 use super::indexes::{apps_listing, apps_marked};
 use super::kinds::{APPLICATION, APPLICATION_SET, AwaitsAddress, ComesAfter};
@@ -22,7 +22,6 @@ pub(super) const DEPLOYS: Deploys = Deploys {
         rows.filter_map(|row| cx.get(row.kind(), row.namespace_in(cx), row.name())).collect()
     },
     target_namespace: |snapshot, app| app.text("spec.destination.namespace").filter(|_| App(app).deploys_to(snapshot)),
-    remote_members: |app, name, cluster| remote_members(App(app), name, cluster),
     claimed_health: |app| Some(App(app).health()),
 };
 
@@ -45,15 +44,6 @@ impl Extension for RolledOutBy {}
 
 fn is_own_finalizer(finalizer: &str) -> bool {
     finalizer.split('/').next().is_some_and(|domain| domain.ends_with("argocd.argoproj.io"))
-}
-
-/// What an app deploys to the other cluster with this name, if that is its destination.
-fn remote_members(app: App<'_>, name: &str, cluster: &Snapshot) -> Vec<ObjectRef> {
-    let is_destination = match app.text("spec.destination.server") {
-        Some(server) => cluster.facts.server.as_deref().is_some_and(|own| is_same_server(own, server)),
-        None => app.text("spec.destination.name") == Some(name),
-    };
-    app.resources().filter(|row| is_destination && !row.is_hook()).map(|row| row.id_in(cluster)).collect()
 }
 
 fn sync_failures(app: App<'_>) -> Vec<Message<'_>> {
@@ -153,7 +143,22 @@ pub(crate) fn component<'a>(
     part: &'static str,
 ) -> impl Iterator<Item = &'a Object> + use<'a> {
     let workloads = cx.within(STATEFUL_SET, app.control_plane()).chain(cx.within(DEPLOYMENT, app.control_plane()));
-    workloads.filter(move |workload| workload.name().ends_with(part))
+    // A spoke may have an Argo CD of its own, in a namespace of the same name.
+    workloads.filter(move |workload| !app.is_guest() && workload.name().ends_with(part))
+}
+
+/// Whether a part of Argo CD that the app needs is failing.
+pub(crate) fn is_frozen<'a>(cx: &Context<'a>, app: App<'a>) -> bool {
+    let (hub, namespace) = (cx.home_of(app.id()), app.control_plane());
+    let is_down = |workload: &Object| {
+        needed_parts(app).any(|part| workload.name().ends_with(part))
+            && workload.int("spec.replicas") != Some(0)
+            && workload.count("status.readyReplicas") == 0
+    };
+    match app.is_guest() {
+        true => hub.within(STATEFUL_SET, namespace).chain(hub.within(DEPLOYMENT, namespace)).any(is_down),
+        false => !own_parts(cx, app).is_empty(),
+    }
 }
 
 /// The parts of Argo CD that the app needs and that have no ready replica.

@@ -39,6 +39,7 @@ pub(super) fn is_outside_window(snapshot: &Snapshot, app: App<'_>) -> bool {
 
 /// The app's own project, and the global ones whose selectors match that.
 fn projects<'a>(snapshot: &'a Snapshot, app: App<'_>) -> Vec<&'a Object> {
+    let snapshot = snapshot.home_of(app.id());
     let project = |name: &str| snapshot.get(APP_PROJECT, app.control_plane(), name);
     let Some(own) = project(app.project()) else { return Vec::new() };
     let settings = snapshot

@@ -5,6 +5,7 @@ mod applied;
 mod controllers;
 mod health;
 mod health_checks;
+mod history;
 mod kinds;
 mod losses;
 mod messages;
@@ -53,6 +54,7 @@ static PRODUCT: Product = Product {
         &health_checks::HEEDS,
         &health_checks::IN_KUSTOMIZATION,
         &health_checks::IN_RELEASE,
+        &history::CHRONICLE,
         &waits::FINALIZERS,
         &Marks { strength: Strength::GitOps("Flux"), rank: 0, claim: ownership::claim },
         &Declares(ownership::declares),

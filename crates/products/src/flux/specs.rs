@@ -38,7 +38,7 @@ pub(super) const KINDS: &[KindSpec] = &[
                 install{$FLUX_REMEDIATION} upgrade{$FLUX_REMEDIATION}}
             status{
                 $FLUX_STATUS storageNamespace helmChart lastAttemptedRevision lastAttemptedRevisionDigest
-                lastAttemptedReleaseAction history{name status chartVersion} inventory{entries{id}}}",
+                lastAttemptedReleaseAction history{name status chartVersion lastDeployed} inventory{entries{id}}}",
         ),
         always_read: true,
         prominence: Prominence::Top,
@@ -53,7 +53,8 @@ pub(super) const KINDS: &[KindSpec] = &[
                 healthChecks{apiVersion kind name namespace} healthCheckExprs{apiVersion kind}}
             status{
                 $FLUX_STATUS lastAppliedRevision lastAttemptedRevision inventory{entries{id}}
-                history{firstReconciled lastReconciled lastReconciledStatus metadata{revision}}}",
+                history{firstReconciled lastReconciled lastReconciledDuration lastReconciledStatus
+                    metadata{revision}}}",
         ),
         always_read: true,
         prominence: Prominence::Top,

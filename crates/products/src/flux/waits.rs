@@ -24,7 +24,6 @@ pub(super) const DEPLOYS: Deploys = Deploys {
     },
     target_namespace: |_, applier| Flux(applier).target_namespace().filter(|_| Flux(applier).is_local()),
     claimed_health: |applier| applier.when("Ready").map(|_| "Ready").or(Some("reconciling")),
-    ..Deploys::THROUGH_OWNERSHIP
 };
 
 /// Conditions other than the failure itself outlive their cause, as `Released` does while a new attempt runs.

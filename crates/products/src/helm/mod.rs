@@ -1,5 +1,6 @@
 //! Helm: its records of releases, the objects that it installs, and rollbacks.
 
+mod history;
 mod ownership;
 mod release;
 mod rollback;
@@ -32,6 +33,7 @@ static PRODUCT: Product = Product {
         &HasState(is_helm_release),
         &Hooks(|object| object.annotation("helm.sh/hook").is_some()),
         &Marks { strength: Strength::Installer, rank: 0, claim: ownership::claim },
+        &history::CHRONICLE,
         &rollback::ACTIONS,
         &rollback::RECOVERY,
         &rollback::LOSSES,

@@ -4,11 +4,15 @@ mod actions;
 mod addresses;
 mod calls;
 mod checks;
+mod corrections;
 mod custom;
 mod deletion;
 mod derived;
 mod drain;
 mod health;
+mod history;
+pub mod hotfix;
+mod identity;
 mod inputs;
 mod installers;
 mod joining;
@@ -34,6 +38,8 @@ mod rules;
 mod scheduling;
 mod signing;
 mod specs;
+mod traits;
+pub(crate) mod upgrade;
 mod views;
 mod volumes;
 mod waits;
@@ -42,6 +48,7 @@ use analysis::Product;
 use analysis::waits::{Edges, Guesses};
 
 pub(crate) use actions::{ownerless, undeclared};
+pub use corrections::pod_spec_path;
 pub(crate) use deletion::{Finalizers, terminating};
 pub(crate) use derived::{MAX_PATHS, annotation_json};
 pub use drain::*;
@@ -56,8 +63,9 @@ pub use platform::*;
 pub(crate) use recovery::{Recovery, scale_up};
 pub(crate) use retention::{RetainVolumes, after_retaining};
 pub(crate) use rules::nodes::Approver;
-pub(crate) use scheduling::{FutureNode, lacks_a_node, selects_any_node};
+pub(crate) use scheduling::{FutureNode, Obstacle, lacks_a_node, selects_any_node};
 pub(crate) use signing::SigningRequest;
+pub(crate) use specs::is_own_event;
 pub use views::*;
 pub(crate) use waits::{ConfigSource, named_in_failures, parts};
 
@@ -118,6 +126,7 @@ static PRODUCT: Product = Product {
         "storage.k8s.io",
     ],
     extensions: &[
+        &analysis::Traits(traits::traits),
         &specs::SERVING_POD,
         &derived::DEFAULTS,
         &derived::CLUES,
@@ -125,6 +134,10 @@ static PRODUCT: Product = Product {
         &derived::ORPHANS,
         &derived::ANNOTATION_NAMES,
         &derived::SECRETS,
+        &history::EDITS,
+        &history::CHRONICLE,
+        &identity::MACHINE,
+        &identity::IDENTITY,
         &inputs::INPUTS,
         &inputs::TEMPLATE,
         &inputs::PROBES,
@@ -162,6 +175,10 @@ static PRODUCT: Product = Product {
         &rules::custom::RULES,
         &rules::RULES,
         &checks::RULES,
+        &upgrade::KUBERNETES,
+        &upgrade::AUTHORITIES,
+        &upgrade::ISSUED,
+        &upgrade::RULES,
     ],
     ..Product::named("kubernetes")
 };

@@ -11,6 +11,8 @@ pub(crate) struct Preinstalled {
     pub(crate) owns: fn(&Object) -> bool,
     /// Whether a namespace is part of the platform itself.
     pub(crate) owns_namespace: fn(&str) -> bool,
+    /// Those of its namespaces into which users install things.
+    pub(crate) open_namespaces: &'static [&'static str],
     /// Further namespaces that a repository may take for granted.
     pub(crate) namespaces: &'static [&'static str],
     /// Whether a repository may take an API group for granted.
@@ -24,6 +26,7 @@ impl Preinstalled {
     pub(crate) const NOTHING: Preinstalled = Preinstalled {
         owns: |_| false,
         owns_namespace: |_| false,
+        open_namespaces: &[],
         namespaces: &[],
         serves_group: |_| false,
         provides: |_| false,
@@ -37,6 +40,11 @@ fn preinstalled() -> impl Iterator<Item = &'static Preinstalled> {
 pub fn is_system_namespace(name: &str) -> bool {
     matches!(name, "default" | "kube-system" | "kube-public" | "kube-node-lease")
         || preinstalled().any(|product| (product.owns_namespace)(name))
+}
+
+/// Whether all that runs in the namespace comes with a distribution's release, and is updated with it.
+pub(crate) fn is_run_by_platform(name: &str) -> bool {
+    preinstalled().any(|product| (product.owns_namespace)(name) && !product.open_namespaces.contains(&name))
 }
 
 /// Whether the object is part of the platform. A repository may declare such an object, but only to change it.

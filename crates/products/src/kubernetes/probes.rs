@@ -4,11 +4,13 @@ use std::collections::BTreeSet;
 use std::time::Duration;
 
 use analysis::Context;
+use api::correction::{Answer, Form};
 use jiff::Timestamp;
 use objects::text::{after, enumerate, mentions, word_after};
 use objects::time::elapsed;
 use objects::{Object, Value};
 
+use super::corrections::WrongField;
 use super::logs::Logged;
 use super::views::{Container, Pod};
 
@@ -57,6 +59,14 @@ pub(crate) struct Flaw {
     pub(crate) cure: String,
     /// Whether the probe is wrong whatever state the program is in.
     pub(crate) is_certain: bool,
+    /// The field to change, if that is one field of the probe.
+    pub(crate) field: Option<WrongField>,
+}
+
+impl Flaw {
+    fn at(self, field: WrongField) -> Self {
+        Flaw { field: Some(field), ..self }
+    }
 }
 
 impl<'a> Probe<'a> {
@@ -171,53 +181,78 @@ impl<'a> Probe<'a> {
             .map(|flaw| Flaw { is_certain: flaw.is_certain && self.remaining_allowance().is_none(), ..flaw })
     }
 
+    /// A setting of the probe's handler, such as the port of its `httpGet`.
+    fn target(self, name: &str, form: Form) -> WrongField {
+        let keys = format!("{}Probe.{}.{name}", self.purpose.name(), self.spec.str("handler"));
+        // The port is kept as its number, where Git may have its name.
+        let is_named =
+            name == "port" && self.pod.ports().any(|own| own.name.is_some() && Some(own.number) == self.port());
+        WrongField::open(keys, form, if is_named { &Value::Null } else { self.spec.get(name) })
+    }
+
+    fn timing(self, name: &str) -> WrongField {
+        WrongField::open(format!("{}Probe.{name}", self.purpose.name()), Form::Count, self.spec.get(name))
+    }
+
     fn certain(self, what: String, cure: impl AsRef<str>) -> Option<Flaw> {
-        Some(Flaw { what, cure: format!("{} its {} probe", cure.as_ref(), self.purpose.name()), is_certain: true })
+        let cure = format!("{} its {} probe", cure.as_ref(), self.purpose.name());
+        Some(Flaw { what, cure, is_certain: true, field: None })
     }
 
     fn wrong_protocol(self) -> Option<Flaw> {
         let (complaint, port) = (self.complaint(), self.spec.str("port"));
         let is_grpc_port = self.others().any(|other| other.str("handler") == "grpc" && other.str("port") == port);
-        let (speaks, answers, cure) = match self.spec.str("handler") {
+        let (speaks, answers, cure, scheme) = match self.spec.str("handler") {
             _ if mentions(complaint, &["http response to https client", "does not look like a tls"]) => {
-                ("HTTPS", "plain HTTP", "set the scheme HTTP in")
+                ("HTTPS", "plain HTTP", "set the scheme HTTP in", Some("HTTP"))
             }
-            _ if complaint.contains(r"\x15\x03") => ("plain HTTP", "HTTPS", "set the scheme HTTPS in"),
-            "httpGet" if is_grpc_port && self.failure.is_some() => ("HTTP", "gRPC", "use grpc in place of httpGet in"),
+            _ if complaint.contains(r"\x15\x03") => ("plain HTTP", "HTTPS", "set the scheme HTTPS in", Some("HTTPS")),
+            "httpGet" if is_grpc_port && self.failure.is_some() => {
+                ("HTTP", "gRPC", "use grpc in place of httpGet in", None)
+            }
             _ if mentions(complaint, &["malformed http"]) => {
-                ("HTTP", "another one, such as gRPC", "use grpc or tcpSocket in place of httpGet in")
+                ("HTTP", "another one, such as gRPC", "use grpc or tcpSocket in place of httpGet in", None)
             }
             "grpc" if mentions(complaint, &["server preface", "frame too large", "does not implement"]) => {
-                ("gRPC's health check", "another one", "use httpGet or tcpSocket in place of grpc in")
+                ("gRPC's health check", "another one", "use httpGet or tcpSocket in place of grpc in", None)
             }
             _ => return None,
         };
-        self.certain(format!("uses the wrong protocol: it speaks {speaks}, and port {port} speaks {answers}"), cure)
+        let what = format!("uses the wrong protocol: it speaks {speaks}, and port {port} speaks {answers}");
+        let right =
+            |scheme: &str| WrongField { answer: Answer::Right(scheme.into()), ..self.target("scheme", Form::Word) };
+        Some(Flaw { field: scheme.map(right), ..self.certain(what, cure)? })
     }
 
     fn wrong_request(self) -> Option<Flaw> {
         let (complaint, path) = (self.complaint(), self.spec.text("path").unwrap_or("/"));
         let status = word_after(complaint, "statuscode:").filter(|_| !self.spec.is_null());
         match status {
-            Some(status @ ("404" | "405")) => self.certain(
-                format!("asks for the path {path}, which is not served (HTTP {status})"),
-                "correct the path of",
-            ),
-            Some(status @ ("401" | "403")) => self.certain(
-                format!("asks for the path {path}, which needs a login (HTTP {status})"),
-                "choose a path that needs no login for",
-            ),
+            Some(status @ ("404" | "405")) => self
+                .certain(
+                    format!("asks for the path {path}, which is not served (HTTP {status})"),
+                    "correct the path of",
+                )
+                .map(|flaw| flaw.at(self.target("path", Form::Path))),
+            Some(status @ ("401" | "403")) => self
+                .certain(
+                    format!("asks for the path {path}, which needs a login (HTTP {status})"),
+                    "choose a path that needs no login for",
+                )
+                .map(|flaw| flaw.at(self.target("path", Form::Path))),
             Some("400") if self.spec.str("scheme") != "HTTPS" => Some(Flaw {
                 what: format!(
                     "gets HTTP 400 for the path {path}, as a plain request does from a port that speaks HTTPS"
                 ),
                 cure: "set the probe's scheme to HTTPS, or give it the Host header that the program expects".into(),
                 is_certain: false,
+                field: None,
             }),
             Some(status) => Some(Flaw {
                 what: format!("gets HTTP {status} for the path {path}"),
                 cure: "repair what the program reports on that path".into(),
                 is_certain: false,
+                field: None,
             }),
             None if complaint.contains("exec: ") && complaint.contains("permission denied") => {
                 let program = self.spec.text("program").unwrap_or("a program");
@@ -239,10 +274,11 @@ impl<'a> Probe<'a> {
     fn wrong_port(self, logged: &Logged<'a>) -> Option<Flaw> {
         let Some(port) = self.port() else {
             let name = self.spec.text("port")?;
-            return self.certain(
-                format!("names the port {name}, which the container does not declare"),
-                "correct the port of",
-            );
+            let what = format!("names the port {name}, which the container does not declare");
+            let own = self.container.spec.list("ports").iter();
+            let own = own.map(|port| port.text("name").unwrap_or(port.str("containerPort")).to_owned());
+            let field = WrongField { answer: Answer::sole(own.collect()), ..self.target("port", Form::Port) };
+            return Some(self.certain(what, "correct the port of")?.at(field));
         };
         let listeners = || logged.listeners.iter().filter(|listener| listener.port == port);
         if !self.cannot_connect() {
@@ -253,6 +289,7 @@ impl<'a> Probe<'a> {
                 what: format!("cannot reach port {port}, on which the program listens only at 127.0.0.1"),
                 cure: "make the program listen on 0.0.0.0".into(),
                 is_certain: true,
+                field: None,
             });
         }
         let heard: BTreeSet<u16> = logged.listeners.iter().map(|listener| listener.port).collect();
@@ -268,18 +305,18 @@ impl<'a> Probe<'a> {
         if known.is_empty() || known.contains(&port) || is_told {
             return None;
         }
-        let known = enumerate(known.iter().map(u16::to_string));
+        let ports: Vec<String> = known.iter().map(u16::to_string).collect();
+        let known = enumerate(&ports);
         let flaw = self
             .certain(format!("uses the wrong port: {port}, but the container {how} {known}"), "correct the port of")?;
         // Only the log shows that the program is up. Without that it may not have opened all of its ports yet.
-        Some(Flaw {
-            is_certain: logged.class().is_none() && self.failure.is_some() && !logged.listeners.is_empty(),
-            ..flaw
-        })
+        let is_certain = logged.class().is_none() && self.failure.is_some() && !logged.listeners.is_empty();
+        let answer = if is_certain { Answer::sole(ports) } else { Answer::Open(ports) };
+        Some(Flaw { is_certain, ..flaw.at(WrongField { answer, ..self.target("port", Form::Port) }) })
     }
 
     fn wrong_timing(self, logged: &Logged<'a>) -> Option<Flaw> {
-        let (what, cure) = match self.purpose {
+        let (what, cure, setting) = match self.purpose {
             _ if self.spec.is_null() || self.failure.is_none() => return None,
             Purpose::Liveness | Purpose::Startup
                 if self.cannot_connect() && logged.class().is_none() && self.ended_on_its_way_up() =>
@@ -297,6 +334,7 @@ impl<'a> Probe<'a> {
                         Purpose::Startup => "raise the failureThreshold of its startup probe",
                         _ => "add a startup probe, or raise initialDelaySeconds of its liveness probe",
                     },
+                    if self.purpose == Purpose::Startup { "failureThreshold" } else { "initialDelaySeconds" },
                 )
             }
             _ if !self.cannot_connect()
@@ -313,10 +351,11 @@ impl<'a> Probe<'a> {
                             .unwrap_or_default()
                     ),
                     "raise the probe's timeoutSeconds, or give the container more CPU",
+                    "timeoutSeconds",
                 )
             }
             _ => return None,
         };
-        Some(Flaw { what, cure: cure.into(), is_certain: false })
+        Some(Flaw { what, cure: cure.into(), is_certain: false, field: Some(self.timing(setting)) })
     }
 }

@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 use std::time::Duration;
 
 use analysis::{Context, Finding};
+use api::history::{Difference, How};
 use objects::text::enumerate_up_to;
 use objects::{Object, Value, fingerprint};
 
@@ -73,37 +74,69 @@ impl<'a> Change<'a> {
 
     /// The differences as a list for a sentence, unless there are none.
     pub(crate) fn describe(self) -> Option<String> {
+        let describe = |one: Difference| {
+            let suffix = one.container.map(|name| format!(" of {name}")).unwrap_or_default();
+            let how = match (one.how, one.from.zip(one.to)) {
+                (How::Added, _) => " (added)".into(),
+                (How::Removed, _) => " (removed)".into(),
+                (How::Changed, Some((old, new))) => format!(" ({old} → {new})"),
+                (How::Changed, None) => String::new(),
+            };
+            format!("{}{suffix}{how}", one.field)
+        };
+        let found = self.differences();
+        (!found.is_empty()).then(|| enumerate_up_to(MAX_NAMED, found.into_iter().map(describe)))
+    }
+
+    /// The variables and fields in which the two pod templates differ.
+    pub(crate) fn differences(self) -> Vec<Difference> {
         let (old, new) = (self.old.at("refloat.template"), self.new.at("refloat.template"));
+        if old.is_null() || new.is_null() {
+            return Vec::new();
+        }
         let mut found = Vec::new();
         let names = keys(old.get("containers"), new.get("containers"));
         for &name in &names {
             let (old, new) = (old.get("containers").get(name), new.get("containers").get(name));
+            let place = ["containers", name];
             if old.is_null() || new.is_null() {
-                found.push(format!("container {name} ({})", if old.is_null() { "added" } else { "removed" }));
+                let whole = Difference::new(format!("container {name}"), How::of(!old.is_null(), !new.is_null()));
+                found.push(Difference { path: path(&place, &["name"]), ..whole });
                 continue;
             }
-            let suffix = if names.len() > 1 { format!(" of {name}") } else { String::new() };
-            found.extend(self.differences(old.get("variables"), new.get("variables"), "variable ", &suffix));
-            found.extend(self.differences(old.get("parts"), new.get("parts"), "", &suffix));
+            let container = (names.len() > 1).then(|| name.to_owned());
+            let own = ["variables", "parts"].map(|group| self.within(group, old.get(group), new.get(group), &place));
+            found.extend(own.into_iter().flatten().map(|one| Difference { container: container.clone(), ..one }));
         }
-        found.extend(self.differences(old.get("pod"), new.get("pod"), "", ""));
-        (!found.is_empty()).then(|| enumerate_up_to(MAX_NAMED, found))
+        found.extend(self.within("pod", old.get("pod"), new.get("pod"), &[]));
+        found
     }
 
-    fn differences(self, old: &Value, new: &Value, noun: &str, suffix: &str) -> Vec<String> {
-        let describe = |key: &str| {
-            let (name, old, new) = (format!("{noun}{key}"), old.get(key), new.get(key));
-            let how = match (address_at(self.old, &name), address_at(self.new, &name)) {
-                _ if old.is_null() => " (added)".into(),
-                _ if new.is_null() => " (removed)".into(),
-                (Some(old), Some(new)) if old != new => format!(" ({old} → {new})"),
-                _ if fingerprint::is_one(new) => String::new(),
-                _ => format!(" ({old} → {new})"),
+    /// The differences in one group of a template's summary. `place` leads from the pod's spec to its holder.
+    fn within(self, group: &str, old: &Value, new: &Value, place: &[&str]) -> Vec<Difference> {
+        let difference = |key: &str| {
+            let (field, path) = match (group, key.split_once(' ')) {
+                ("variables", _) => (format!("variable {key}"), path(place, &["env", key, "value"])),
+                (_, Some((resource, bound))) => {
+                    (key.into(), path(place, &["resources", &format!("{bound}s"), resource]))
+                }
+                _ => (key.into(), path(place, &[key])),
             };
-            format!("{name}{suffix}{how}")
+            let (old, new) = (old.get(key), new.get(key));
+            let shown = |value: &Value| (!value.is_null() && !fingerprint::is_one(value)).then(|| value.to_string());
+            let (from, to) = match (address_at(self.old, &field), address_at(self.new, &field)) {
+                (Some(from), Some(to)) if from != to && !old.is_null() && !new.is_null() => (Some(from), Some(to)),
+                _ => (shown(old), shown(new)),
+            };
+            Difference { from, to, path, ..Difference::new(field, How::of(!old.is_null(), !new.is_null())) }
         };
-        keys(old, new).into_iter().filter(|key| old.get(key) != new.get(key)).map(describe).collect()
+        keys(old, new).into_iter().filter(|key| old.get(key) != new.get(key)).map(difference).collect()
     }
+}
+
+/// The path in a workload's manifest to a field of its pod template.
+fn path(place: &[&str], field: &[&str]) -> Vec<String> {
+    ["spec", "template", "spec"].iter().chain(place).chain(field).map(|&key| key.into()).collect()
 }
 
 fn keys<'v>(one: &'v Value, other: &'v Value) -> BTreeSet<&'v str> {

@@ -47,7 +47,7 @@ pub(super) const FIELD_GROUPS: &[(&str, &str)] = &[
     ("$SERVICE", "service{namespace name}"),
     (
         "$WEBHOOKS",
-        "webhooks{name failurePolicy clientConfig{url $SERVICE} namespaceSelector objectSelector
+        "webhooks{name failurePolicy clientConfig{url $SERVICE} namespaceSelector objectSelector matchConditions{name}
         rules{apiGroups operations resources}}",
     ),
 ];
@@ -159,7 +159,9 @@ pub(super) const KINDS: &[KindSpec] = &[
         short_names: &["no"],
         fields: Some(
             "spec{unschedulable taints{key value effect timeAdded}}
-            status{allocatable conditions{ type status reason message lastTransitionTime lastHeartbeatTime}}",
+            status{
+                allocatable nodeInfo{kubeletVersion}
+                conditions{type status reason message lastTransitionTime lastHeartbeatTime}}",
         ),
         always_read: true,
         is_central: true,
@@ -175,7 +177,7 @@ pub(super) const KINDS: &[KindSpec] = &[
     KindSpec {
         short_names: &["pdb"],
         fields: Some(
-            "spec{selector maxUnavailable unhealthyPodEvictionPolicy}
+            "spec{selector minAvailable maxUnavailable unhealthyPodEvictionPolicy}
             status{disruptionsAllowed currentHealthy desiredHealthy expectedPods}",
         ),
         always_read: true,
@@ -345,10 +347,10 @@ pub(super) const KINDS: &[KindSpec] = &[
     KindSpec { short_names: &["sa"], extensions: &[&METADATA_ONLY], ..KindSpec::namespaced(SERVICE_ACCOUNT, "v1") },
     KindSpec {
         short_names: &["ev"],
-        fields: Some("type reason message count lastTimestamp involvedObject{kind namespace name uid fieldPath}"),
+        fields: Some("type reason message count lastTimestamp involvedObject{apiVersion kind namespace name uid fieldPath}"),
         extensions: &[
             &ListOptions { selector: Some(Selector::Field("type=Warning")), ..ListOptions::USUAL },
-            &Ignore(|event| event.str("type") == "Normal"),
+            &Ignore(|event| event.str("type") == "Normal" && !is_own_event(event)),
         ],
         ..KindSpec::namespaced(EVENT, "v1")
     },
@@ -388,16 +390,27 @@ pub(super) const SERVING_POD: Variant = Variant {
     kind: POD,
     applies: |pod| Pod(pod).is_serving(),
     fields: "spec{
-            nodeName hostNetwork volumes{persistentVolumeClaim{claimName}} affinity{podAntiAffinity{$REQUIRED}}
+            nodeName hostNetwork volumes{persistentVolumeClaim{claimName}} nodeSelector
+            tolerations{key operator value effect} affinity{nodeAffinity{$REQUIRED} podAntiAffinity{$REQUIRED}}
             initContainers{restartPolicy $PORTS resources{requests}} containers{name $PORTS resources{requests}}}
         status{phase conditions{type status}}",
 };
+
+/// Whether refloat has posted the Event, as the record of a write.
+pub(crate) fn is_own_event(event: &Object) -> bool {
+    event.name().starts_with("refloat.") && event.str("reason").starts_with("Refloat")
+}
 
 fn trim_pod(pod: &mut Unreduced) {
     if Pod(pod).is_serving() {
         pod.retain("status.conditions", |condition| condition.str("type") == "Ready");
         pod.retain("spec.volumes", |volume| volume.has("persistentVolumeClaim"));
         pod.retain("spec.initContainers", |container| container.has("restartPolicy"));
+        // Its placement matters only if it has to move, and every pod tolerates the taints of a node that is unwell.
+        let moves = !Pod(pod).stays_on_its_node();
+        pod.retain("spec.tolerations", |one| moves && !one.str("key").starts_with("node.kubernetes.io/"));
+        let terms = "spec.affinity.nodeAffinity.requiredDuringSchedulingIgnoredDuringExecution.nodeSelectorTerms";
+        pod.retain(terms, |_| moves);
     }
 }
 

@@ -1,6 +1,9 @@
 //! Facts that are worked out from the parts of CSVs and InstallPlans which are too large to keep.
 
+use std::collections::BTreeMap;
+
 use analysis::reduction::{Derived, DerivedFor};
+use objects::reduce::DERIVED;
 use objects::{Object, Value};
 
 use super::kinds::{CSV, INSTALL_PLAN, SUBSCRIPTION};
@@ -11,6 +14,36 @@ pub(super) const DEFINITIONS: Derived =
     Derived { name: "definitions", subjects: DerivedFor::Kind(INSTALL_PLAN), value: planned_definitions };
 pub(super) const DEPENDENCIES: Derived =
     Derived { name: "dependencies", subjects: DerivedFor::Kind(INSTALL_PLAN), value: planned_dependencies };
+pub(super) const PROGRESS: Derived =
+    Derived { name: "progress", subjects: DerivedFor::Kind(INSTALL_PLAN), value: progress };
+
+/// How far a failed plan has come, and where its bundles are from.
+fn progress(plan: &Object) -> Value {
+    let steps = plan.list("status.plan");
+    if plan.phase() != "Failed" || plan.has(DERIVED) {
+        return Value::Null;
+    }
+    let title = |step: &Value| format!("{} {}", step.str("resource.kind"), step.str("resource.name"));
+    let is_applied = |step: &&Value| matches!(step.str("status"), "Created" | "Present");
+    let mut catalogs = BTreeMap::new();
+    for lookup in plan.list("status.bundleLookups") {
+        let catalog = lookup.get("catalogSourceRef");
+        catalogs.insert(lookup.str("identifier"), format!("{}/{}", catalog.str("namespace"), catalog.str("name")));
+    }
+    for step in steps.iter().filter(|step| step.text("resource.sourceName").is_some()) {
+        let catalog = format!("{}/{}", step.str("resource.sourceNamespace"), step.str("resource.sourceName"));
+        catalogs.entry(step.str("resolving")).or_insert(catalog);
+    }
+    let bundle =
+        |(csv, catalog): (&str, String)| Value::record([("csv", csv.into()), ("catalog", catalog.as_str().into())]);
+    let next = steps.iter().find(|step| !is_applied(step)).map(title).unwrap_or_default();
+    Value::record([
+        ("bundles", Value::List(catalogs.into_iter().map(bundle).collect())),
+        ("steps", steps.len().to_string().as_str().into()),
+        ("applied", steps.iter().filter(is_applied).map(title).collect()),
+        ("next", next.as_str().into()),
+    ])
+}
 
 fn package(csv: &Object) -> Value {
     let properties = annotation_json(csv, "operatorframework.io/properties");

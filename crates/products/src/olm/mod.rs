@@ -6,6 +6,7 @@ pub mod csv_version;
 mod derived;
 mod extras;
 mod health;
+mod history;
 mod installer;
 mod kinds;
 mod losses;
@@ -13,6 +14,8 @@ mod ownership;
 pub mod packages;
 mod rules;
 mod specs;
+mod traits;
+mod upgrade;
 mod views;
 mod waits;
 
@@ -43,9 +46,12 @@ static PRODUCT: Product = Product {
     other_resources: "Operator.operators.coreos.com *, PackageManifest.packages.operators.coreos.com",
     readable_groups: &["olm.operatorframework.io", "operators.coreos.com"],
     extensions: &[
+        &analysis::Traits(traits::traits),
         &derived::PACKAGE,
         &derived::DEFINITIONS,
         &derived::DEPENDENCIES,
+        &derived::PROGRESS,
+        &history::CHRONICLE,
         &installer::CSVS_BY_KIND,
         &installer::INSTALLER,
         &Marks { strength: Strength::AboveReferences, rank: 0, claim: ownership::plan_claim },
@@ -60,6 +66,9 @@ static PRODUCT: Product = Product {
             ..Preinstalled::NOTHING
         },
         &checks::RULES,
+        &upgrade::LIMITS,
+        &upgrade::EXPLAINS_HOLD,
+        &upgrade::RULES,
     ],
     ..Product::named("olm")
 };

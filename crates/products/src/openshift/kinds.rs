@@ -3,8 +3,10 @@
 use objects::Kind;
 
 pub const DEPLOYMENT_CONFIG: Kind<'static> = Kind::new("apps.openshift.io", "DeploymentConfig");
+pub const API_REQUEST_COUNT: Kind<'static> = Kind::new("apiserver.openshift.io", "APIRequestCount");
 pub const CLUSTER_OPERATOR: Kind<'static> = Kind::new("config.openshift.io", "ClusterOperator");
 pub const CLUSTER_VERSION: Kind<'static> = Kind::new("config.openshift.io", "ClusterVersion");
+pub const INFRASTRUCTURE: Kind<'static> = Kind::new("config.openshift.io", "Infrastructure");
 pub const MACHINE_CONFIG: Kind<'static> = Kind::new("machineconfiguration.openshift.io", "MachineConfig");
 pub const POOL: Kind<'static> = Kind::new("machineconfiguration.openshift.io", "MachineConfigPool");
 pub const MACHINE: Kind<'static> = Kind::new("machine.openshift.io", "Machine");

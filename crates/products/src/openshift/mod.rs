@@ -1,6 +1,8 @@
 //! OpenShift: the platform's operators, the Machine Config Operator, the Machine API and SR-IOV.
 
 mod health;
+mod history;
+mod identity;
 mod kinds;
 mod machine_config;
 mod machines;
@@ -11,6 +13,8 @@ mod platform;
 mod rules;
 mod specs;
 mod sriov;
+mod traits;
+pub(crate) mod upgrade;
 mod waits;
 
 use analysis::ownership::{Marks, OwnerKind, Strength};
@@ -36,7 +40,8 @@ static PRODUCT: Product = Product {
         sriovnetwork.openshift.io/state sriovnetwork.openshift.io/current-state machine.openshift.io/machine
         openshift.io/internal-registry-auth-token.service-account machine.openshift.io/vCPU
         machine.openshift.io/memoryMb machine.openshift.io/GPU metal3.io/BareMetalHost
-        machine.openshift.io/cluster-api-autoscaler-node-group-max-size cluster.x-k8s.io/paused",
+        machine.openshift.io/cluster-api-autoscaler-node-group-max-size cluster.x-k8s.io/paused
+        auth.openshift.io/certificate-not-before auth.openshift.io/certificate-not-after",
     field_groups: specs::FIELD_GROUPS,
     log_phrases: machines::approver::LOG_PHRASES,
     free_text: &["machineconfiguration.openshift.io/reason", "lastSyncError"],
@@ -68,7 +73,12 @@ static PRODUCT: Product = Product {
     readable_groups: &["apps.openshift.io", "config.openshift.io", "sriovnetwork.openshift.io"],
     extensions: &[
         &Client { program: "oc", admin_prefix: &["adm"], applies: is_openshift },
+        &history::CHRONICLE,
+        &history::RENDERED,
+        &identity::PLATFORM,
+        &identity::IDENTITY,
         &platform::RELEASE,
+        &analysis::Traits(traits::traits),
         &platform::PREINSTALLED,
         &platform::LOSSES,
         &MACHINE_CONFIG_OPERATOR,
@@ -84,6 +94,14 @@ static PRODUCT: Product = Product {
         &ownership::RELEASE_MARK,
         &rules::NODES,
         &rules::RULES,
+        &upgrade::OPENSHIFT,
+        &upgrade::CALLERS,
+        &upgrade::CERTIFICATES,
+        &upgrade::GATES,
+        &upgrade::INGRESS_EXPIRY,
+        &upgrade::POLICY,
+        &upgrade::TOPOLOGY,
+        &upgrade::RULES,
     ],
     ..Product::named("openshift")
 };

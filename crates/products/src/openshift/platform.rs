@@ -54,6 +54,7 @@ pub(super) const PREINSTALLED: Preinstalled = Preinstalled {
     owns_namespace: |name| {
         name == "openshift" || name.strip_prefix("openshift-").is_some_and(|rest| has_word(NAMESPACES, rest))
     },
+    open_namespaces: &["openshift-operators"],
     serves_group: |group| {
         OTHER_GROUPS.contains(&group) || group.strip_suffix(".openshift.io").is_some_and(|rest| has_word(GROUPS, rest))
     },

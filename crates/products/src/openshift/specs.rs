@@ -1,13 +1,13 @@
 //! What is read and kept of each kind, and what judges it.
 
 use analysis::health::HealthCheck;
-use analysis::reading::UnreadBy;
+use analysis::reading::{ListOptions, UnreadBy};
 use analysis::waits::WaitsFor;
 use analysis::{KindSpec, Prominence};
 
 use super::kinds::{
-    CLUSTER_OPERATOR, CLUSTER_VERSION, CONTROL_PLANE_SET, CREDENTIALS_REQUEST, DEPLOYMENT_CONFIG, INGRESS_CONTROLLER,
-    MACHINE, MACHINE_CONFIG, MACHINE_HEALTH_CHECK, MACHINE_SET, POOL, ROUTE, SRIOV_NODE_STATE,
+    API_REQUEST_COUNT, CLUSTER_OPERATOR, CLUSTER_VERSION, CONTROL_PLANE_SET, CREDENTIALS_REQUEST, DEPLOYMENT_CONFIG,
+    INGRESS_CONTROLLER, MACHINE, MACHINE_CONFIG, MACHINE_HEALTH_CHECK, MACHINE_SET, POOL, ROUTE, SRIOV_NODE_STATE,
 };
 use super::machine_config::Pool;
 use super::machines::{self, Machine};
@@ -64,8 +64,10 @@ const OWN_KINDS: &[KindSpec] = &[
     },
     KindSpec {
         fields: Some(
-            "spec{desiredUpdate{version} overrides{kind namespace name unmanaged}}
-            status{$CONDITIONS desired{version} history{state version startedTime}}",
+            "spec{clusterID channel desiredUpdate{version} overrides{kind namespace name unmanaged}}
+            status{
+                $CONDITIONS desired{version} history{state version startedTime completionTime} availableUpdates{version}
+                conditionalUpdates{release{version} risks{name} conditions{type status message}}}",
         ),
         always_read: true,
         extensions: &[
@@ -73,6 +75,13 @@ const OWN_KINDS: &[KindSpec] = &[
             &WaitsFor(|cx, version| Version(version).awaited(cx)),
         ],
         ..KindSpec::cluster_scoped(CLUSTER_VERSION, "v1")
+    },
+    KindSpec {
+        fields: Some("status{removedInRelease requestCount}"),
+        is_bulky: true,
+        // Each holds a day's requests by hour, node and user.
+        extensions: &[&ListOptions { page_size: 50, ..ListOptions::USUAL }],
+        ..KindSpec::cluster_scoped(API_REQUEST_COUNT, "v1")
     },
     KindSpec {
         short_names: &["mc"],

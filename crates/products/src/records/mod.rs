@@ -1,6 +1,8 @@
 //! What refloat itself keeps on a cluster: its pauses, and the journals of runs that have not finished.
 
+mod history;
 mod rules;
+mod silence;
 
 use analysis::Product;
 use analysis::reading::{Part, Selector};
@@ -28,6 +30,8 @@ static PRODUCT: Product = Product {
             only_with: None,
         },
         &Derived { name: "record", subjects: DerivedFor::Kind(CONFIG_MAP), value: masked_brief },
+        &history::CHRONICLE,
+        &silence::SILENCE,
         &rules::RULES,
     ],
     ..Product::named("records")

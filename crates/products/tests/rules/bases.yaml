@@ -42,7 +42,35 @@ nodes:
   MachineConfigPool worker:
     spec: {nodeSelector: {matchLabels: {worker: ""}}}
     status: {machineCount: 1, updatedMachineCount: 1}
+# Two nodes of Kubernetes 1.30, and an OpenShift 4.17 to put over them. Both are healthy, and ready for an update.
+two-nodes:
+  Node n1:
+    labels: {worker: "", kubernetes.io/hostname: n1}
+    status: &room {allocatable: {cpu: "4", memory: 8Gi}, nodeInfo: {kubeletVersion: v1.30.4}, conditions: [{type: Ready, status: "True"}]}
+  Node n2: {labels: {worker: "", kubernetes.io/hostname: n2}, status: *room}
+openshift:
+  ClusterVersion version:
+    spec: {channel: stable-4.18}
+    status:
+      desired: {version: 4.17.3}
+      history: [{state: Completed, version: 4.17.3}, {state: Completed, version: 4.17.1}]
+      availableUpdates: [{version: 4.17.9}, {version: 4.18.2}]
+  ClusterOperator dns: {status: {conditions: [{type: Available, status: "True"}]}}
+  MachineConfigPool worker:
+    spec: {nodeSelector: {matchLabels: {worker: ""}}}
+    status: {machineCount: 2, updatedMachineCount: 2}
 
+web-twice:
+  Deployment shop/web: {spec: {replicas: 2}, status: {replicas: 2, readyReplicas: 2}}
+  ReplicaSet shop/web-1: {spec: {replicas: 2}, status: {replicas: 2, readyReplicas: 2}}
+  Pod shop/web-1-b:
+    owner: ReplicaSet web-1
+    labels: {app: web}
+    spec: {nodeName: n2}
+    status: {phase: Running, conditions: [{type: Ready, status: "True"}]}
+web-hook:
+  Namespace shop: {labels: {name: shop}}
+  Service shop/hook: {spec: {selector: {app: web}}}
 web-down:
   Deployment shop/web: {status: {readyReplicas: 0}}
   ReplicaSet shop/web-1: {status: {readyReplicas: 0}}

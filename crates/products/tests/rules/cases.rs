@@ -8,7 +8,7 @@ use api::change::Step;
 use serde::Deserialize;
 use serde_json::Value;
 
-use crate::fixture::{headlines, merge, report, report_on, yaml};
+use crate::fixture::{headlines, merge, report, report_before, report_on, yaml};
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -21,6 +21,10 @@ struct Case {
     /// Whether the user asks about the namespace `shop`, as with `diagnose -n shop`.
     #[serde(default)]
     asked: bool,
+    /// The version of `diagnose --upgrade-to`, if the case is about an update.
+    to: Option<String>,
+    /// Another version for the near miss.
+    then_to: Option<String>,
     /// The only cause, as `severity rule Kind namespace/name`.
     fires: String,
     /// Part of its summary, remedy or evidence.
@@ -53,6 +57,18 @@ fn cases(folder: &Path) -> Vec<Case> {
     found
 }
 
+/// The cluster of each case, and that of its near miss.
+pub(crate) fn all_clusters() -> Vec<Value> {
+    let both = |case: Case| {
+        let mut fires = bases(&case.base.iter().map(String::as_str).collect::<Vec<_>>());
+        merge(&mut fires, &case.given);
+        let mut misses = fires.clone();
+        merge(&mut misses, &case.unless);
+        [fires, misses]
+    };
+    cases(Path::new("src")).into_iter().flat_map(both).collect()
+}
+
 pub(crate) fn bases(names: &[&str]) -> Value {
     static ALL: LazyLock<Value> = LazyLock::new(|| yaml(include_str!("bases.yaml")));
     let mut cluster = serde_json::json!({});
@@ -66,8 +82,12 @@ fn each_case_fires_and_its_near_miss_does_not() {
     for case in cases(Path::new("src")) {
         let mut cluster = bases(&case.base.iter().map(String::as_str).collect::<Vec<_>>());
         merge(&mut cluster, &case.given);
-        let report = |cluster: &Value| if case.asked { report_on(cluster, "shop") } else { report(cluster) };
-        let fired = report(&cluster);
+        let report = |cluster: &Value, version: Option<&String>| match version {
+            Some(version) => report_before(cluster, version),
+            None if case.asked => report_on(cluster, "shop"),
+            None => report(cluster),
+        };
+        let fired = report(&cluster, case.to.as_ref());
         let said: String =
             fired.causes.iter().map(|cause| format!("{} {:?}", cause.summary, cause.remedy.steps)).collect();
         let evidence = fired.causes.iter().flat_map(|cause| &cause.evidence);
@@ -101,7 +121,7 @@ fn each_case_fires_and_its_near_miss_does_not() {
             failures.push(format!("{} saying {:?} has the plan [{}]", case.fires, case.says, plan.join(", ")));
         }
         merge(&mut cluster, &case.unless);
-        let missed = headlines(&report(&cluster));
+        let missed = headlines(&report(&cluster, case.then_to.as_ref().or(case.to.as_ref())));
         if missed != Vec::from_iter(case.then.clone()) {
             failures.push(format!("near miss of {}: expected {:?}, got {missed:?}", case.fires, case.then));
         }
@@ -123,7 +143,7 @@ fn no_rule_lacks_a_case_and_a_near_miss() {
 
 #[test]
 fn every_base_is_healthy() {
-    for name in ["app", "web", "operator", "nodes", "flux"] {
+    for name in ["app", "web", "operator", "nodes", "flux", "two-nodes", "openshift"] {
         assert_eq!(headlines(&report(&bases(&[name]))), Vec::<String>::new(), "{name}");
     }
 }

@@ -117,6 +117,11 @@ pub(crate) fn report_on(cluster: &Value, namespace: &str) -> Report {
     diagnose(&snapshot(cluster), &Options { scope, looks_closer: true, ..options() }).report
 }
 
+/// The report of `diagnose --upgrade-to`.
+pub(crate) fn report_before(cluster: &Value, version: &str) -> Report {
+    diagnose(&snapshot(cluster), &Options { upgrade_to: version.parse().ok(), ..options() }).report
+}
+
 /// Each cause as `severity rule Kind namespace/name`.
 pub(crate) fn headlines(report: &Report) -> Vec<String> {
     report.causes.iter().map(|cause| format!("{} {} {}", cause.severity, cause.rule, cause.object)).collect()

@@ -11,3 +11,4 @@ mod ownership;
 mod platform;
 mod reduction;
 mod registry;
+mod upgrade;

@@ -54,7 +54,8 @@ fn drift_is_kept_as_field_names() {
               metadata: {name: x, annotations: {argocd.argoproj.io/tracking-id: "a:x.io/Thing:n/x",
                 kubectl.kubernetes.io/last-applied-configuration: '{"spec":{"ports":[{"port":1}],"size":1,"typo":true}}'}}}"#,
     );
-    let expected = r#"{"added":["spec.ports[].protocol"],"changed":["spec.size"],"dropped":["spec.typo"]}"#;
+    let expected = r#"{"added":["spec.ports[].protocol"],"changed":["spec.size"],"dropped":["spec.typo"],"#.to_owned()
+        + r#""withheld":[["spec","size"],["spec","typo"]]}"#;
     assert_eq!(object.at("refloat.drift").to_string(), expected);
 }
 

@@ -1,10 +1,14 @@
 //! The command line.
 
 mod changing;
+mod committing;
+mod fleet;
+mod history;
 pub(crate) mod measuring;
 mod reading;
 mod repository;
 pub(crate) mod serving;
+mod silence;
 mod stacks;
 pub(crate) mod versions;
 
@@ -15,8 +19,12 @@ use clap::{Parser, Subcommand, ValueEnum};
 use objects::time::parse_duration;
 
 pub(crate) use changing::{Allow, AppNames, Changing, Clearing, Routing};
+pub(crate) use committing::{Committing, ForgeProgram};
+pub(crate) use fleet::Following;
+pub(crate) use history::{History, Reporting};
 pub(crate) use reading::{Input, Judging};
 pub(crate) use repository::{Check, Sources, Tree};
+pub(crate) use silence::{Silence, Silencing};
 pub(crate) use stacks::{Down, Until, Up};
 
 const EXIT_STATUS: &str = "Exit status: 0 no errors found, 1 errors found (with --strict, warnings too), 2 could not \
@@ -86,6 +94,9 @@ pub(crate) enum Format {
     Yaml,
     /// Only for `diagnose`: a self-contained web page
     Html,
+    /// Only for `diagnose`: a ticket
+    #[value(alias = "md")]
+    Markdown,
     /// Only for `check`
     Sarif,
     /// Only for `check`
@@ -105,8 +116,13 @@ pub(crate) enum Command {
         judging: Judging,
         #[command(flatten)]
         sources: Sources,
+        /// Report only what would stall or break an update of the cluster to this version, such as 4.18.3
+        #[arg(long, value_name = "VERSION", conflicts_with_all = ["apps", "baseline", "fleet", "spokes"])]
+        upgrade_to: Option<api::readiness::Release>,
+        #[command(flatten)]
+        reporting: Reporting,
         /// Keep running, and print the report again whenever it changes
-        #[arg(short, long, conflicts_with_all = ["from", "demo", "repo"])]
+        #[arg(short, long, conflicts_with_all = ["from", "demo", "repo", "fleet", "spokes"])]
         watch: bool,
     },
     /// Repair what is stuck, through the system that owns it
@@ -123,7 +139,11 @@ pub(crate) enum Command {
         #[command(flatten)]
         judging: Judging,
         #[command(flatten)]
+        input: Input,
+        #[command(flatten)]
         changing: Changing,
+        #[command(flatten)]
+        committing: Committing,
     },
     /// Check a repository for faults that would stall its rollout; needs no cluster
     #[command(after_help = EXIT_STATUS)]
@@ -146,6 +166,8 @@ pub(crate) enum Command {
         /// How long to wait; 0 means the maximum, one day [default: 15m]
         #[arg(long, env = "REFLOAT_TIMEOUT", value_name = "DURATION", value_parser = parse_duration)]
         timeout: Option<Duration>,
+        #[command(flatten)]
+        following: Following,
     },
     /// Pin a catalog's image to its digest in the working tree, or check whether its tag has moved
     Pin(versions::Pin),
@@ -219,11 +241,23 @@ pub(crate) enum Command {
         object: Vec<String>,
         #[command(flatten)]
         input: Input,
+        #[command(flatten)]
+        following: Following,
+        /// The cluster to look on, if several of the fleet have the object: a spoke's name, or `hub`
+        #[arg(long, value_name = "CLUSTER", help_heading = "Fleet")]
+        on: Option<String>,
     },
+    /// Show what has changed: syncs, rollouts, updates, reboots and hand edits
+    History(History),
+    /// Accept a known fault for a while, so that it fails no command, opens no incident and is not repaired unasked
+    Silence(Silence),
     /// Save the cluster's state as a redacted dump, which gives the same diagnosis
     Snapshot {
         /// Where to write it; a name ending in .gz is compressed, and - is standard output
         file: PathBuf,
+        /// Replace host names, addresses and domains, each with the same stand-in throughout
+        #[arg(long)]
+        anonymize: bool,
         #[command(flatten)]
         input: Input,
     },

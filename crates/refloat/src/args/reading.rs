@@ -32,4 +32,7 @@ pub(crate) struct Judging {
     /// Exit with 1 for warnings too
     #[arg(long)]
     pub(crate) strict: bool,
+
+    #[command(flatten)]
+    pub(crate) following: super::fleet::Following,
 }

@@ -25,6 +25,13 @@ pub(crate) struct Serving {
     pub(crate) grace: Option<Duration>,
 
     #[command(flatten)]
+    pub(crate) following: super::fleet::Following,
+
+    /// Watch the destination NAME through the current context of this kubeconfig; may be repeated
+    #[arg(long = "spoke-kubeconfig", value_name = "NAME=FILE", value_parser = super::fleet::parse_pair, help_heading = "Fleet")]
+    pub(crate) spoke_kubeconfigs: Vec<(String, String)>,
+
+    #[command(flatten)]
     pub(crate) routing: Routing,
 
     #[command(flatten)]

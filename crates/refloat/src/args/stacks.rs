@@ -82,6 +82,9 @@ pub(crate) struct Down {
     pub(crate) confirm_marked: bool,
 
     #[command(flatten)]
+    pub(crate) following: super::fleet::Following,
+
+    #[command(flatten)]
     pub(crate) clearing: Clearing,
 
     #[command(flatten)]

@@ -37,7 +37,9 @@ impl Run<'_> {
         failing_from: Severity,
         command: impl AsyncFnOnce(&Change<'_>) -> Changed,
     ) -> Outcome {
-        let target = self.only_target("a command that changes things")?;
+        let mut target = self.only_target("a command that changes things")?;
+        target.layers.state_namespace =
+            changing.routing.state_namespace.clone().unwrap_or(target.layers.state_namespace);
         let (argocd, allow) = (self.argocd(&changing.routing)?, allow.into());
         let (yes, dry_run, is_text) = (changing.yes, changing.dry_run, self.cli.output == Format::Text);
         let console = Console { layout: self.layout, is_text, yes, dry_run, board: Default::default() };

@@ -2,11 +2,14 @@
 
 mod changing;
 mod checking;
+mod committing;
+mod history;
 mod measuring;
 mod packs;
 mod reading;
 mod serving;
 mod settings;
+mod silence;
 mod stacks;
 mod sweep;
 mod versions;
@@ -20,7 +23,7 @@ use output::{Exit, Layout};
 use serde::Serialize;
 
 use crate::args::versions::Overlay;
-use crate::args::{Cli, Command, Format, Input, Judging};
+use crate::args::{Cli, Command, Following, Format, Input, Judging};
 use crate::error::{Error, Usage};
 use crate::host::Host;
 use crate::{manual, terminal};
@@ -43,6 +46,9 @@ fn check_output_format(cli: &Cli) -> Result<(), Usage> {
         Format::Sarif | Format::Github | Format::Junit if !matches!(cli.command, Command::Check(_)) => {
             Err(Usage::FormatOnlyForCheck)
         }
+        Format::Markdown if !matches!(cli.command, Command::Diagnose { watch: false, .. }) => {
+            Err(Usage::MarkdownOnlyForDiagnose)
+        }
         Format::Html if !is_one_diagnosis => Err(Usage::FormatOnlyForDiagnose),
         _ => Ok(()),
     }
@@ -59,10 +65,17 @@ pub(crate) async fn run(cli: &Cli, host: Option<&dyn Host>) -> Outcome {
     let packs = settings::load_packs(cli, &settings)?;
     let run = Run { cli, host, settings, layout: Layout { width: terminal::width(), verbose: cli.verbose } };
     match &cli.command {
-        Command::Diagnose { input, judging, sources, watch: false } => run.diagnose(input, judging, sources).await,
+        Command::Diagnose { input, judging, sources, reporting, watch: false, .. } => {
+            run.diagnose(input, judging, sources, reporting).await
+        }
         Command::Check(check) => run.check(check),
         Command::Diagnose { input, judging, watch: true, .. } => run.watch(input, judging).await,
-        Command::Fix { ids, allow, sources, judging, changing } => {
+        Command::Fix { ids, sources, judging, input, changing, committing, .. } if committing.branch.is_some() => {
+            let report = engine::diagnose(&[run.source(input)?], &run.request(judging)).await?;
+            run.fix_in_git(&report, ids, sources, committing, changing).await
+        }
+        Command::Fix { input, .. } if input.demo || !input.from.is_empty() => Err(Usage::DumpWithoutBranch.into()),
+        Command::Fix { ids, allow, sources, judging, changing, .. } => {
             let sources = sources.map()?;
             let command =
                 async |change: &Change<'_>| engine::fix(change, &run.request(judging), ids, sources.as_ref()).await;
@@ -74,7 +87,7 @@ pub(crate) async fn run(cli: &Cli, host: Option<&dyn Host>) -> Outcome {
         Command::Upgrade(upgrade) => run.upgrade(upgrade).await,
         Command::Rollback(rollback) => run.rollback(rollback).await,
         Command::Overlay(Overlay::New(new)) => run.new_overlay(new).await,
-        Command::Wait { objects, until, timeout } => run.wait(objects, *until, *timeout).await,
+        Command::Wait { objects, until, timeout, following } => run.wait(objects, *until, *timeout, following).await,
         Command::Sync { apps, rerun, prune, volumes, allow, changing } => {
             let options = SyncOptions { rerun: *rerun, prune: *prune, volumes: *volumes, ..SyncOptions::default() };
             let sync = async |change: &Change<'_>| engine::sync(change, &run.apps(apps), options).await;
@@ -89,8 +102,12 @@ pub(crate) async fn run(cli: &Cli, host: Option<&dyn Host>) -> Outcome {
             run.change(changing, *allow, Severity::Error, resume).await
         }
         Command::Status { input, judging } => run.status(input, judging).await,
-        Command::Owner { object, input } => run.owner(&object.join("/"), input).await,
-        Command::Snapshot { file, input } => run.snapshot(file, input).await,
+        Command::Owner { object, input, following, on } => {
+            run.owner(&object.join("/"), input, following, on.as_deref()).await
+        }
+        Command::History(history) => run.history(history).await,
+        Command::Silence(silence) => run.silence(&silence.action).await,
+        Command::Snapshot { file, anonymize, input } => run.snapshot(file, *anonymize, input).await,
         Command::Anomalies { measuring, strict } => run.anomalies(measuring, *strict).await,
         Command::Forecast { measuring, limit } => run.forecast(measuring, *limit).await,
         Command::Mcp(serving) => run.mcp(serving).await,
@@ -138,6 +155,21 @@ impl Run<'_> {
             namespace: self.cli.namespace.clone(),
             apps: judging.apps.clone(),
             grace: judging.grace.unwrap_or(self.settings.grace),
+            upgrade_to: match &self.cli.command {
+                Command::Diagnose { upgrade_to, .. } => upgrade_to.clone(),
+                _ => None,
+            },
+            fleet: self.fleet(&judging.following),
+        }
+    }
+
+    fn fleet(&self, following: &Following) -> engine::Fleet {
+        let (searches, named) = (following.fleet, following.spokes.clone());
+        engine::Fleet {
+            searches,
+            named,
+            kubeconfigs: Vec::new(),
+            target: self.targets().into_iter().next().unwrap_or_default(),
         }
     }
 

@@ -9,17 +9,18 @@ use engine::Request;
 use objects::ObjectRef;
 use objects::text::counted;
 use output::Exit;
+use output::markdown::Logs;
 use serde::Serialize;
 
 use super::{Outcome, Run};
-use crate::args::{Format, Input, Judging, Sources};
-use crate::error::Error;
+use crate::args::{Following, Format, Input, Judging, Reporting, Sources};
+use crate::error::{Error, Usage};
 use crate::terminal;
 
 /// What must change for `--watch` to print again. Restart counts and ages change all the time, so they are left out.
 #[derive(PartialEq)]
 enum Gist {
-    Report { causes: Vec<(String, Severity, Vec<ObjectRef>)>, gaps: Vec<Gap> },
+    Report { causes: Vec<(String, Severity, bool, Vec<ObjectRef>)>, gaps: Vec<Gap> },
     Failure { message: String },
 }
 
@@ -27,7 +28,10 @@ impl Gist {
     fn of(result: &Result<Report, engine::Error>) -> Self {
         match result {
             Ok(report) => {
-                let causes = report.causes.iter().map(|cause| (cause.id.clone(), cause.severity, cause.blocks.clone()));
+                let causes = report
+                    .causes
+                    .iter()
+                    .map(|cause| (cause.id.clone(), cause.severity, cause.silenced.is_some(), cause.blocks.clone()));
                 Gist::Report { causes: causes.collect(), gaps: report.gaps.clone() }
             }
             Err(error) => Gist::Failure { message: error.to_string() },
@@ -35,18 +39,46 @@ impl Gist {
     }
 }
 
+impl Reporting {
+    fn apply_baseline(&self, report: &mut Report) -> Result<(), engine::Error> {
+        self.baseline.iter().try_for_each(|path| engine::apply_baseline(report, path, self.update_baseline))
+    }
+}
+
 impl Run<'_> {
-    pub(super) async fn diagnose(&self, input: &Input, judging: &Judging, sources: &Sources) -> Outcome {
+    pub(super) async fn diagnose(
+        &self,
+        input: &Input,
+        judging: &Judging,
+        sources: &Sources,
+        reporting: &Reporting,
+    ) -> Outcome {
+        if self.cli.context.len() > 1 && self.fleet(&judging.following).is_followed() {
+            return Err(Usage::SeveralHubs.into());
+        }
         let sources = sources.map()?;
         if self.cli.output == Format::Html {
+            if reporting.compare.is_some() {
+                return Err(Usage::ComparisonAsHtml.into());
+            }
             let mut overview = engine::overview(&self.source(input)?, &self.request(judging)).await?;
             sources.inspect(|sources| sources.locate(&mut overview.report));
+            reporting.apply_baseline(&mut overview.report)?;
             terminal::print(&output::html::document(&overview))?;
             return Ok(Exit::of_report(&overview.report, judging.failing_from()));
         }
-        let mut report = engine::diagnose(&self.sources(input)?, &self.request(judging)).await?;
+        let mut report = match &reporting.compare {
+            Some(_) if self.cli.context.len() > 1 => return Err(Usage::SeveralContexts { command: "--compare" }.into()),
+            Some(earlier) => engine::diagnose_since(&self.source(input)?, &self.request(judging), earlier).await?,
+            None => engine::diagnose(&self.sources(input)?, &self.request(judging)).await?,
+        };
         sources.inspect(|sources| sources.locate(&mut report));
-        self.print(&report, output::report)?;
+        reporting.apply_baseline(&mut report)?;
+        let logs = if reporting.with_logs { Logs::Quoted } else { Logs::Withheld };
+        self.print(&report, |report, layout| match self.cli.output {
+            Format::Markdown => output::markdown::ticket(report, logs),
+            _ => output::report(report, layout),
+        })?;
         Ok(Exit::of_report(&report, judging.failing_from()))
     }
 
@@ -85,15 +117,30 @@ impl Run<'_> {
         Ok(Exit::of(status.errors, status.warnings, &status.gaps, judging.failing_from()))
     }
 
-    pub(super) async fn owner(&self, object: &str, input: &Input) -> Outcome {
-        let ownership = engine::owner(&self.source(input)?, object, self.cli.namespace.as_deref()).await?;
+    pub(super) async fn owner(&self, object: &str, input: &Input, following: &Following, on: Option<&str>) -> Outcome {
+        let (source, fleet, namespace) = (self.source(input)?, self.fleet(following), self.cli.namespace.as_deref());
+        let ownership = match fleet.is_followed() {
+            true => engine::owner_in_fleet(&source, &fleet, (object, namespace), on).await?,
+            false if on.is_some() => return Err(Usage::OnWithoutFleet.into()),
+            false => engine::owner(&source, object, namespace).await?,
+        };
         self.print(&ownership, output::ownership)?;
         Ok(Exit::Fine)
     }
 
-    pub(super) async fn snapshot(&self, file: &Path, input: &Input) -> Outcome {
+    pub(super) async fn snapshot(&self, file: &Path, anonymize: bool, input: &Input) -> Outcome {
         let request = Request { namespace: self.cli.namespace.clone(), ..Request::default() };
-        let snapshot = engine::snapshot(&self.source(input)?, &request, file).await?;
+        let source = self.source(input)?;
+        let snapshot = if anonymize {
+            let anonymous = engine::anonymous_snapshot(&source, &request, file).await?;
+            terminal::note(match anonymous.is_faithful {
+                true => "Host names, addresses and domains were replaced, and the causes are the same.\n",
+                false => "Host names, addresses and domains were replaced, but the diagnosis differs for that.\n",
+            });
+            anonymous.snapshot
+        } else {
+            engine::snapshot(&source, &request, file).await?
+        };
         let gaps = match snapshot.facts.gaps.len() {
             0 => String::new(),
             count => format!(", with {}", counted(count, "gap")),

@@ -47,7 +47,7 @@ fn webhooks() -> Result<Vec<Webhook>, Error> {
 }
 
 impl Run<'_> {
-    fn service(&self, given: &Serving, keeps_incidents: bool) -> Result<Arc<Service>, Usage> {
+    fn service(&self, given: &Serving, keeps_incidents: bool) -> Result<Arc<Service>, Error> {
         let (mut settings, source) = (self.settings.clone(), self.source(&given.input)?);
         let is_live = matches!(source, engine::Source::Live(_));
         // Only `--allow` lets an assistant change a cluster. No settings file does, not even a named one.
@@ -58,7 +58,7 @@ impl Run<'_> {
         // that merely lies in the checkout must not choose it.
         let is_named = self.cli.config.is_some() || given.routing.state_namespace.is_some();
         if keeps_incidents && is_live && !is_named && settings.state_namespace != DEFAULT_STATE_NAMESPACE {
-            return Err(Usage::UntrustedStateNamespace);
+            return Err(Usage::UntrustedStateNamespace.into());
         }
         settings.approvable = given.allow.map(Into::into).or(settings.approvable);
         if !is_live {
@@ -68,7 +68,18 @@ impl Run<'_> {
         settings.grace = given.grace.unwrap_or(settings.grace);
         settings.timeout = super::bounded(settings.timeout);
         settings.state_namespace = given.routing.state_namespace.clone().unwrap_or(settings.state_namespace);
+        let kubeconfigs = given.spoke_kubeconfigs.iter().map(|(name, file)| (name.clone(), file.into())).collect();
+        let fleet = engine::Fleet { kubeconfigs, ..self.fleet(&given.following) };
+        let spokes = fleet.is_followed().then(|| engine::Atlas::new(&fleet, is_live)).transpose()?;
+        match &spokes {
+            Some(atlas) if keeps_incidents && is_live && atlas.dump().is_some() => {
+                return Err(Usage::DumpAsSpoke.into());
+            }
+            Some(atlas) if keeps_incidents && !is_live && atlas.has_live() => return Err(Usage::LiveSpokeOfDump.into()),
+            _ => {}
+        }
         Ok(Arc::new(Service::new(Options {
+            spokes,
             argocd: if settings.approvable.is_some() { self.argocd(&given.routing)? } else { None },
             prometheus: self.prometheus(&given.metrics),
             namespace: self.cli.namespace.clone(),

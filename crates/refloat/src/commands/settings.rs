@@ -11,7 +11,8 @@ pub(super) fn load(cli: &Cli) -> Result<Settings, SettingsError> {
     let (repository, roots) = repository(&cli.command);
     let changes_cluster = changes_cluster(&cli.command);
     let lookup = Lookup { named: cli.config.as_deref(), repository, roots, changes_cluster };
-    let Loaded { settings, unheeded } = lookup.load()?;
+    let Loaded { mut settings, unheeded } = lookup.load()?;
+    settings.layers.state_namespace = state_namespace(&cli.command).unwrap_or(settings.layers.state_namespace);
     let is_service = matches!(cli.command, Command::Serve(_));
     for Unheeded { file, key, is_for_service } in unheeded {
         if changes_cluster && (is_service || !is_for_service) {
@@ -19,6 +20,17 @@ pub(super) fn load(cli: &Cli) -> Result<Settings, SettingsError> {
         }
     }
     Ok(settings)
+}
+
+/// The state namespace that a flag or the environment names. A command that changes things sets it for itself.
+fn state_namespace(command: &Command) -> Option<String> {
+    match command {
+        Command::Diagnose { reporting, .. } => reporting.state_namespace.clone(),
+        Command::Silence(silence) => silence.state_namespace.clone(),
+        Command::Mcp(serving) => serving.routing.state_namespace.clone(),
+        Command::Serve(serve) => serve.serving.routing.state_namespace.clone(),
+        _ => std::env::var("REFLOAT_STATE_NAMESPACE").ok(),
+    }
 }
 
 /// Puts the packs in force. Those that are tested are not mixed with those of the settings.
@@ -37,6 +49,7 @@ fn repository(command: &Command) -> (Option<&Path>, &[PathBuf]) {
         Command::Check(check) => (Some(&check.folder), &check.tree),
         Command::Diagnose { sources, .. } | Command::Fix { sources, .. } => (sources.repo.as_ref(), &sources.tree),
         Command::Overlay(Overlay::New(new)) => (Some(&new.repo), &new.tree),
+        Command::History(history) => (history.sources.repo.as_ref(), &history.sources.tree),
         Command::Pin(pin) => (Some(&pin.repo), &pin.tree),
         Command::Up(up) => (Some(&up.folder), &up.tree),
         Command::Upgrade(upgrade) => (upgrade.sources.repo.as_ref(), &upgrade.sources.tree),
@@ -50,8 +63,8 @@ fn changes_cluster(command: &Command) -> bool {
     match command {
         Command::Mcp(serving) => serving.allow.is_some(),
         Command::Serve(serve) => !serve.serving.input.demo && serve.serving.input.from.is_empty(),
-        Command::Fix { .. }
-        | Command::Up(_)
+        Command::Fix { committing, .. } => committing.branch.is_none(),
+        Command::Up(_)
         | Command::Down(_)
         | Command::Upgrade(_)
         | Command::Rollback(_)

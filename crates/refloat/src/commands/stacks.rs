@@ -7,7 +7,7 @@ use engine::{CheckRequest, DownOptions, DownRequest, UpRequest, WaitRequest};
 use output::Exit;
 
 use super::{Outcome, Run, bounded};
-use crate::args::{Down, Until, Up};
+use crate::args::{Down, Following, Until, Up};
 use crate::terminal;
 
 impl Run<'_> {
@@ -41,13 +41,21 @@ impl Run<'_> {
             namespace: self.cli.namespace.clone(),
             grace: down.clearing.grace.unwrap_or(self.settings.grace),
         };
-        self.change(&down.changing, down.clearing.allow, Severity::Error, async |change| {
-            engine::down(change, &request).await
+        let fleet = self.fleet(&down.following);
+        self.change(&down.changing, down.clearing.allow, Severity::Error, async |change| match fleet.is_followed() {
+            true => engine::down_in_fleet(change, &request, &fleet).await,
+            false => engine::down(change, &request).await,
         })
         .await
     }
 
-    pub(super) async fn wait(&self, objects: &[String], until: Until, timeout: Option<Duration>) -> Outcome {
+    pub(super) async fn wait(
+        &self,
+        objects: &[String],
+        until: Until,
+        timeout: Option<Duration>,
+        following: &Following,
+    ) -> Outcome {
         let target = self.only_target("`wait`")?;
         let request = WaitRequest {
             objects: objects.to_vec(),
@@ -60,7 +68,11 @@ impl Run<'_> {
             Some(host) => host.progress(news),
             None => terminal::note(&output::change::progress(&news, self.layout)),
         };
-        let waited = engine::wait(&self.backend(target, None), &request, &tell).await?;
+        let (mut backend, fleet) = (self.backend(target, None), self.fleet(following));
+        if fleet.is_followed() {
+            backend = engine::waiting_in_fleet(&backend, &request, &fleet).await?;
+        }
+        let waited = engine::wait(&backend, &request, &tell).await?;
         self.print(&waited, output::stack::waited)?;
         Ok(if waited.reached { Exit::Fine } else { Exit::Found })
     }

@@ -30,9 +30,14 @@ fn a_snapshot_gives_the_clusters_report_and_holds_no_secret() {
     for secret in ["MARKER", "TUFSS0VS", "last-applied"] {
         assert!(!stored.contains(secret), "{secret}");
     }
+    let undated = |arguments: &[&str]| {
+        let mut report = on(&bed, arguments).json();
+        assert!(report["cluster"]["capturedAt"].take().is_string());
+        report
+    };
     assert_eq!(
-        on(&bed, &["diagnose", "-o", "json", "--from", path.to_str().unwrap()]).json(),
-        on(&bed, &["diagnose", "-o", "json"]).json()
+        undated(&["diagnose", "-o", "json", "--from", path.to_str().unwrap()]),
+        undated(&["diagnose", "-o", "json"])
     );
 
     let folder = bed.folder().join("cluster-info");

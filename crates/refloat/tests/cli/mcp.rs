@@ -45,7 +45,7 @@ fn tour(client: &mut Client, is_stdio: bool) {
     let has = |name: &str| names(&tools, "name").contains(&name.into());
     assert_eq!(
         (names(&tools, "name").len(), has("check_repository"), has("apply_remediation")),
-        (13 + usize::from(is_stdio), is_stdio, false)
+        (16 + 3 * usize::from(is_stdio), is_stdio, false)
     );
     for tool in tools.as_array().unwrap() {
         assert_eq!(tool["annotations"]["readOnlyHint"], tool["name"] != "create_incident");

@@ -6,7 +6,7 @@ use std::process::Command;
 
 use crate::run::{blocked, diagnose_dump, refloat};
 
-fn dump(name: &str) -> Option<PathBuf> {
+pub(crate) fn dump(name: &str) -> Option<PathBuf> {
     shared(&format!("dumps/{name}"))
 }
 

@@ -38,6 +38,26 @@ pub enum Error {
     OutOfStep { branch: String, remote: String },
     #[error("the push to {branch} of {remote} failed: {source}")]
     Push { branch: String, remote: String, source: ProcessError },
+    #[error("the checkout lacks commit {}, which the cluster has deployed; run git fetch", short_commit(.0))]
+    UnknownCommit(String),
+    #[error("the checkout has no branch, tag or commit {0}; run git fetch")]
+    UnknownRevision(String),
+    #[error("{branch} in the checkout lacks the deployed commit {}; run git fetch", short_commit(.commit))]
+    Behind { branch: String, commit: String },
+    #[error("{0:?} is not a valid name for a branch")]
+    BranchName(String),
+    #[error("{0} is the branch that is deployed; name a new one")]
+    BranchDeployed(String),
+    #[error("branch {0} exists with other content, and is never moved; name a new one")]
+    BranchExists(String),
+    #[error("the commit is on branch {branch}, but the push to {remote} failed: {source}")]
+    BranchNotPushed { branch: String, remote: String, source: ProcessError },
+    #[error("--pull-request needs {0} on PATH")]
+    NoForge(&'static str),
+    #[error("the URL of {0} does not tell GitHub from GitLab; say --pull-request=gh or --pull-request=glab")]
+    UnknownForge(String),
+    #[error("branch {branch} is pushed, but {program} opened no pull request: {source}")]
+    PullRequest { branch: String, program: &'static str, source: ProcessError },
     #[error("the commit is pushed, but the checkout needs a pull: it is no longer on {branch}")]
     PushedButSwitched { branch: String },
     #[error("the commit is pushed, but the checkout needs a pull: {0}")]

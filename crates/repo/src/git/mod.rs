@@ -4,6 +4,8 @@
 //! or a killed run leaves the checkout as it was.
 
 mod error;
+mod forge;
+mod start;
 
 use std::path::{Path, PathBuf};
 use std::time::Duration;
@@ -16,6 +18,8 @@ use tokio::process::Command;
 use crate::process::{self, ProcessError};
 use crate::{Checkout, Draft};
 pub use error::Error;
+pub use forge::Forge;
+pub use start::{Deployed, Start, draft_at, resolve};
 
 /// The time allowed for one Git command. It is long, because a person may have to unlock a key.
 const DEADLINE: Duration = Duration::from_secs(300);
@@ -62,11 +66,14 @@ impl Branch {
     }
 
     async fn commit_in(&self, work_tree: &Path, draft: &Draft, message: &str) -> Result<String, Error> {
-        for (path, _, text) in draft.edits() {
-            if !work_tree.join(path).is_file() {
+        for (path, before, text) in draft.edits() {
+            if before.is_some() && !work_tree.join(path).is_file() {
                 return Err(Error::Untracked(path.into()));
             }
             std::fs::write(work_tree.join(path), text).map_err(Error::Scratch)?;
+            if before.is_none() {
+                git(work_tree, &["add", "--", &path.to_string_lossy()]).await.map_err(Error::Commit)?;
+            }
         }
         // A relative `core.hooksPath`, such as Husky's, would lead to nothing in the scratch work tree.
         let hooks = self.top.join(git(&self.top, &["rev-parse", "--git-path", "hooks"]).await.map_err(Error::Commit)?);
@@ -190,10 +197,14 @@ impl Branch {
 /// The URL of `origin`, without any password in it.
 pub async fn origin(checkout: &Checkout) -> Option<String> {
     let url = git(&checkout.top, &["config", "--local", "--get", "remote.origin.url"]).await.ok()?;
-    Some(match url.split_once("://").and_then(|(scheme, rest)| Some((scheme, rest.split_once('@')?.1))) {
+    Some(without_login(url))
+}
+
+fn without_login(url: String) -> String {
+    match url.split_once("://").and_then(|(scheme, rest)| Some((scheme, rest.split_once('@')?.1))) {
         Some((scheme, rest)) if scheme.starts_with("http") => format!("{scheme}://{rest}"),
         _ => url,
-    })
+    }
 }
 
 /// Whether the text is a commit's hash. The text comes from a record in the cluster, so it must not be able to pass for
@@ -209,7 +220,11 @@ async fn git(folder: &Path, arguments: &[&str]) -> Result<String, ProcessError> 
 async fn output(folder: &Path, arguments: &[&str]) -> Result<String, ProcessError> {
     let mut git = Command::new("git");
     git.arg("-C").arg(folder).args(arguments).env("LC_ALL", "C");
-    let output = process::output_within(&mut git, DEADLINE).await?;
+    answer(process::output_within(&mut git, DEADLINE).await?)
+}
+
+/// What a program has printed, or why it has failed.
+fn answer(output: std::process::Output) -> Result<String, ProcessError> {
     if output.status.success() {
         return Ok(String::from_utf8_lossy(&output.stdout).into_owned());
     }

@@ -17,6 +17,7 @@ use objects::Value;
 use serde::{Deserialize, Serialize};
 
 pub(crate) use folder::file;
+pub(crate) use program::find as find_program;
 pub(crate) use references::kustomization_in;
 
 use crate::Checkout;

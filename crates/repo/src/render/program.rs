@@ -30,7 +30,7 @@ const FOR_FETCHING: [&str; 10] = [
 ];
 
 /// Finds a program on PATH. Relative folders are skipped, since they could lie in the repository.
-pub(super) fn find(name: &str) -> Option<PathBuf> {
+pub(crate) fn find(name: &str) -> Option<PathBuf> {
     let folders = std::env::var_os("PATH")?;
     let name = format!("{name}{}", std::env::consts::EXE_SUFFIX);
     std::env::split_paths(&folders)

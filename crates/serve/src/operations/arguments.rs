@@ -25,11 +25,38 @@ pub(super) struct Diagnose {
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
+pub(super) struct Upgrade {
+    /// The version of OpenShift or Kubernetes to update to, such as 4.18.3.
+    pub(super) version: String,
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
 pub(super) struct Owned {
     /// KIND/NAME, such as deployment/web.
     pub(super) object: String,
     /// Its namespace, if it has one.
     pub(super) namespace: Option<String>,
+    /// The spoke, if it is on one: the `cluster` of an object in a diagnosis.
+    pub(super) cluster: Option<String>,
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub(super) struct History {
+    /// Only what concerns this object, as KIND/NAME.
+    pub(super) object: Option<String>,
+    /// That object's namespace. Without an object, only what concerns this namespace.
+    pub(super) namespace: Option<String>,
+    /// How far back to look. The default is 24h, and 0 shows all that is on record.
+    pub(super) since: Option<String>,
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub(super) struct Earlier {
+    /// The file or folder of the earlier snapshot.
+    pub(super) path: String,
 }
 
 #[derive(Deserialize, JsonSchema)]
@@ -50,6 +77,8 @@ pub(super) struct Pods {
     pub(super) node: Option<String>,
     /// Only those that are not ready.
     pub(super) unready: Option<bool>,
+    /// List those of this spoke: the `cluster` of an object in a diagnosis.
+    pub(super) cluster: Option<String>,
 }
 
 #[derive(Deserialize, JsonSchema)]
@@ -65,6 +94,8 @@ pub(super) struct Logs {
     pub(super) previous: Option<bool>,
     /// How many lines to read from the end: 100 by default, and at most 2000.
     pub(super) lines: Option<usize>,
+    /// The spoke, if it is on one: the `cluster` of an object in a diagnosis.
+    pub(super) cluster: Option<String>,
 }
 
 #[derive(Deserialize, JsonSchema)]
@@ -73,6 +104,23 @@ pub(super) struct Repository {
     /// The checkout's folder.
     pub(super) path: String,
     /// Where the app tree starts, relative to `path`. The default is all roots that are found.
+    pub(super) root: Option<String>,
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub(super) struct Commit {
+    /// The checkout's folder.
+    pub(super) path: String,
+    /// The id of a cause whose remedy has a `commitCommand`.
+    pub(super) cause: String,
+    /// The namespace with which the cause was diagnosed, if any.
+    pub(super) namespace: Option<String>,
+    /// The value for a field that has no one right value. Ask the person for it.
+    pub(super) value: Option<String>,
+    /// Take back all that changed in the failing object, even if the fault cannot be tied to one change.
+    pub(super) set_back: Option<bool>,
+    /// The root that deploys the cluster, relative to `path`, if several declare the app.
     pub(super) root: Option<String>,
 }
 

@@ -4,6 +4,7 @@ use std::sync::LazyLock;
 use std::time::Duration;
 
 use api::incident::Incident;
+use engine::HistoryRequest;
 use engine::service::{Delivery, LogRequest, Refusal};
 
 use super::Fronts::{Both, Http, Stdio};
@@ -13,8 +14,9 @@ use crate::bad_request::BadRequest;
 pub(crate) const APPLY: &str = "apply_remediation";
 const WEEK: Duration = Duration::from_secs(7 * 24 * 3600);
 
-pub(crate) static OPERATIONS: LazyLock<Vec<Operation>> =
-    LazyLock::new(|| [cluster(), measurements(), incidents(), remediation()].into_iter().flatten().collect());
+pub(crate) static OPERATIONS: LazyLock<Vec<Operation>> = LazyLock::new(|| {
+    [cluster(), changes(), measurements(), incidents(), remediation()].into_iter().flatten().collect()
+});
 
 fn cluster() -> Vec<Operation> {
     vec![
@@ -41,7 +43,8 @@ fn cluster() -> Vec<Operation> {
             Both("/owner"),
             "Who owns an object, and how it may be changed. Its owner undoes a change that is made in any other way.",
             |service, caller, given: takes::Owned| async move {
-                service.owner(&caller, &given.object, given.namespace.as_deref().unwrap_or_default()).await
+                let namespace = given.namespace.as_deref().unwrap_or_default();
+                service.owner_on(&caller, given.cluster.as_deref(), &given.object, namespace).await
             },
         ),
         Operation::new(
@@ -61,7 +64,13 @@ fn cluster() -> Vec<Operation> {
             "Pods and their states, the unready first.",
             |service, caller, given: takes::Pods| async move {
                 service
-                    .pods(&caller, given.namespace.as_deref(), given.node.as_deref(), given.unready == Some(true))
+                    .pods(
+                        &caller,
+                        given.cluster.as_deref(),
+                        given.namespace.as_deref(),
+                        given.node.as_deref(),
+                        given.unready == Some(true),
+                    )
                     .await
             },
         )
@@ -70,9 +79,9 @@ fn cluster() -> Vec<Operation> {
             "get_logs",
             Both("/logs"),
             "The end of a container's log, with known forms of secrets masked.",
-            |service, caller, takes::Logs { namespace, pod, container, previous, lines }| async move {
+            |service, caller, takes::Logs { cluster, namespace, pod, container, previous, lines }| async move {
                 let (previous, lines) = (previous == Some(true), lines.unwrap_or(100));
-                service.logs(&caller, &LogRequest { namespace, pod, container, previous, lines }).await
+                service.logs(&caller, &LogRequest { cluster, namespace, pod, container, previous, lines }).await
             },
         )
         .paging("lines"),
@@ -91,6 +100,17 @@ fn cluster() -> Vec<Operation> {
         )
         .paging("pools"),
         Operation::new(
+            "check_upgrade",
+            Both("/upgrade"),
+            "What would stall or break an update of the cluster to a version. `upgrade.verdict` is clear, risky, \
+             unknown or blocked. Unknown means that something which matters was not read.",
+            |service, caller, given: takes::Upgrade| async move {
+                let version = given.version.parse().map_err(BadRequest::Version)?;
+                service.readiness(&caller, version).await
+            },
+        )
+        .paging("causes"),
+        Operation::new(
             "check_repository",
             Stdio,
             "Finds what would stall the rollout of a GitOps checkout, with file and line. It needs no cluster, \
@@ -98,6 +118,42 @@ fn cluster() -> Vec<Operation> {
             |service, _, given: takes::Repository| async move {
                 service.check(given.path.into(), given.root.map(Into::into)).await
             },
+        )
+        .paging("causes"),
+    ]
+}
+
+fn changes() -> Vec<Operation> {
+    vec![
+        Operation::new(
+            "get_history",
+            Both("/history"),
+            "What has changed, the newest first: syncs, rollouts, operator and cluster updates, reboots, hand edits \
+             and refloat's own writes.",
+            |service, caller, takes::History { object, namespace, since }| async move {
+                let since = takes::range(since.as_deref())?.unwrap_or(WEEK / 7);
+                service.history(&caller, HistoryRequest { object, namespace, since }).await
+            },
+        )
+        .paging("changes"),
+        Operation::new(
+            "get_ticket",
+            Both("/ticket"),
+            "The diagnosis in Markdown, for a ticket or a support case. It quotes no log.",
+            |service, caller, given: takes::Diagnose| async move {
+                let report =
+                    service.diagnose(&caller, given.namespace, given.app.as_deref(), given.cause.as_deref()).await?;
+                let text = output::markdown::ticket(&report, output::markdown::Logs::Withheld);
+                Ok(api::answers::Ticket { markdown: text.lines().map(String::from).collect() })
+            },
+        )
+        .paging("markdown"),
+        Operation::new(
+            "compare_snapshot",
+            Stdio,
+            "The diagnosis, with a `comparison` to an earlier snapshot or must-gather: the causes that are new or \
+             gone, and what changed in between.",
+            |service, _, given: takes::Earlier| async move { service.compare(given.path.into()).await },
         )
         .paging("causes"),
     ]
@@ -196,6 +252,22 @@ fn remediation() -> Vec<Operation> {
             |service, caller, given: takes::Plan| async move { service.plan(&caller, &given.cause).await },
         )
         .paging("steps"),
+        Operation::new(
+            "propose_commit",
+            Stdio,
+            "The edit in a GitOps checkout that would repair one cause, as a diff with its commit message. It is \
+             proven by rendering, and changes nothing. The cause's `commitCommand` commits it on a new branch.",
+            |service, caller, given: takes::Commit| async move {
+                let request = engine::GitFixRequest {
+                    ids: vec![given.cause],
+                    values: Vec::from_iter(given.value.map(|value| (None, value))),
+                    set_back: given.set_back == Some(true),
+                    ..Default::default()
+                };
+                let place = (given.path.into(), given.root.map(Into::into));
+                service.propose_commit(&caller, place, given.namespace, request).await
+            },
+        ),
         Operation::new(
             APPLY,
             Both("/workflows"),

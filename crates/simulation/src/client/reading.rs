@@ -130,6 +130,7 @@ pub(crate) fn fetch(store: &Store, snapshot: &mut Snapshot, wants: &BTreeSet<Wan
             }
             // Simulated containers log nothing that a diagnosis knows.
             Want::Log { source, .. } => _ = snapshot.facts.tried_logs.insert(source.key()),
+            Want::Spoke(_) => {}
             Want::Query(query) if snapshot.facts.served(query.kind.as_kind()).is_none() => {}
             Want::Query(query) => {
                 let kind = query.kind.as_kind();

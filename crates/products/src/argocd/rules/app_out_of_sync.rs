@@ -2,9 +2,10 @@ use analysis::rules::{Check, Rule, Subjects};
 use analysis::{Context, Finding};
 use api::Risk;
 use api::change::Step;
+use api::correction::{Edit, Hotfix};
 use api::ownership::{Method, Route};
-use objects::Object;
 use objects::text::enumerate;
+use objects::{Object, Value};
 
 use crate::argocd::app::{App, Row};
 use crate::argocd::kinds::APPLICATION;
@@ -40,6 +41,8 @@ fn check<'a>(cx: &Context<'a>, object: &'a Object) -> Option<Finding<'a>> {
     };
     let extras = differing.iter().filter(|_| only_extras && app.deploys_to(cx));
     let pruned: Vec<_> = extras.filter_map(|row| cx.get(row.kind(), row.namespace_in(cx), row.name())).collect();
+    let by_hand = app.changed_by_hand(cx).into_iter().filter(|_| app.deploys_to(cx));
+    let hotfixes = by_hand.filter_map(|row| cx.get(row.kind(), row.namespace_in(cx), row.name()));
     let titles = enumerate(differing.iter().map(|row| row.title()));
     let apply = match () {
         () if only_extras => format!("If {titles} may be deleted, with any data in them, prune"),
@@ -62,7 +65,14 @@ fn check<'a>(cx: &Context<'a>, object: &'a Object) -> Option<Finding<'a>> {
             .automate(sync.filter(|_| !only_extras))
             .run("See the difference", argocd_command("diff", app))
             .when(!changed.is_empty(), |finding| finding.say("To keep what was changed by hand, commit it to Git"))
+            .with(hotfixes, |finding, live| finding.correct_in(live, adoption(live)))
             .with(pruned, |finding, extra| finding.retain_volumes(cx, extra))
             .run(apply, format!("{}{}", argocd_command("sync", app), if only_extras { " --prune" } else { "" })),
     )
+}
+
+fn adoption(live: &Object) -> Edit {
+    let withheld = serde_json::to_value(live.at("refloat.drift.withheld")).and_then(serde_json::from_value);
+    let plain = Value::record([("spec", live.at("refloat.drift.plain").clone())]);
+    Edit::Adopt(Hotfix { live: plain, withheld: withheld.unwrap_or_default() })
 }

@@ -10,7 +10,7 @@ use super::confirmation_pending::unconfirmed_deletion;
 use crate::argocd::app::{App, Row};
 use crate::argocd::kinds::APPLICATION;
 use crate::argocd::sync::{argocd_command, terminate_step};
-use crate::argocd::waits::own_parts;
+use crate::argocd::waits::is_frozen;
 use crate::kubernetes::gist;
 
 pub(super) const RULE: Rule = Rule {
@@ -29,7 +29,7 @@ pub(super) const RULE: Rule = Rule {
 
 fn check<'a>(cx: &Context<'a>, object: &'a Object) -> Option<Finding<'a>> {
     let app = App(object);
-    if unconfirmed_deletion(cx, app).is_some() || !own_parts(cx, app).is_empty() {
+    if unconfirmed_deletion(cx, app).is_some() || is_frozen(cx, app) {
         return None;
     }
     let finding = |why: &str| {

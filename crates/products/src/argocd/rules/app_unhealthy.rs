@@ -11,9 +11,9 @@ pub(super) const RULE: Rule = Rule {
     id: "app-unhealthy",
     title: "Argo CD calls the app unhealthy",
     detects: "An app that is Degraded, Progressing or Unknown while none of its objects that were read is unready. \
-              For an app on another cluster, this is all that can be said from here.",
+              For an app on another cluster, this is all that can be said without `--fleet`.",
     why: "The fault lies in an object that was not read, or in a custom health check.",
-    repair: "Look at the app's resource tree, or diagnose the cluster it deploys to.",
+    repair: "Look at the app's resource tree, or follow it to its cluster with `--fleet`.",
     subjects: Subjects::Unready(&[APPLICATION]),
     check: Check::One(check),
 };
@@ -39,8 +39,8 @@ fn check<'a>(cx: &Context<'a>, object: &'a Object) -> Option<Finding<'a>> {
                 )
             })
             .run("See which object Argo CD means", format!("{} --output tree=detailed", argocd_command("get", app)))
-            .when(!app.deploys_to(cx), |finding| {
-                finding.say("Run refloat diagnose with the --context of that cluster")
+            .when(!app.deploys_to(cx) && cx.links.spoke_of(object.id()).is_none(), |finding| {
+                finding.say("Run refloat diagnose with --fleet, which follows the app to that cluster")
             }),
     )
 }

@@ -57,7 +57,7 @@ fn stale<'a>(cx: &Context<'a>, app: App<'a>) -> Option<Finding<'a>> {
     cx.age(app.time("status.reconciledAt"))
         .filter(|_| is_stale(app) && !app.is_skipped() && own_parts(cx, app).is_empty())?;
     // The check is the same for all apps of an instance, so only the first of them makes it.
-    let mut peers = cx.all(APPLICATION).map(App).filter(|other| {
+    let mut peers = cx.all(APPLICATION).map(App).filter(|other| !other.is_guest()).filter(|other| {
         other.control_plane() == app.control_plane() && other.has("status.reconciledAt") && !other.is_skipped()
     });
     if peers.next()?.id() != app.id() || !peers.all(is_stale) {

@@ -9,7 +9,7 @@ use crate::argocd::app::{App, Row, result_field};
 use crate::argocd::hook;
 use crate::argocd::kinds::APPLICATION;
 use crate::argocd::sync::{argocd_command, release_hook, restart_same_commit};
-use crate::argocd::waits::own_parts;
+use crate::argocd::waits;
 use crate::kubernetes::{Denial, Job, admission_denial};
 
 pub(super) const RULE: Rule = Rule {
@@ -30,7 +30,7 @@ fn check<'a>(cx: &Context<'a>, object: &'a Object) -> Option<Finding<'a>> {
     let is_refused =
         |row: &Row<'_>| app.is_failing() && mentions(row.message(), &["hook finalizer", "remove finalizer"]);
     let has_ended = |row: &Row<'a>| app.live(cx, *row).found().is_some_and(hook::has_ended);
-    let is_frozen = !own_parts(cx, app).is_empty();
+    let is_frozen = waits::is_frozen(cx, app);
     let refused = app.results().filter(|row| row.is_hook()).find(is_refused);
     let row = refused.or_else(|| app.awaited().filter(|row| row.is_hook() && !is_frozen).find(has_ended))?;
     let hook = app.live(cx, row).found();

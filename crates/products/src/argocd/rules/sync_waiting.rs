@@ -5,7 +5,7 @@ use objects::Object;
 use crate::argocd::app::{App, result_field};
 use crate::argocd::kinds::APPLICATION;
 use crate::argocd::sync::{argocd_command, restart_once_changed};
-use crate::argocd::waits::own_parts;
+use crate::argocd::waits::is_frozen;
 use crate::kubernetes::installer_for;
 
 pub(super) const RULE: Rule = Rule {
@@ -50,8 +50,7 @@ fn check<'a>(cx: &Context<'a>, object: &'a Object) -> Option<Finding<'a>> {
         .awaited()
         .all(|row| app.live(cx, row).found().is_none_or(|live| !cx.is_unready(live) && live.kind() != APPLICATION));
     // An installer's rules speak for a pinned operator, and the rules about Argo CD's own parts for a frozen sync.
-    let is_another_rules =
-        app.awaited().any(|row| installer_for(row.kind()).is_some()) || !own_parts(cx, app).is_empty();
+    let is_another_rules = app.awaited().any(|row| installer_for(row.kind()).is_some()) || is_frozen(cx, app);
     Some(
         Finding::on(object, summary.trim_end_matches([':', ' ']))
             .when(row.is_none() || !awaits_nothing_unready || is_another_rules, Finding::unless_waiting)

@@ -6,6 +6,8 @@
 use std::collections::BTreeSet;
 
 use analysis::Context;
+use api::correction::{Answer, Edit, Form, Setting};
+use objects::field::{FieldPath, Segment};
 use objects::text::{enumerate, mentions};
 use objects::{Object, ObjectRef, Value, selector};
 
@@ -26,6 +28,7 @@ pub(crate) struct Misrouting {
     pub(crate) cure: String,
     /// Whether the pods may yet serve the port, without any sign of it.
     pub(crate) is_doubtful: bool,
+    pub(crate) edit: Option<Edit>,
 }
 
 /// How a pod fails to serve a port.
@@ -111,7 +114,28 @@ fn work_out<'a>(cx: &Context<'a>, service: &'a Object, port: &'a Value, is_refus
         summary,
         cure,
         is_doubtful: !is_refused && matches!(flaw, Flaw::OtherPort(_)),
+        edit: edit(service, port, pod, flaw).filter(|_| !is_stray && !is_headless(service)),
     })
+}
+
+/// The edit to the Service's port that cures the flaw.
+fn edit(service: &Object, port: &Value, pod: Pod<'_>, flaw: &Flaw) -> Option<Edit> {
+    let (key, form, fitting) = match flaw {
+        Flaw::OnlyLoopback => return None,
+        Flaw::OtherProtocol => ("protocol", Form::Word, vec!["TCP".into()]),
+        Flaw::OtherPort(served) => ("targetPort", Form::Port, served.iter().map(u16::to_string).collect()),
+        Flaw::UnknownName => {
+            let declared = pod.ports().map(|own| own.name.map_or(own.number.to_string(), String::from));
+            ("targetPort", Form::Port, declared.collect())
+        }
+    };
+    // A port that another of the Service's ports leads to may well be meant for that one alone.
+    let is_taken = |value: &String| service.list("spec.ports").iter().any(|other| other.str("targetPort") == value);
+    let answer = if fitting.iter().any(is_taken) { Answer::Open(fitting) } else { Answer::sole(fitting) };
+    let known_by = if port.text("name").is_some() { "name" } else { "port" };
+    let item = Segment::Item { key: known_by.into(), value: port.str(known_by).into() };
+    let field = FieldPath::of("spec.ports").then(item).keys(key);
+    Some(Edit::Set(Setting { field, form, live: port.text(key).map(String::from), answer, worked_at: None }))
 }
 
 pub(super) fn target_port<'v>(service: &Object, port: &'v Value) -> &'v str {

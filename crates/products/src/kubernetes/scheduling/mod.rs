@@ -1,6 +1,7 @@
 //! Why no node takes a pod. The scheduler only counts nodes by reason, so its filters are run again here.
 
 mod awaited;
+mod displaced;
 mod explanation;
 mod filters;
 mod future;
@@ -10,6 +11,7 @@ mod verdict;
 use objects::Object;
 
 pub(crate) use awaited::awaited_nodes;
+pub(crate) use displaced::{Obstacle, Rehearsal};
 pub(crate) use explanation::{explain, labels_on};
 pub(crate) use future::{FutureNode, lacks_a_node, selects_any_node};
 pub(crate) use neighbours::REPELLING_PODS;

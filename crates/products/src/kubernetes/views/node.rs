@@ -136,7 +136,7 @@ impl<'a> Budget<'a> {
         snapshot.within(POD, self.0.namespace()).map(Pod).filter(move |pod| self.selects(*pod))
     }
 
-    fn selects(self, pod: Pod<'_>) -> bool {
+    pub(crate) fn selects(self, pod: Pod<'_>) -> bool {
         selector::matches(self.at("spec.selector"), pod.labels())
     }
 

@@ -16,6 +16,7 @@ mod operator_group_missing;
 mod operator_not_running;
 mod package_not_found;
 mod plan_awaiting_approval;
+mod plan_details;
 mod plan_failed;
 mod reinstall;
 mod resolution_failed;

@@ -23,7 +23,7 @@ pub(super) const RULE: Rule = Rule {
 };
 
 fn check<'a>(cx: &Context<'a>, object: &'a Object) -> Option<Finding<'a>> {
-    let (failure, subscriptions) = match object.kind() {
+    let (failure, subscriptions): (_, Vec<_>) = match object.kind() {
         INSTALL_PLAN if object.phase() == "Failed" => {
             (object.when_not("Installed"), Plan(object).subscriptions(cx).collect())
         }
@@ -52,6 +52,7 @@ fn check<'a>(cx: &Context<'a>, object: &'a Object) -> Option<Finding<'a>> {
         .when(named_in_failures(cx, object).iter().any(|server| cx.is_unready(server)), Finding::unless_waiting)
         .field(object, "status.phase")
         .with(failure, |finding, failure| finding.condition(object, failure))
+        .when(object.kind() == INSTALL_PLAN, |finding| super::plan_details::add(finding, object))
         .by(Route::Person, Risk::Disruptive)
         .say(first);
     // A shared plan creates all its CSVs first, so the neighbours of the broken one may be running well.
@@ -59,8 +60,8 @@ fn check<'a>(cx: &Context<'a>, object: &'a Object) -> Option<Finding<'a>> {
         let csv = subscription.target().and_then(|name| cx.get(CSV, subscription.namespace(), name));
         subscription.str("status.state") == "AtLatestKnown" && csv.is_none_or(|csv| cx.is_unready(csv))
     };
-    let half_installed: Vec<_> = subscriptions.into_iter().filter(is_half_installed).collect();
-    Some(match half_installed.as_slice() {
+    let half_installed: Vec<_> = subscriptions.iter().copied().filter(is_half_installed).collect();
+    let finding = match half_installed.as_slice() {
         [] if object.kind() == INSTALL_PLAN => {
             // Under automatic approval the new plan runs at once, upgrades and all.
             let delete = Step::new(object, Action::DELETE, "a failed plan is final; OLM makes a new one");
@@ -70,5 +71,10 @@ fn check<'a>(cx: &Context<'a>, object: &'a Object) -> Option<Finding<'a>> {
         }
         [] => finding.say("Delete the failed InstallPlan; OLM makes a new one"),
         _ => super::reinstall::advise(cx, finding, &half_installed),
-    })
+    };
+    Some(super::plan_details::to_the_end(
+        cx,
+        finding,
+        if half_installed.is_empty() { &subscriptions } else { &half_installed },
+    ))
 }

@@ -60,6 +60,7 @@ fn report<'a>(cx: &Context<'a>, service: &'a Object, fault: Misrouting) -> Optio
             .when(fault.is_doubtful && !cx.is_asked_about(service), Finding::warning)
             .field(service, "spec.ports")
             .evidence(pod, "ports", declared.join(", "))
+            .with(fault.edit, Finding::correct)
             .change(fault.cure),
     )
 }

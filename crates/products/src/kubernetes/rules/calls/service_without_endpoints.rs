@@ -3,6 +3,8 @@ use std::time::Duration;
 use analysis::rules::{Check, Rule, Subjects};
 use analysis::{Context, Finding};
 use api::Severity;
+use api::correction::{Answer, Edit, Form, Setting};
+use objects::field::FieldPath;
 use objects::{Object, Value, selector};
 
 use crate::kubernetes::calls::{Call, FailedCalls, selects};
@@ -58,7 +60,8 @@ fn with_selector<'a>(cx: &Context<'a>, service: &'a Object) -> Option<Finding<'a
     let is_left_to_others = is_platform || serves_api || !service.owner_references().is_empty();
 
     let wanted = service.at("spec.selector");
-    let meant = Some(service).filter(|_| !is_left_to_others).and_then(|service| closest(cx, service));
+    let near = if is_left_to_others { Vec::new() } else { closest(cx, service) };
+    let meant = near.first().copied();
     let hint = meant.map(|workload| {
         let labels = workload.at("spec.template.metadata.labels");
         let differing = wanted.as_map().iter().filter(|(key, value)| labels.get(key).as_str() != value.as_str());
@@ -90,13 +93,33 @@ fn with_selector<'a>(cx: &Context<'a>, service: &'a Object) -> Option<Finding<'a
             .when(meant.is_some(), |finding| finding.stuck_unless_deploying(cx))
             .when(is_left_to_others, Finding::only_if_blocking)
             .field(service, "spec.selector")
+            .when(!is_left_to_others, |finding| finding.correct(edit(cx, service, &near)))
             .change("correct the selector, or the labels of the pods it is meant for"),
     )
 }
 
-/// The workload that the Service is probably meant for: one of its name, or one that no Service leads to and whose
+/// Gives the selector's keys the values of a workload's pods. That is surely right only if one workload comes close,
+/// and the new selector matches no other.
+fn edit<'a>(cx: &Context<'a>, service: &'a Object, near: &[&'a Object]) -> Edit {
+    const LABELS: &str = "spec.template.metadata.labels";
+    let wanted = service.at("spec.selector");
+    let fitted = |workload: &&Object| {
+        let own = wanted.as_map().iter().map(|(key, _)| (key.clone(), workload.at(LABELS).get(key).clone()));
+        Some(Value::map(own.collect())).filter(|labels| labels.as_map().iter().all(|(_, value)| !value.is_null()))
+    };
+    let selectors: Vec<Value> = near.iter().filter_map(fitted).collect();
+    let workloads = || lasting_workloads().flat_map(|kind| cx.within(kind, service.namespace()));
+    let is_exact = |labels: &Value| workloads().filter(|one| selector::has_all(labels, one.at(LABELS))).count() == 1;
+    let choices = selectors.iter().map(selector::describe).collect();
+    let answer =
+        if near.len() == 1 && selectors.iter().all(is_exact) { Answer::sole(choices) } else { Answer::Open(choices) };
+    let (field, live) = (FieldPath::of("spec.selector"), Some(selector::describe(wanted)));
+    Edit::Set(Setting { field, form: Form::Labels, live, answer, worked_at: None })
+}
+
+/// The workloads that the Service is probably meant for: one of its name, or those that no Service leads to and whose
 /// labels are nearly those of the selector.
-fn closest<'a>(cx: &Context<'a>, service: &'a Object) -> Option<&'a Object> {
+fn closest<'a>(cx: &Context<'a>, service: &'a Object) -> Vec<&'a Object> {
     const MAX_SLIPS: usize = 2;
     let namespace = service.namespace();
     let is_near = |workload: &&Object| {
@@ -108,5 +131,6 @@ fn closest<'a>(cx: &Context<'a>, service: &'a Object) -> Option<&'a Object> {
             && !cx.within(SERVICE, namespace).any(|other| selects(other, workload))
     };
     let namesake = lasting_workloads().find_map(|kind| cx.get(kind, namespace, service.name()));
-    namesake.or_else(|| lasting_workloads().flat_map(|kind| cx.within(kind, namespace)).take(200).find(is_near))
+    let others = || lasting_workloads().flat_map(|kind| cx.within(kind, namespace)).take(200).filter(is_near).collect();
+    namesake.map_or_else(others, |namesake| vec![namesake])
 }

@@ -1,6 +1,7 @@
 use analysis::logs::{Class, Level, Protocol};
 use analysis::rules::{Check, Rule, Subjects};
 use analysis::{Context, Finding};
+use api::correction::{Answer, Edit, Holder, WrongAddress};
 use objects::Object;
 use objects::text::enumerate;
 
@@ -161,10 +162,34 @@ fn calls(call: &Call<'_>) -> String {
     format!("{} calls {}{place}", call.caller.title(), call.address)
 }
 
-fn correct<'a>(call: &Call<'a>, finding: Finding<'a>, right: &str) -> Finding<'a> {
-    match call.source {
-        Some((holder, place)) => finding.change_of(holder, format!("make {place} name {right}")),
-        None => finding.change(format!("make it call {right}")),
+/// `right` is for a person to read, and `answer` holds the same addresses for an edit.
+fn correct<'a>(call: &Call<'a>, finding: Finding<'a>, right: &str, answer: Answer) -> Finding<'a> {
+    let Some((object, place)) = call.source else { return finding.change(format!("make it call {right}")) };
+    let holder = match place.split_once(' ') {
+        Some(("variable", name)) => Holder::Variable(name.into()),
+        Some(("key", name)) => Holder::Key(name.into()),
+        _ => Holder::Argument,
+    };
+    let address = WrongAddress { holder, host: call.address.host.to_string(), port: call.address.port, answer };
+    finding.change_of(object, format!("make {place} name {right}")).correct_in(object, Edit::Readdress(address))
+}
+
+/// The address of the Service that a call was meant for. It is sure only if the Service has the port, and the call has
+/// its name or a slip of it.
+fn address_of<'a>(cx: &Context<'a>, call: &Call<'a>, service: &'a Object, host: &str) -> Answer {
+    let domain = call.address.host.split_once('.').map(|(_, domain)| domain);
+    let domain = domain.filter(|domain| domain.split('.').next() == Some(service.namespace()));
+    let host = domain.map_or(host.into(), |domain| format!("{}.{domain}", service.name()));
+    let has_port = call.address.port.is_none_or(|port| ports_of(service).any(|own| own == port.to_string()));
+    let namesakes = || cx.all(SERVICE).filter(|other| other.name() == service.name()).count();
+    let is_sure = lookalike(cx, call).is_some_and(|(meant, likeness)| {
+        meant.id() == service.id()
+            && (likeness == Likeness::Typo || (likeness == Likeness::OtherNamespace && namesakes() == 1))
+    });
+    match has_port {
+        true if is_sure => Answer::Right(host),
+        true => Answer::Open(vec![host]),
+        false => Answer::Open(ports_of(service).map(|port| format!("{host}:{port}")).collect()),
     }
 }
 
@@ -180,7 +205,8 @@ fn wrong_port<'a>(call: &Call<'a>, service: &'a Object, may_assume: bool) -> Opt
     let offered = enumerate(ports_of(service));
     let summary = format!("{}, but Service {} has no port {port}, only {offered}", calls(call), service.name());
     let finding = Finding::on(call.caller, summary).stuck().evidence(service, "spec.ports", &offered);
-    Some(correct(call, finding, &format!("port {offered}, or add port {port} to the Service")))
+    let answer = Answer::sole(ports_of(service).map(|own| format!("{}:{own}", call.address.host)).collect());
+    Some(correct(call, finding, &format!("port {offered}, or add port {port} to the Service"), answer))
 }
 
 fn to_itself<'a>(cx: &Context<'a>, call: &Call<'a>) -> Option<Finding<'a>> {
@@ -192,7 +218,8 @@ fn to_itself<'a>(cx: &Context<'a>, call: &Call<'a>) -> Option<Finding<'a>> {
     let service = cx.within(SERVICE, call.caller.namespace()).find(has_port).filter(is_likely)?;
     let summary =
         format!("{}, which is its own pod (localhost); Service {} has that port", calls(call), service.name());
-    Some(correct(call, Finding::on(call.caller, summary).may_settle(), &format!("{}:{port}", service.name())))
+    let right = format!("{}:{port}", service.name());
+    Some(correct(call, Finding::on(call.caller, summary).may_settle(), &right, Answer::Open(vec![right.clone()])))
 }
 
 /// The running workload that has the name of the missing Service, and that no other Service leads to.
@@ -234,6 +261,7 @@ fn no_service<'a>(cx: &Context<'a>, call: &Call<'a>, meant: Option<&'a Object>) 
                 call,
                 Finding::on(call.caller, format!("{missing}; {right} does")).stuck_unless_deploying(cx),
                 &right,
+                address_of(cx, call, service, &right),
             )
         }
         (None, None) => {
@@ -246,6 +274,7 @@ fn no_service<'a>(cx: &Context<'a>, call: &Call<'a>, meant: Option<&'a Object>) 
                 call,
                 finding.when_shared("", format!(" call {}, and no such Service exists", call.address.host)),
                 "a Service that exists, or add that Service",
+                Answer::Open(Vec::new()),
             )
         }
     }

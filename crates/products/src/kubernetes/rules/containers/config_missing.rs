@@ -3,6 +3,7 @@ use analysis::{Context, Finding};
 use objects::Object;
 use objects::text::did_you_mean;
 
+use crate::kubernetes::corrections;
 use crate::kubernetes::custom::makers_of_config;
 use crate::kubernetes::kinds::{POD, SECRET};
 use crate::kubernetes::messages::missing_config;
@@ -54,6 +55,7 @@ fn check<'a>(cx: &Context<'a>, object: &'a Object) -> Option<Finding<'a>> {
             .when(is_on_its_way, Finding::unless_waiting)
             .may_settle()
             .one_per(format!("{}/{needed}", object.namespace()))
+            .correct(corrections::reference(cx, object, missing.name))
             .evidence(object, missing.message.field, missing.message.text)
             .change(format!(
                 "correct the reference, or have {needed} made in namespace {}{}",

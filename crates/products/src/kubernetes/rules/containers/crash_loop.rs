@@ -5,6 +5,7 @@ use objects::Object;
 use objects::text::{between, mentions};
 
 use crate::kubernetes::calls;
+use crate::kubernetes::corrections::{WrongField, for_program};
 use crate::kubernetes::kinds::{JOB, POD};
 use crate::kubernetes::logs::{Logged, clues, start_error, without_runtime};
 use crate::kubernetes::messages::{Denial, missing_config};
@@ -37,11 +38,12 @@ struct Reason<'a> {
     /// Whether the pod's own spec or image is at fault, whatever else is down.
     is_certain: bool,
     event: Option<&'a Object>,
+    field: Option<WrongField>,
 }
 
 impl Reason<'_> {
     fn certain(what: String, cure: &str) -> Self {
-        Reason { what, cure: cure.into(), is_certain: true, event: None }
+        Reason { what, cure: cure.into(), is_certain: true, event: None, field: None }
     }
 }
 
@@ -83,6 +85,7 @@ fn check<'a>(cx: &Context<'a>, object: &'a Object) -> Option<Finding<'a>> {
         })
         .with(reason.event, |finding, event| finding.event(object, event))
         .evidence(object, container.field("restartCount"), container.restarts().to_string());
+    let finding = for_program(cx, object, reason.field.map(|field| field.edit(cx, object, container)), finding);
     let previous = ["-c", container.name(), "--previous", "--tail=50"];
     Some(
         with_change(cx, object, finding)
@@ -138,14 +141,16 @@ fn hook_failure<'a>(cx: &Context<'a>, pod: Pod<'a>, container: Container<'a>) ->
 fn probe_kill<'a>(cx: &Context<'a>, pod: Pod<'a>, container: Container<'a>, logged: &Logged<'a>) -> Option<Reason<'a>> {
     let probe = Probe::killing(cx, pod, container)?;
     let killed = format!("keeps being restarted by its {} probe", probe.purpose.name());
+    let mut field = None;
     let (what, cure, is_certain) = match (probe.flaw(logged), logged.fault().zip(logged.cure())) {
         (Some(flaw), fault) if flaw.is_certain || fault.is_none() => {
+            field = flaw.field;
             (format!("{killed}, which {}", flaw.what), flaw.cure, flaw.is_certain)
         }
         (_, Some((fault, cure))) => (format!("{killed}, while {fault}"), cure.into(), false),
         _ => (format!("{killed}: {}", probe.complaint()), "correct the probe, or what makes it fail".into(), false),
     };
-    Some(Reason { what, cure, is_certain, event: probe.failure })
+    Some(Reason { what, cure, is_certain, event: probe.failure, field })
 }
 
 fn own_exit<'a>(cx: &Context<'a>, pod: Pod<'a>, container: Container<'a>, logged: &Logged<'a>) -> Reason<'a> {
@@ -178,7 +183,7 @@ fn own_exit<'a>(cx: &Context<'a>, pod: Pod<'a>, container: Container<'a>, logged
     use Class::{BadSetting, PrivilegedPort, ReadOnlyFile, ServiceLink, WrongArchitecture};
     let is_certain =
         matches!(logged.class(), Some(BadSetting | ServiceLink | PrivilegedPort | ReadOnlyFile | WrongArchitecture));
-    Reason { what: format!("{exits}{why}"), cure, is_certain, event: None }
+    Reason { what: format!("{exits}{why}"), cure, is_certain, event: None, field: None }
 }
 
 /// The part of the pod's spec that accounts for a file which it cannot use, with the cure.

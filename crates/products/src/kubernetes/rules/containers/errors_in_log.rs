@@ -4,6 +4,7 @@ use analysis::{Context, Finding};
 use api::Severity;
 use objects::Object;
 
+use crate::kubernetes::corrections::for_program;
 use crate::kubernetes::kinds::POD;
 use crate::kubernetes::logs::Logged;
 use crate::kubernetes::revisions::with_change;
@@ -42,6 +43,7 @@ fn check<'a>(cx: &Context<'a>, object: &'a Object) -> Option<Finding<'a>> {
             .unless_waiting()
             .when(logged.class().is_none_or(Class::is_about_reaching), Finding::symptom)
             .evidence(logged.pod.0, "errors", format!("{} at the end of its log", logged.trouble.as_ref()?.count));
+    let finding = for_program(cx, logged.pod.0, None, finding);
     Some(
         with_change(cx, object, logged.quote_with_sources(cx, finding))
             .change(logged.cure().filter(|_| is_plain).unwrap_or("correct what its log names"))

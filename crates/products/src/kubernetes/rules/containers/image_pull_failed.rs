@@ -4,6 +4,7 @@ use objects::Object;
 use objects::image::Image;
 use objects::text::{between, mentions};
 
+use crate::kubernetes::corrections;
 use crate::kubernetes::kinds::POD;
 use crate::kubernetes::recovery::recover;
 use crate::kubernetes::revisions::with_change;
@@ -69,9 +70,12 @@ fn check<'a>(cx: &Context<'a>, object: &'a Object) -> Option<Finding<'a>> {
     let outage = OUTAGES.iter().find(|(signs, ..)| mentions(&answer, signs)).zip(Image::parse(container.image()).ok());
 
     let finding = match (refusal(cx, pod, container, &answer), outage) {
-        (Some((why, cure)), _) => {
-            Finding::on(workload, format!("{cannot_pull}: {why}")).change(cure).automate(recover(cx, workload, false))
-        }
+        (Some((why, cure)), _) => Finding::on(workload, format!("{cannot_pull}: {why}"))
+            .change(cure)
+            .when(is_name_suspect(cx, pod, container, &answer), |it| {
+                it.correct(corrections::image(cx, object, container))
+            })
+            .automate(recover(cx, workload, false)),
         (None, Some(((_, state, cure), image))) => {
             let registry = image.location().0;
             Finding::on(workload, format!("{cannot_pull}: registry {registry} {state}"))
@@ -83,6 +87,7 @@ fn check<'a>(cx: &Context<'a>, object: &'a Object) -> Option<Finding<'a>> {
         (None, None) => Finding::on(workload, cannot_pull)
             .may_settle()
             .change("correct the image, or the way from the nodes to its registry")
+            .correct(corrections::image(cx, object, container))
             .automate(recover(cx, workload, false)),
     };
     let event = event.filter(|_| !container.waiting_message().contains("ErrImagePull: "));
@@ -108,6 +113,15 @@ fn from_mirror<'a>(workload: &'a Object, cannot_pull: &str, answer: &str) -> Opt
             .stuck()
             .say("Mirror the image, or correct its name or the credentials for the mirror"),
     })
+}
+
+/// Whether another image could be the cure, as it is not for a full disk or a pull secret that is missing.
+fn is_name_suspect<'a>(cx: &Context<'a>, pod: Pod<'a>, container: Container<'a>, answer: &str) -> bool {
+    let lacks_secret = cx.event(pod.0, "FailedToRetrieveImagePullSecret").is_some();
+    let is_unknown = mentions(answer, &["manifest unknown", "name unknown", ": not found"]);
+    !answer.contains("no space left")
+        && container.waiting_reason() != "ErrImageNeverPull"
+        && (is_unknown || !lacks_secret)
 }
 
 /// Why this very image cannot be had, and the cure.

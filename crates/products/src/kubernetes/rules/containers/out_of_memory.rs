@@ -2,10 +2,11 @@ use std::time::Duration;
 
 use analysis::rules::{Check, Rule, Subjects};
 use analysis::{Context, Finding};
-use objects::Object;
 use objects::text::{counted, enumerate, mentions};
 use objects::time::elapsed;
+use objects::{Object, quantity};
 
+use crate::kubernetes::corrections;
 use crate::kubernetes::kinds::POD;
 use crate::kubernetes::pod_network::sandbox_failure;
 use crate::kubernetes::recovery::recover;
@@ -59,6 +60,7 @@ fn check<'a>(cx: &Context<'a>, object: &'a Object) -> Option<Finding<'a>> {
             container.field("lastState"),
             format!("OOMKilled, {}", counted(container.restarts().try_into().unwrap_or(0), "restart")),
         )
+        .correct(corrections::memory(cx, object, container))
         .automate(recover(cx, workload, false).filter(|_| !pod.is_ready()))
         .change(format!(
             "give container {} a higher memory {}",
@@ -87,8 +89,12 @@ fn too_small_to_start<'a>(cx: &Context<'a>, pod: Pod<'a>) -> Option<Finding<'a>>
     let workload = cx.workload_of(pod.0);
     let summary =
         format!("{} runs out of memory before it starts: its memory limit {limits} is too low", workload.title());
+    let amount = |container: &Container<'_>| quantity::parse(container.spec.str("resources.limits.memory"));
+    let limited = pod.containers().filter_map(|container| Some((amount(&container)?, container)));
+    let smallest = limited.min_by(|(one, _), (other, _)| one.total_cmp(other));
     let finding = Finding::on(workload, summary)
         .stuck()
+        .with(smallest, |finding, (_, container)| finding.correct(corrections::memory(cx, pod.0, container)))
         .evidence(pod.0, "runtime", message)
         .change("raise its memory limit, and check its unit");
     Some(with_change(cx, pod.0, finding))

@@ -3,6 +3,7 @@ use analysis::rules::{Check, Rule, Subjects};
 use analysis::{Context, Finding};
 use objects::Object;
 
+use crate::kubernetes::corrections::for_program;
 use crate::kubernetes::kinds::POD;
 use crate::kubernetes::logs::Logged;
 use crate::kubernetes::probes::{Probe, Purpose};
@@ -53,6 +54,7 @@ fn check<'a>(cx: &Context<'a>, object: &'a Object) -> Option<Finding<'a>> {
     let is_certain = flaw.as_ref().is_some_and(|flaw| flaw.is_certain);
     let has_odd_port = probe.is_some_and(|probe| probe.has_odd_port(&logged));
     let is_vague = !is_certain && !has_odd_port && logged.class().is_none_or(Class::is_about_reaching);
+    let field = flaw.as_ref().filter(|_| is_certain || logged.fault().is_none()).and_then(|flaw| flaw.field.clone());
     let (what, cure) = match (flaw, logged.fault().zip(logged.cure())) {
         (Some(flaw), fault) if is_certain || fault.is_none() => (format!("{fails}, which {}", flaw.what), flaw.cure),
         (_, Some((fault, cure))) => (format!("{fails}, while {fault}"), cure.into()),
@@ -65,6 +67,7 @@ fn check<'a>(cx: &Context<'a>, object: &'a Object) -> Option<Finding<'a>> {
             .when(is_vague, Finding::symptom)
             .evidence(object, container.field("ready"), "false")
             .with(probe.and_then(|probe| probe.failure), |finding, event| finding.event(object, event));
+    let finding = for_program(cx, object, field.map(|field| field.edit(cx, object, container)), finding);
     Some(
         with_change(cx, object, logged.quote_with_sources(cx, finding))
             .change(cure)

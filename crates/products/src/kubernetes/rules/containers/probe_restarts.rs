@@ -48,6 +48,7 @@ fn check<'a>(cx: &Context<'a>, object: &'a Object) -> Option<Finding<'a>> {
     let finding = Finding::on(workload, summary)
         .warning()
         .side_note()
+        .with(flaw.field, |finding, field| finding.correct(field.edit(cx, object, container)))
         .with(probe.failure, |finding, event| finding.event(object, event));
     Some(with_change(cx, object, finding).change(flaw.cure))
 }

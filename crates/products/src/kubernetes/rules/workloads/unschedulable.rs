@@ -3,6 +3,7 @@ use analysis::{Context, Finding};
 use objects::Object;
 use objects::text::{between, did_you_mean, mentions};
 
+use crate::kubernetes::corrections;
 use crate::kubernetes::kinds::{CLAIM, POD};
 use crate::kubernetes::revisions::with_change;
 use crate::kubernetes::scheduling::{awaited_nodes, explain, verdict};
@@ -38,6 +39,7 @@ fn check<'a>(cx: &Context<'a>, object: &'a Object) -> Option<Finding<'a>> {
             .when(explanation.is_lasting, Finding::stuck)
             .evidence(object, "ruled out before", explanation.ruled_out.join("; "))
             .change(&explanation.cure)
+            .when(explanation.is_lasting, |finding| finding.correct(corrections::placement(cx, object)))
     });
     let counts = verdict.text.split(" preemption:").next().unwrap_or_default();
     Some(with_change(cx, object, finding.unless_waiting().evidence(object, verdict.field, counts)))

@@ -1,0 +1,48 @@
+//! The changes that Kubernetes itself records: rollouts, reboots and hand edits.
+
+mod edits;
+mod nodes;
+mod rollouts;
+
+use analysis::Inventory;
+use analysis::history::{self, Chronicle};
+use api::history::{Change, ChangeKind};
+use objects::Object;
+
+use super::kinds::{CONFIG_MAP, CONTROLLER_REVISION, DAEMON_SET, DEPLOYMENT, EVENT, NODE, POD, SECRET, STATEFUL_SET};
+pub(super) use edits::EDITS;
+
+pub(super) const CHRONICLE: Chronicle = Chronicle { own, around, want };
+
+fn own<'a>(inventory: &Inventory<'a>, object: &'a Object) -> Vec<Change> {
+    let mut changes = match object.kind() {
+        DEPLOYMENT | STATEFUL_SET | DAEMON_SET => rollouts::of(inventory, object),
+        NODE => nodes::of(inventory, object),
+        EVENT => Vec::from_iter(nodes::boot(object)),
+        _ => Vec::new(),
+    };
+    changes.extend(edits::of(object));
+    changes
+}
+
+/// A pod can be broken by a reboot of its node, and by an edit of the settings that it is given.
+fn around<'a>(inventory: &Inventory<'a>, object: &'a Object) -> Vec<Change> {
+    let node = inventory.get(NODE, "", object.str("spec.nodeName")).filter(|_| object.kind() == POD);
+    let mut changes = node.map(|node| history::of(inventory, node)).unwrap_or_default();
+    changes.retain(|change| change.kind == ChangeKind::NodeBoot);
+    for (kind, path) in [(CONFIG_MAP, "refloat.inputs.configMaps"), (SECRET, "refloat.inputs.secrets")] {
+        let names = object.strings(path).filter_map(|source| source.split('/').next());
+        let sources = names.filter_map(|name| inventory.get(kind, object.namespace(), name));
+        changes.extend(sources.flat_map(edits::of).filter(|change| change.kind != ChangeKind::Creation));
+    }
+    changes
+}
+
+fn want(inventory: &Inventory<'_>, namespace: &str) {
+    inventory.want_if_served(CONTROLLER_REVISION, namespace);
+    inventory.want_if_served(CONFIG_MAP, namespace);
+    if namespace.is_empty() {
+        // The Events about nodes are kept in this namespace.
+        inventory.want_if_served(EVENT, "default");
+    }
+}

@@ -1,0 +1,6 @@
+//! `fix --branch`, on dumps and with the real Git, kustomize and Helm.
+
+mod delivery;
+mod edits;
+mod site;
+mod spokes;

@@ -1,0 +1,4 @@
+apiVersion: v2
+name: shop
+version: 0.1.0
+appVersion: "1.0"

@@ -1,0 +1,1 @@
+# Staging takes the defaults.
