@@ -7,6 +7,7 @@ dependencies:
   - etcd=3.4.16
   - curl
   - git
+  - jq
   - kubernetes-client=1.34.3
   - kubernetes-helm=4.2.0
   - kubernetes-server=1.34.3

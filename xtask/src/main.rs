@@ -6,6 +6,7 @@ mod debian;
 mod dist;
 mod fuzz;
 mod lint;
+mod schemas;
 mod side_job;
 mod test;
 mod tools;
@@ -22,6 +23,7 @@ const USAGE: &str = "usage: cargo xtask TASK, where TASK is one of
     lint
     ci
     docs
+    schemas
     dist
     bench [apps] [check] [contexts] [dumps] [kinds] [scale] [service] [spokes]
     fuzz SECONDS [READER...]";
@@ -48,6 +50,7 @@ fn run() -> Result<()> {
         Some(("docs", [])) => {
             succeed(cargo().args(["test", "--locked", "--test", "cli", "generated::"]).env("REFLOAT_UPDATE", "1"))
         }
+        Some(("schemas", [])) => schemas::update(),
         Some(("dist", [])) => dist::build(),
         Some(("fuzz", [seconds, readers @ ..])) => fuzz::run(seconds, readers),
         Some(("bench", names)) => {

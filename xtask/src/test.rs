@@ -90,7 +90,11 @@ fn cores_plus(extra: usize) -> usize {
 fn cargo_without_network(real_programs: &Path) -> Result<Command> {
     succeed(cargo().args(["fetch", "--locked"]))?;
     let mut unshare = command("unshare");
-    unshare.args(["--map-root-user", "--net", "sh", "-c", r#"ip link set lo up && exec "$@""#, "sh"]);
+    // A real node cannot run in a user namespace, so there is one only where the network's namespace needs it.
+    if !command("unshare").args(["--net", "true"]).output().is_ok_and(|trial| trial.status.success()) {
+        unshare.arg("--map-root-user");
+    }
+    unshare.args(["--net", "sh", "-c", r#"ip link set lo up && exec "$@""#, "sh"]);
     unshare.arg(cargo().get_program()).env("REFLOAT_REAL_BIN", std::path::absolute(real_programs)?);
     Ok(unshare)
 }

@@ -117,7 +117,7 @@ pub(crate) fn of<'g, 'a>(
     ids.extend(cx.links.hub.as_ref().map(|hub| spread::common_id(rule, &fault.key, &hub.spoke)));
     Some(Cause {
         silenced: silences::covering(cx, &cause, &ids),
-        changed: history::suspects(cx, &cause, object, remote),
+        changed: history::suspects(cx, &cause, (fault.cluster.name, object), remote),
         ..cause
     })
 }

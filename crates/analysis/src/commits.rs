@@ -46,22 +46,23 @@ pub(crate) fn offer(clusters: &[Cluster<'_>], cx: &Context<'_>, scope: &Scope, c
 /// Has the command of a fault on several spokes repair them all, since the edit for one alone may be another.
 pub(crate) fn offer_for_all(clusters: &[Cluster<'_>], scope: &Scope, cause: &mut Cause) {
     let names = cause.fleet.iter().flat_map(|spread| &spread.affected).map(|one| one.cluster.as_str());
-    let mut spokes = names.filter_map(|name| clusters.iter().find(|cluster| cluster.name == name));
-    if let Some(first) = spokes.next().filter(|_| cause.remedy.commit_command.is_some()) {
-        let others: Vec<String> = spokes.flat_map(|spoke| spoke.cx.spoke_flags()).collect();
-        cause.remedy.commit_command = Some(command(&first.cx, scope, cause, &others));
+    let spokes = names.filter_map(|name| clusters.iter().find(|cluster| cluster.name == name));
+    if let [first, others @ ..] = Vec::from_iter(spokes.map(|spoke| &spoke.cx)).as_slice()
+        && !others.is_empty()
+        && cause.remedy.commit_command.is_some()
+    {
+        cause.remedy.commit_command = Some(command(first, scope, cause, others));
     }
 }
 
 /// Some causes are found only by a closer look, so the command asks about the same part of the cluster.
-fn command(cx: &Context<'_>, scope: &Scope, cause: &Cause, flags: &[String]) -> String {
+fn command(cx: &Context<'_>, scope: &Scope, cause: &Cause, others: &[&Context<'_>]) -> String {
     let branch = format!("fix/{}-{}", cause.rule, cause.id);
     let apps: Vec<String> = scope.apps.iter().map(ObjectRef::path).collect();
     let mut words = vec![cause.id.as_str(), "--repo", ".", "--branch", &branch];
     words.extend(scope.namespace.iter().flat_map(|namespace| ["-n", namespace]));
     words.extend(apps.iter().flat_map(|app| ["--app", app]));
-    words.extend(flags.iter().map(String::as_str));
-    cx.fix(&words)
+    cx.fix_in_git(&words, others)
 }
 
 fn deployer(clusters: &[Cluster<'_>], cause: &Cause) -> Option<Deployer> {

@@ -168,16 +168,28 @@ impl<'a> Context<'a> {
 
     /// `refloat fix` with these arguments. A spoke is repaired by way of its hub, which knows who owns what.
     pub(crate) fn fix(&self, arguments: &[&str]) -> String {
-        let hub = self.links.hub.as_ref().map_or(self.snapshot(), |hub| &*hub.settings);
-        let flags = [Vec::from_iter(context_flag(hub)), self.spoke_flags()].concat();
-        command_line("refloat", &[&["fix"], arguments, &Vec::from_iter(flags.iter().map(String::as_str))].concat())
+        fix_command(arguments, context_flag(self.hub()).into_iter().chain(self.spoke_flags(None)))
     }
 
-    /// The flags by which a command on the hub reaches this cluster, if it is a spoke.
-    pub(crate) fn spoke_flags(&self) -> Vec<String> {
+    /// `refloat fix --branch`, for this cluster and `others` of its hub. It reads whichever dumps they were read from.
+    pub(crate) fn fix_in_git(&self, arguments: &[&str], others: &[&Context<'_>]) -> String {
+        let (hub, dumps) = (self.hub(), &self.hub().facts.read_from);
+        let source = dumps.iter().map(|path| format!("--from={path}"));
+        let source = source.chain(context_flag(hub).filter(|_| dumps.is_empty()));
+        let flags = |cx: &Context<'_>| cx.spoke_flags(cx.facts.read_from.first());
+        fix_command(arguments, source.chain(flags(self)).chain(others.iter().flat_map(|other| flags(other))))
+    }
+
+    /// The cluster itself, unless it is a spoke.
+    fn hub(&self) -> &Snapshot {
+        self.links.hub.as_ref().map_or(self.snapshot(), |hub| &*hub.settings)
+    }
+
+    /// The flags by which a command on the hub reaches this cluster or its `dump`, if it is a spoke.
+    fn spoke_flags(&self, dump: Option<&String>) -> Vec<String> {
         let Some(hub) = &self.links.hub else { return Vec::new() };
-        let context = self.facts.context.as_deref().unwrap_or(&hub.spoke);
-        hub.destinations.iter().map(|destination| format!("--spoke={destination}={context}")).collect()
+        let way = dump.or(self.facts.context.as_ref()).unwrap_or(&hub.spoke);
+        hub.destinations.iter().map(|destination| format!("--spoke={destination}={way}")).collect()
     }
 
     /// A command on one object, such as `kubectl delete job.batch/x -n y`, with `arguments` after it.
@@ -211,6 +223,11 @@ impl<'a> Context<'a> {
 
 fn context_flag(snapshot: &Snapshot) -> Option<String> {
     snapshot.facts.context.as_ref().map(|name| format!("--context={name}"))
+}
+
+fn fix_command(arguments: &[&str], flags: impl Iterator<Item = String>) -> String {
+    let flags = Vec::from_iter(flags);
+    command_line("refloat", &[&["fix"], arguments, &Vec::from_iter(flags.iter().map(String::as_str))].concat())
 }
 
 fn command_line(program: &str, words: &[&str]) -> String {

@@ -77,6 +77,9 @@ pub struct Facts {
     /// Empty unless the snapshot was read from a must-gather.
     #[serde(skip)]
     pub files: Files,
+    /// The paths of the dump that was read, as the user gave them. A suggested command that works on dumps names them.
+    #[serde(skip)]
+    pub read_from: Vec<String>,
     /// When `wait` began. Whatever it waits for was written before then.
     #[serde(skip)]
     pub waiting_since: Option<Timestamp>,

@@ -1,6 +1,7 @@
 //! What `fix --branch` answers.
 
 use objects::ObjectRef;
+use objects::text::enumerate;
 use schemars::JsonSchema;
 use serde::Serialize;
 
@@ -55,6 +56,9 @@ pub struct FieldEdit {
     /// The id of the cause that it repairs.
     pub cause: String,
     pub app: String,
+    /// The spoke on which the app has the fault.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub cluster: Option<String>,
     pub object: ObjectRef,
     /// Empty for an object that is added.
     pub field: String,
@@ -63,6 +67,22 @@ pub struct FieldEdit {
     /// The file and line of the edit, as they are in the commit.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub location: Option<Location>,
+}
+
+/// Each distinct change in words, with the apps and clusters in which it is made.
+pub fn describe<'e>(edits: impl IntoIterator<Item = &'e FieldEdit>) -> Vec<(String, String)> {
+    let mut changes: Vec<(String, Vec<String>)> = Vec::new();
+    for edit in edits {
+        let field = if edit.field.is_empty() { String::new() } else { format!(", {}", edit.field) };
+        let what = format!("{}{field}: {}", edit.object, edit.change);
+        let cluster = edit.cluster.as_ref().map(|name| format!(" on cluster {name}")).unwrap_or_default();
+        let place = format!("{}{cluster}", edit.app);
+        match changes.iter_mut().find(|(known, _)| *known == what) {
+            Some((_, places)) => places.push(place),
+            None => changes.push((what, vec![place])),
+        }
+    }
+    changes.into_iter().map(|(what, places)| (what, format!("in {}", enumerate(places)))).collect()
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, JsonSchema)]

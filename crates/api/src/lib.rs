@@ -18,6 +18,7 @@ mod location;
 pub mod outcome;
 pub mod ownership;
 pub mod packs;
+pub mod push;
 pub mod readiness;
 pub mod report;
 mod risk;

@@ -1,5 +1,6 @@
 //! What `diagnose` answers. The JSON form is a promise: fields may be added, never changed or removed.
 
+mod coverage;
 mod spread;
 
 use jiff::Timestamp;
@@ -14,6 +15,7 @@ use crate::history::{Change, Comparison};
 use crate::ownership::{Owner, Route};
 use crate::readiness::Readiness;
 use crate::{Gap, Risk, Severity, change};
+pub use coverage::{Coverage, ProposedSettings, Unchecked};
 pub use spread::{Affected, Difference, Spread};
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, JsonSchema)]
@@ -278,13 +280,28 @@ pub struct Checked {
     pub is_library: bool,
     pub apps: usize,
     pub objects: usize,
+    /// Absent where only a root was checked, as before a rollout.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub coverage: Option<Coverage>,
+    /// The ids of the causes that are true only of a fresh install.
+    pub fresh_install: Vec<String>,
+    /// The ids of the causes that are true only of a teardown.
+    pub teardown: Vec<String>,
     /// The calls of `oc` and `kubectl` whose rights could be judged, and those whose rights could not.
     pub calls_judged: usize,
     pub calls_unknown: usize,
+    /// The kinds whose objects were held against no schema, each as `Kind.group`.
+    #[serde(skip_serializing_if = "std::collections::BTreeSet::is_empty")]
+    pub kinds_without_schema: std::collections::BTreeSet<String>,
+    /// How often a CEL rule of a CRD could not be run.
+    pub cel_rules_not_run: usize,
     /// By a comment, the settings or the baseline.
     pub ignored: usize,
     /// The ids of the causes that `--fix` can repair.
     pub fixable: Vec<String>,
+    /// What the working tree changes, if it was compared with a base. `causes` then has only the new findings.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub push: Option<crate::push::Push>,
     /// What it has changed, or in a dry run would.
     #[serde(skip_serializing_if = "String::is_empty")]
     pub diff: String,

@@ -51,4 +51,7 @@ pub struct Item {
     /// The rules of the causes that hold it.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub held_by: Vec<&'static str>,
+    /// Whether all of those causes are silenced.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub silenced: bool,
 }

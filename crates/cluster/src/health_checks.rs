@@ -53,7 +53,7 @@ impl Checks {
         origins.sort_by_key(|origin| origin.id());
         let runnable = |origin: &Object, check: Check| Runnable {
             origin: origin.to_string(),
-            judges: match check.kinds.contains(['*', '?', '[', '{']) {
+            judges: match objects::text::has_wildcard(&check.kinds) {
                 true => Box::new(objects::text::glob(&check.kinds, false)),
                 false => Box::new(|_| false),
             },

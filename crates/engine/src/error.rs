@@ -105,12 +105,16 @@ pub enum CommandError {
         )
     )]
     NothingToCheck { folder: PathBuf, gap: Option<api::Gap> },
+    #[error("cannot write {}: {source}", .path.display())]
+    SettingsUnwritten { path: PathBuf, source: std::io::Error },
     #[error("ignore names {rule}, which is no rule of check{hint}")]
     NoIgnoredRule { rule: String, hint: String },
     #[error("cannot read the CRDs in {}: {source}", .path.display())]
     CrdsUnreadable { path: PathBuf, source: Box<dyn std::error::Error + Send + Sync> },
     #[error("{} holds no CustomResourceDefinition", .0.display())]
     NoCrds(PathBuf),
+    #[error("cannot list the cluster's CRDs: {0}")]
+    CrdsNotListed(#[source] ApiError),
     #[error("cannot use {}: {source}", .path.display())]
     Baseline { path: PathBuf, source: BaselineError },
     #[error("cannot write {}: {source}", .path.display())]
@@ -125,6 +129,8 @@ pub enum CommandError {
 
     #[error("root {root} cannot be rendered: {}", enumerate_up_to(1, .faults))]
     RootUnrendered { root: String, faults: Vec<String> },
+    #[error("Flux deploys {0}, and this command is for Argo CD only")]
+    RootOfFlux(String),
     #[error("no root with an Application was found; --root names one")]
     NoRoot,
     #[error("choose one of the roots with --root: {}", enumerate_up_to(12, .0))]

@@ -20,7 +20,9 @@ pub use commands::{
 };
 pub use commands::{Delivery, GitFixRequest, Proposal, propose};
 pub use commands::{Expiry, add_silence, apply_baseline, list_silences, remove_silence};
+pub use commands::{cluster_crds, propose_settings};
 pub use commands::{down_in_fleet, owner_in_fleet, waiting_in_fleet};
+pub use config::{BadVersion, kubernetes_minor, openshift_minor};
 pub use config::{Config, Loaded, Lookup, Mistake, PackFile, Settings, SettingsError, Unheeded, load_packs};
 pub use error::{CommandError, Error};
 pub use executor::Front;

@@ -12,6 +12,7 @@ mod number;
 mod object;
 pub mod quantity;
 pub mod reduce;
+pub mod schema;
 pub mod selector;
 pub mod sensitive;
 pub mod text;

@@ -104,9 +104,27 @@ pub fn nearest<'a>(word: &str, candidates: impl IntoIterator<Item = &'a str>) ->
     scored.filter(close).min().map(|(_, candidate)| candidate)
 }
 
+/// Whether `word` differs from `meant` only as a slip of the hand would: in case, in separators, or in a letter or two.
+/// Words that differ in a digit, such as `db-1` and `db-2`, are told apart on purpose.
+pub fn is_slip(word: &str, meant: &str) -> bool {
+    let plain = |text: &str| text.to_lowercase().replace(['-', '_'], "");
+    let digits = |text: &str| text.replace(|c: char| !c.is_ascii_digit(), "");
+    let (own, other) = (plain(word), plain(meant));
+    let allowed = match own.len().max(other.len()) {
+        ..4 => 0,
+        4..10 => 1,
+        _ => 2,
+    };
+    word != meant && digits(word) == digits(meant) && strsim::damerau_levenshtein(&own, &other) <= allowed
+}
+
 /// The hint `; did you mean x?` if a candidate is close to the word, and else an empty text.
 pub fn did_you_mean<'a>(word: &str, candidates: impl IntoIterator<Item = &'a str>) -> String {
     nearest(word, candidates).map(|name| format!("; did you mean {name}?")).unwrap_or_default()
+}
+
+pub fn has_wildcard(pattern: &str) -> bool {
+    pattern.contains(['*', '?', '[', '{'])
 }
 
 /// A matcher for a pattern with `*`, `?`, `[a-c]` and `{a,b}`. With `by_segment`, `*` does not cross a slash.

@@ -1,6 +1,6 @@
 //! What `fix --branch` proposes and has done, as text.
 
-use api::commit::{GitFix, State, Unrepaired};
+use api::commit::{GitFix, State, Unrepaired, describe};
 use api::{Gap, Severity};
 use objects::text::{counted, short_commit};
 
@@ -12,9 +12,8 @@ pub fn proposal(fix: &GitFix, layout: Layout) -> String {
     let mut page = Page::new(layout);
     page.line(paint(BOLD, fix.message.lines().next().unwrap_or_default()));
     page.line("");
-    for edit in &fix.edits {
-        let field = if edit.field.is_empty() { String::new() } else { format!(", {}", edit.field) };
-        page.labelled("changes", &format!("{}{field}: {}", edit.object, edit.change));
+    for (what, apps) in describe(&fix.edits) {
+        page.list("changes", &[what, apps]);
     }
     page.labelled("proof", "no other rendered field changes, and check finds no new error");
     fix.notes.iter().for_each(|note| page.labelled("note", note));

@@ -104,6 +104,7 @@ fn what(change: &Change) -> String {
         (ChangeKind::NodeReady, _) => format!("{object} became ready again"),
     };
     match change.state {
+        _ if change.earlier_works && change.kind != ChangeKind::Rollout => format!("{text} (older pods still work)"),
         _ if change.earlier_works => format!("{text} (an earlier one still works)"),
         Some(ChangeState::Failed) => format!("{text} (failed)"),
         Some(ChangeState::Unfinished) => format!("{text} (unfinished)"),
@@ -127,8 +128,11 @@ fn in_git(change: &Change) -> Option<String> {
         .as_ref()
         .map(|commit| format!("{lead} {} by {}, \"{}\"", short_commit(&commit.id), commit.author, commit.subject));
     let places = change.differences.iter().filter_map(|difference| difference.location.as_ref());
-    let lines = places.take(MAX_DIFFERENCES).map(|place| format!("{}:{}", place.file, place.line));
-    Some(commit.into_iter().chain(lines).collect::<Vec<_>>().join(", ")).filter(|text| !text.is_empty())
+    let mut lines = places.take(MAX_DIFFERENCES).map(|place| format!("{}:{}", place.file, place.line));
+    // The commit is that of the first line. The others may be from other commits of the same sync.
+    let (first, others) = (Vec::from_iter(commit.into_iter().chain(lines.next())).join(", "), Vec::from_iter(lines));
+    let others = if others.is_empty() { String::new() } else { format!("; also {}", others.join(", ")) };
+    Some(first + &others).filter(|text| !text.is_empty())
 }
 
 /// One or two lines for each change that may have led to the cause.

@@ -5,6 +5,7 @@
 
 pub mod change;
 pub mod checked;
+pub mod comment;
 mod ending;
 mod explain;
 pub mod git_fix;
@@ -15,6 +16,8 @@ mod layout;
 pub mod markdown;
 mod owner;
 pub mod packs;
+pub mod pipeline;
+mod push;
 mod readiness;
 mod report;
 pub mod series;

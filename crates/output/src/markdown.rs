@@ -3,9 +3,9 @@
 //! Text from a cluster must stay text. Backslashes would not stop a tracker from making links and mentions, so each
 //! word that could be markup is put into a code span.
 
-use api::report::{Cause, Evidence, Report};
+use api::report::{Cause, Evidence, Report, Spread};
 use api::{ClusterInfo, Risk, Severity};
-use objects::text::enumerate_up_to;
+use objects::text::{capitalised, enumerate_up_to};
 use objects::time::{age, elapsed};
 
 use crate::history::{self, time};
@@ -22,19 +22,19 @@ pub enum Logs {
 }
 
 /// A run of backquotes that is longer than any in the text.
-fn fence(text: &str, shortest: usize) -> String {
+pub(crate) fn fence(text: &str, shortest: usize) -> String {
     let longest = text.split(|c| c != '`').map(str::len).max().unwrap_or(0);
     "`".repeat(shortest.max(longest + 1))
 }
 
-fn code(text: &str) -> String {
+pub(crate) fn code(text: &str) -> String {
     let text = clean(text);
     let (fence, space) = (fence(&text, 1), if text.is_empty() || text.contains('`') { " " } else { "" });
     format!("{fence}{space}{text}{space}{fence}")
 }
 
 /// A sentence that may quote the cluster.
-fn prose(text: &str) -> String {
+pub(crate) fn prose(text: &str) -> String {
     let word = |(index, word): (usize, &str)| {
         let inner = word.trim_end_matches([',', '.', ';', ':']);
         let is_plain = inner.chars().all(|c| c.is_alphanumeric() || "-/'\"()→…".contains(c));
@@ -94,7 +94,7 @@ pub fn ticket(report: &Report, logs: Logs) -> String {
         ticket.paragraph("## Comparison");
         ticket.paragraph(prose(&heading));
         for (label, lines) in lists {
-            ticket.list(&format!("### {}", objects::text::capitalised(label)), lines.iter().map(|line| prose(line)));
+            ticket.list(&format!("### {}", capitalised(label)), lines.iter().map(|line| prose(line)));
         }
     }
     let gap = |gap: &api::Gap| prose(&format!("{}{}: {}", context_tag(gap.context.as_ref()), gap.what, gap.why));
@@ -114,7 +114,8 @@ fn cluster(info: &ClusterInfo) -> [String; 4] {
 }
 
 fn summary(cause: &Cause) -> String {
-    prose(&format!("{}{}", context_tag(cause.context.as_ref()), cause.summary))
+    let place = crate::spread::place(cause).or(cause.context.clone());
+    prose(&format!("{}{}", place.map(|place| format!("On {place}: ")).unwrap_or_default(), cause.summary))
 }
 
 fn in_full(ticket: &mut Ticket, cause: &Cause, report: &Report, logs: Logs) {
@@ -136,13 +137,21 @@ fn in_full(ticket: &mut Ticket, cause: &Cause, report: &Report, logs: Logs) {
         Some(format!("Owner: {}", prose(&describe(&cause.owner)))),
         cause.location.as_ref().map(|place| format!("Source: {}", code(&format!("{}:{}", place.file, place.line)))),
     ];
-    ticket.list("", facts.into_iter().flatten());
+    ticket.list("", facts.into_iter().flatten().chain(cause.fleet.iter().flat_map(spread)));
     let mut items: Vec<_> = cause.own_evidence().map(|item| evidence(item, logs)).collect();
     items.dedup();
     ticket.list("### Evidence", items);
     let changed = history::of_cause(cause, report.now, Layout { width: None, verbose: true });
     ticket.list("### What changed", changed.iter().map(|line| prose(line)));
     remedy(ticket, cause);
+}
+
+/// Which clusters have the fault, and how they differ from those that do not.
+fn spread(spread: &Spread) -> Vec<String> {
+    let item = |(label, text): (&str, String)| {
+        format!("{}: {}", capitalised(if label.is_empty() { "differs in" } else { label }), prose(&text))
+    };
+    crate::spread::paragraphs(spread, true).into_iter().map(item).collect()
 }
 
 fn evidence(item: &Evidence, logs: Logs) -> String {
@@ -170,6 +179,10 @@ fn remedy(ticket: &mut Ticket, cause: &Cause) {
         let condition = remedy.plan.iter().find_map(|step| step.only_if.as_ref());
         let condition = condition.map(|condition| format!(", only if {}", prose(condition))).unwrap_or_default();
         ticket.paragraph(format!("refloat can do the repair{condition}:"));
+        ticket.block(0, "sh", std::slice::from_ref(command));
+    }
+    if let Some(command) = &remedy.commit_command {
+        ticket.paragraph("In a checkout of the repository, refloat can make the commit:");
         ticket.block(0, "sh", std::slice::from_ref(command));
     }
     if remedy.risk > Risk::Safe {

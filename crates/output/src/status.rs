@@ -70,12 +70,13 @@ fn table(page: &mut Page, items: &[&Item], name_of: fn(&ObjectRef) -> String) {
         let mark = match (item.ready, item.held_by.is_empty()) {
             (true, _) => paint(GOOD, "✓"),
             (false, true) => paint(severity(Severity::Info), "…"),
+            (false, false) if item.silenced => paint(DIM, "✗"),
             (false, false) => paint(severity(Severity::Error), "✗"),
         };
         let held = if item.held_by.is_empty() {
             String::new()
         } else {
-            paint(DIM, &format!("← {}", enumerate(&item.held_by)))
+            paint(DIM, &format!("← {}{}", enumerate(&item.held_by), if item.silenced { ", silenced" } else { "" }))
         };
         page.line(format!(
             "  {mark} {}{}  {}  {held}",

@@ -6,6 +6,7 @@ use std::borrow::Cow;
 use std::sync::OnceLock;
 
 use objects::Value;
+use objects::text::has_wildcard;
 use sandbox::{Error, Expression};
 use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
 use serde::{Deserialize, Deserializer, de};
@@ -125,10 +126,6 @@ impl Names {
         self.patterns.iter().any(|pattern| pattern == name || pattern == "*")
             || self.matchers.get_or_init(compile).iter().any(|matches| matches(name))
     }
-}
-
-fn has_wildcard(pattern: &str) -> bool {
-    pattern.contains(['*', '?', '[', '{'])
 }
 
 macro_rules! schema {

@@ -37,7 +37,7 @@ pub fn check(pattern: &str) -> Result<(), BadPattern> {
 
 /// The kind that a pattern spells out, if no wildcard stands in it.
 pub fn kind_word(pattern: &str) -> Option<&str> {
-    Some(pattern.split_once('/')?.0).filter(|word| !word.contains(['*', '?', '[', '{']))
+    Some(pattern.split_once('/')?.0).filter(|word| !objects::text::has_wildcard(word))
 }
 
 /// All the ways in which `oc` takes a resource's kind.

@@ -23,21 +23,19 @@ const LISTED: [Kind<'static>; 7] =
 pub fn status(snapshot: &Snapshot, scope: &Scope, report: &Report) -> Status {
     let cx = Context::new(snapshot, Duration::ZERO);
     let members = scope.members(&cx);
-    let mut holders: BTreeMap<&ObjectRef, BTreeSet<&'static str>> = BTreeMap::new();
+    let mut holders: BTreeMap<&ObjectRef, Vec<&Cause>> = BTreeMap::new();
     let serious = || report.causes.iter().filter(|cause| cause.severity > Severity::Info);
     for cause in serious() {
-        for object in cause.objects() {
-            holders.entry(object).or_default().insert(cause.rule);
-        }
+        cause.objects().for_each(|object| holders.entry(object).or_default().push(cause));
     }
     let item = |object: &Object| {
-        let held_by: Vec<_> = holders.get(object.id()).into_iter().flatten().copied().collect();
+        let causes = holders.get(object.id()).map_or(&[][..], Vec::as_slice);
         let health = cx.unready(object).or(cx.pending(object));
         let state = health.map_or_else(|| resting_state(snapshot, object), |unready| unready.reason.clone());
         let wave = object.annotation(SYNC_WAVE).and_then(|wave| wave.trim().parse().ok());
         let is_app = object.kind() == APPLICATION;
-        let ready = health.is_none() && (held_by.is_empty() || !(is_app || flux::is_applier(object.kind())));
-        StatusItem { object: object.id().clone(), ready, state, wave: is_app.then(|| wave.unwrap_or(0)), held_by }
+        let ready = health.is_none() && (causes.is_empty() || !(is_app || flux::is_applier(object.kind())));
+        StatusItem { ready, wave: is_app.then(|| wave.unwrap_or(0)), ..held(object.id().clone(), state, causes) }
     };
     let items = |kinds: &[Kind<'static>]| -> Vec<StatusItem> {
         let objects = kinds.iter().flat_map(|&kind| snapshot.all(kind));
@@ -84,7 +82,7 @@ fn as_spoke(spoke: &Spoke, report: &Report) -> StatusItem {
         cause.severity > Severity::Info
             && cause.fleet.iter().flat_map(|spread| &spread.affected).any(|one| one.cluster == spoke.name())
     };
-    let held_by: BTreeSet<_> = report.causes.iter().filter(is_there).map(|cause| cause.rule).collect();
+    let causes: Vec<_> = report.causes.iter().filter(is_there).collect();
     let mut facts = vec![counted(spoke.hub.apps.len(), "app")];
     match &spoke.snapshot {
         Ok(snapshot) => {
@@ -96,13 +94,19 @@ fn as_spoke(spoke: &Spoke, report: &Report) -> StatusItem {
         }
         Err(_) => facts.push("not read".into()),
     }
-    let ready = spoke.snapshot.is_ok() && held_by.is_empty();
-    StatusItem { object, ready, state: facts.join(", "), wave: None, held_by: held_by.into_iter().collect() }
+    StatusItem { ready: spoke.snapshot.is_ok() && causes.is_empty(), ..held(object, facts.join(", "), &causes) }
+}
+
+/// The row of an object that these causes keep from being ready.
+fn held(object: ObjectRef, state: String, causes: &[&Cause]) -> StatusItem {
+    let rules: BTreeSet<_> = causes.iter().map(|cause| cause.rule).collect();
+    let silenced = !causes.is_empty() && causes.iter().all(|cause| cause.silenced.is_some());
+    StatusItem { object, ready: false, state, wave: None, held_by: rules.into_iter().collect(), silenced }
 }
 
 fn as_item(cause: &Cause) -> StatusItem {
     let state = cause.chain.last().map(|link| link.state.clone()).unwrap_or_default();
-    StatusItem { object: cause.object.clone(), ready: false, state, wave: None, held_by: vec![cause.rule] }
+    held(cause.object.clone(), state, &[cause])
 }
 
 fn resting_state(snapshot: &Snapshot, object: &Object) -> String {

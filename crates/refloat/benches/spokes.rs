@@ -56,7 +56,7 @@ fn main() -> Result<()> {
 
     let lists = whole_lists(&asked.lock().unwrap_or_else(PoisonError::into_inner));
     let mut bare = Command::new("sh");
-    let curl = "curl --silent --fail --globoff --noproxy '*' --user-agent baseline --parallel --parallel-immediate --parallel-max 8";
+    let curl = "curl --silent --compressed --fail --globoff --noproxy '*' --user-agent baseline --parallel --parallel-immediate --parallel-max 8";
     let mut script = format!("{curl} {}/apis/argoproj.io/v1alpha1/applications & all=$!\n", near.url);
     for proxy in &proxies {
         let urls: Vec<_> = lists.iter().map(|list| format!("'{}{list}'", proxy.url)).collect();

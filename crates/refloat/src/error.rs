@@ -37,6 +37,8 @@ pub(crate) enum Error {
     Webhook { variable: &'static str, source: serve::WebhookError },
     #[error("there is no incident {name}{hint}")]
     NoIncident { name: String, hint: String },
+    #[error("cannot write the report {}: {source}", .path.display())]
+    Report { path: std::path::PathBuf, source: io::Error },
     #[error("cannot write the manual pages: {0}")]
     Manual(#[source] io::Error),
     #[error(
@@ -57,8 +59,8 @@ pub(crate) enum Usage {
     FormatOnlyForDiagnose,
     #[error("the web page shows no comparison; use --compare with another output format")]
     ComparisonAsHtml,
-    #[error("only `diagnose` without --watch has that output format; use text, json or yaml")]
-    MarkdownOnlyForDiagnose,
+    #[error("only `diagnose` without --watch and `check` have that output format; use text, json or yaml")]
+    MarkdownNotOffered,
     #[error("--context names a live cluster, so it cannot be used with --from or --demo")]
     ContextWithDump,
     #[error("only `diagnose` without --watch takes several contexts")]

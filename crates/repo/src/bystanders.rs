@@ -14,25 +14,59 @@ use crate::render::{Renderer, kustomization_in};
 use crate::roots::Survey;
 use crate::walk::{Walked, walk};
 
-/// A folder whose name contains one of these words is taken to have a subfolder for each cluster.
+/// Where what the kustomizations do leaves it open, a folder whose name contains one of these words is taken to have a
+/// subfolder for each cluster.
 const PER_CLUSTER: [&str; 5] = ["cluster", "overlay", "env", "site", "stage"];
-/// A subfolder whose name contains one of these words is shared, and does not stand for a cluster.
+/// A folder that its siblings build on does not stand for a cluster if its name contains one of these words.
 const SHARED: [&str; 5] = ["base", "common", "shared", "default", "template"];
+/// The keys with which an overlay makes what it includes its own.
+const ADAPTING: [&str; 9] = [
+    "patches",
+    "patchesStrategicMerge",
+    "patchesJson6902",
+    "replacements",
+    "images",
+    "replicas",
+    "namespace",
+    "namePrefix",
+    "nameSuffix",
+];
 
 pub(crate) struct Bystanders {
     named: Vec<PathBuf>,
     /// For each other cluster: the files or the folder that are applied together, and their rendering before the edit.
     trees: Vec<(Vec<PathBuf>, Tree)>,
+    /// For each named root, the overlays of other clusters beside it.
+    peers: Vec<Vec<PathBuf>>,
     is_unrestricted: bool,
 }
 
-/// Whether `folder` and `named` are the overlays of two clusters in the same parent folder.
-pub(crate) fn is_peer(folder: &Path, named: &Path) -> bool {
+/// The overlays beside `named` that stand for other clusters: those that adapt what `named` builds on, or `named`
+/// itself, and those that `named` builds on and that are overlays themselves.
+pub(crate) fn peers(renderer: &Renderer<'_>, survey: &Survey, named: &Path) -> Vec<PathBuf> {
     let is_called =
         |folder: &Path, words| folder.file_name().is_some_and(|name| mentions(&name.to_string_lossy(), words));
-    folder.parent() == named.parent()
-        && folder.parent().is_some_and(|above| is_called(above, &PER_CLUSTER))
-        && !is_called(folder, &SHARED)
+    // A folder's own files are among its inputs, so one that builds on another shares those.
+    let inputs = |folder: &Path| -> BTreeSet<PathBuf> {
+        let listings = renderer.closure(folder, renderer.listing(folder));
+        listings.iter().flat_map(|(_, listing)| listing.files.clone()).collect()
+    };
+    let siblings = survey.kustomizations.iter().filter(|folder| folder.parent() == named.parent());
+    let siblings: Vec<_> = siblings.map(|folder| (folder, inputs(folder))).collect();
+    let (own, is_among_clusters) = (inputs(named), named.parent().is_some_and(|it| is_called(it, &PER_CLUSTER)));
+    let is_peer = |(folder, read): &&(&PathBuf, BTreeSet<PathBuf>)| {
+        let listing = renderer.listing(folder);
+        let uses_it = |(other, read): &(&PathBuf, BTreeSet<PathBuf>)| {
+            other != folder && listing.files.first().is_some_and(|entry| read.contains(entry))
+        };
+        let is_overlay = !listing.folders.is_empty() && ADAPTING.iter().any(|key| listing.value.has(key));
+        match siblings.iter().any(uses_it) {
+            _ if listing.value.str("kind") == "Component" => false,
+            true => !is_called(folder, &SHARED) && (is_overlay || is_among_clusters),
+            false => is_among_clusters || (*folder != named && !read.is_disjoint(&own)),
+        }
+    };
+    siblings.iter().filter(is_peer).map(|(folder, _)| (*folder).clone()).collect()
 }
 
 impl Bystanders {
@@ -46,8 +80,9 @@ impl Bystanders {
             all.into_par_iter().map(|parts| (parts.clone(), walk(&renderer, &parts))).collect()
         };
         let (with_apps, without) = survey.candidates(&renderer);
-        let peers = survey.kustomizations.iter().filter(|folder| named.iter().any(|own| is_peer(folder, own)));
-        let mut others = walk_all(with_apps.into_iter().chain(peers.map(|folder| vec![folder.clone()])).collect());
+        let peers: Vec<_> = named.iter().map(|own| peers(&renderer, &survey, own)).collect();
+        let beside = peers.iter().flatten().map(|folder| vec![folder.clone()]);
+        let mut others = walk_all(with_apps.into_iter().chain(beside).collect());
         if others.iter().all(|(_, other)| other.tree.apps.len() == 1) {
             others.extend(walk_all(without.into_iter().collect()));
         }
@@ -59,7 +94,7 @@ impl Bystanders {
             !own.iter().any(covers)
         });
         let trees = others.into_iter().map(|(parts, other)| (parts, other.tree)).collect();
-        Bystanders { named, trees, is_unrestricted: survey.is_unrestricted }
+        Bystanders { named, trees, peers, is_unrestricted: survey.is_unrestricted }
     }
 
     /// The roots of the other clusters that now render differently than before the edit.
@@ -76,8 +111,8 @@ impl Bystanders {
     /// The tree's objects, except those that come from a named root. Those may change: a user who names a component's
     /// overlay means to change the clusters that use it.
     fn foreign<'t>(&'t self, parts: &'t [PathBuf], tree: &'t Tree) -> impl Iterator<Item = &'t Manifest> {
-        let comes_from = move |app: &Rendered, root: &PathBuf| {
-            let entry = kustomization_in(root).filter(|_| !parts.iter().any(|part| is_peer(part, root)));
+        let comes_from = move |app: &Rendered, (root, peers): (&PathBuf, &Vec<PathBuf>)| {
+            let entry = kustomization_in(root).filter(|_| !parts.iter().any(|part| peers.contains(part)));
             app.manifests.iter().any(|one| {
                 one.files.first().is_some_and(|first| first == root || first.parent() == Some(root))
                     || entry.as_ref().is_some_and(|entry| one.files.contains(entry))
@@ -85,7 +120,7 @@ impl Bystanders {
         };
         let is_foreign = move |app: &&'t Rendered| {
             let mut line = std::iter::successors(Some(*app), |app| tree.apps.get(app.parent?.0));
-            !line.any(|app| self.named.iter().any(|root| comes_from(app, root)))
+            !line.any(|app| self.named.iter().zip(&self.peers).any(|root| comes_from(app, root)))
         };
         tree.apps.iter().filter(is_foreign).flat_map(|app| &app.manifests)
     }

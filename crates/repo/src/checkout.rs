@@ -1,10 +1,13 @@
 //! The folder that a command works on, and the mapping from repository URLs to local folders.
 
+use std::collections::BTreeMap;
 use std::path::{Component, Path, PathBuf};
 use std::process::Command;
+use std::sync::{Arc, Mutex, PoisonError};
 
 use objects::address::normalised;
 
+use crate::given::Given;
 use crate::{Error, process};
 
 #[derive(Clone, Debug, Default)]
@@ -14,6 +17,29 @@ pub struct Options {
     /// Whether renderers may download the remote bases and charts for which there is no local folder.
     pub fetch: bool,
     pub cache: Option<PathBuf>,
+    pub given: Given,
+    /// It is filled in by the checkout.
+    pub history: History,
+}
+
+/// What a checkout shares with its scratch copies, which have no Git history of their own.
+#[derive(Clone, Debug, Default)]
+pub struct History {
+    /// The top of the real work tree.
+    top: Option<PathBuf>,
+    exported: Arc<Mutex<Vec<Exported>>>,
+    /// The cache's entries that are not on disk, such as those of fetched charts.
+    pub(crate) unstored_builds: Arc<Mutex<BTreeMap<String, Vec<u8>>>>,
+}
+
+/// The copy of a repository at a revision that an app names. It lasts as long as the checkout.
+#[derive(Debug)]
+pub(crate) struct Exported {
+    pub(crate) top: PathBuf,
+    /// The folder that `top` is a copy of.
+    pub(crate) original: PathBuf,
+    pub(crate) revision: String,
+    pub(crate) _files: Box<dyn std::fmt::Debug + Send>,
 }
 
 #[derive(Debug)]
@@ -61,6 +87,11 @@ fn remote_urls(top: &Path) -> Vec<String> {
 }
 
 impl Checkout {
+    /// The top of the work tree, and the checked folder.
+    pub fn top_and_folder(&self) -> (&Path, &Path) {
+        (&self.top, &self.folder)
+    }
+
     pub fn open(folder: &Path, mut options: Options) -> Result<Self, Error> {
         let folder = existing_folder(folder)?;
         for (url, place) in &mut options.maps {
@@ -70,7 +101,17 @@ impl Checkout {
         let top =
             mapped.or(folder.ancestors().find(|parent| parent.join(".git").exists())).unwrap_or(&folder).to_owned();
         let remotes = remote_urls(&top);
+        options.history.top = Some(top.clone());
         Ok(Checkout { folder, top, remotes, options })
+    }
+
+    /// The checkout that stands for this one in a copy of its repository at `top`.
+    pub(crate) fn moved_to(&self, top: PathBuf) -> Self {
+        let moved = |path: &Path| path.strip_prefix(&self.top).map_or(path.to_owned(), |rest| tidied(&top.join(rest)));
+        let mut maps: Vec<_> = self.options.maps.iter().map(|(url, folder)| (url.clone(), moved(folder))).collect();
+        maps.push((normalised(&self.top.to_string_lossy()), top.clone()));
+        let options = Options { maps, ..self.options.clone() };
+        Checkout { folder: moved(&self.folder), top, remotes: self.remotes.clone(), options }
     }
 
     /// The folder for a URL that is given with `--map`, or that is a remote of the checkout.
@@ -101,12 +142,43 @@ impl Checkout {
     /// nothing outside a repository.
     pub(crate) fn holds(&self, path: &Path) -> bool {
         let real = path.canonicalize().unwrap_or_else(|_| tidied(path));
-        real.starts_with(&self.top) || self.options.maps.iter().any(|(_, folder)| real.starts_with(folder))
+        real.starts_with(&self.top)
+            || self.options.maps.iter().any(|(_, folder)| real.starts_with(folder))
+            || self.origin(&real).is_some()
+    }
+
+    /// The folder in which Git knows the history of this one.
+    pub(crate) fn with_history(&self, folder: &Path) -> PathBuf {
+        let within = folder.strip_prefix(&self.top).ok().zip(self.options.history.top.as_ref());
+        within.map_or(folder.into(), |(within, real)| tidied(&real.join(within)))
+    }
+
+    pub(crate) fn keep(&self, exported: Exported) {
+        self.options.history.exported.lock().unwrap_or_else(PoisonError::into_inner).push(exported);
+    }
+
+    /// For a file in the copy of another revision: its path in the working tree, and that revision.
+    pub fn origin(&self, path: &Path) -> Option<(PathBuf, String)> {
+        let exported = self.options.history.exported.lock().unwrap_or_else(PoisonError::into_inner);
+        exported
+            .iter()
+            .find_map(|copy| Some((copy.original.join(path.strip_prefix(&copy.top).ok()?), copy.revision.clone())))
+    }
+
+    /// Whether there is a file or folder at this path from the checked folder.
+    pub fn has(&self, path: &Path) -> bool {
+        self.folder.join(path).exists()
+    }
+
+    /// A text about this checkout, with the paths that it would have in another copy of the repository.
+    pub fn as_if_at(&self, other: &Checkout, text: &str) -> String {
+        text.replace(&*self.top.to_string_lossy(), &other.top.to_string_lossy())
     }
 
     /// The path as reports show it: relative to the checked folder, with forward slashes.
     pub fn shown(&self, path: &Path) -> String {
-        Some(relative(&self.folder, path).to_string_lossy().replace('\\', "/"))
+        let original = self.origin(path).map(|(original, _)| original);
+        Some(relative(&self.folder, original.as_deref().unwrap_or(path)).to_string_lossy().replace('\\', "/"))
             .filter(|path| !path.is_empty())
             .unwrap_or(".".into())
     }

@@ -15,12 +15,16 @@ fn hashes(revision: &str) -> impl Iterator<Item = &str> {
     words.filter(|word| word.len() >= 40 && word.bytes().all(|byte| byte.is_ascii_hexdigit()))
 }
 
+/// The first of the revision's commits that the checkout has.
+pub(crate) fn known_commit<'r>(checkout: &Checkout, revision: &'r str) -> Option<&'r str> {
+    hashes(revision).find(|hash| git(&checkout.folder, &["cat-file", "-e", &format!("{hash}^{{commit}}")]).is_some())
+}
+
 /// The commit that a sync from one revision to another is put down to. A sync may bring many, so it is the one that
 /// last changed `line`, if the sync brought that one, and else the one that was synced.
 pub fn behind_sync(checkout: &Checkout, from: Option<&str>, to: &str, line: Option<&Location>) -> Option<Commit> {
     let run = |arguments: &[&str]| git(&checkout.folder, arguments);
-    let is_known = |hash: &&str| run(&["cat-file", "-e", &format!("{hash}^{{commit}}")]).is_some();
-    let (before, synced) = (from.and_then(|from| hashes(from).find(is_known)), hashes(to).find(is_known)?);
+    let (before, synced) = (from.and_then(|from| known_commit(checkout, from)), known_commit(checkout, to)?);
     let contains = |later: &str, commit: &str| run(&["merge-base", "--is-ancestor", commit, later]).is_some();
     let blamed = line.and_then(|Location { file, line, .. }| {
         let blame = run(&["blame", "--porcelain", "--no-textconv", "-L", &format!("{line},{line}"), "--", file])?;

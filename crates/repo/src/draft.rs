@@ -8,7 +8,7 @@ use tempfile::TempDir;
 use walkdir::WalkDir;
 
 use crate::edit::{Changes, File};
-use crate::{Checkout, Error, Options, process};
+use crate::{Checkout, Error, process};
 
 /// Larger files are not copied, since no manifest has such a size.
 const MAX_COPIED_BYTES: u64 = 32 << 20;
@@ -43,11 +43,8 @@ impl Draft {
     pub(crate) fn empty(real: &Checkout) -> Result<Self, Error> {
         let scratch = tempfile::tempdir().map_err(Error::ScratchCopy)?;
         let top = scratch.path().canonicalize().map_err(Error::ScratchCopy)?.join("repository");
-        let moved = |path: &Path| path.strip_prefix(&real.top).map_or(path.to_owned(), |rest| top.join(rest));
-        let mut maps: Vec<_> = real.options.maps.iter().map(|(url, folder)| (url.clone(), moved(folder))).collect();
-        maps.push((objects::address::normalised(&real.top.to_string_lossy()), top.clone()));
-        let options = Options { maps, fetch: real.options.fetch, cache: Some(scratch.path().join("cache")) };
-        let checkout = Checkout { folder: moved(&real.folder), top, remotes: real.remotes.clone(), options };
+        let mut checkout = real.moved_to(top);
+        checkout.options.cache = Some(scratch.path().join("cache"));
         Ok(Draft { checkout, real_top: real.top.clone(), originals: BTreeMap::new(), _scratch: scratch })
     }
 

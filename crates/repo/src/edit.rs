@@ -7,10 +7,10 @@ use std::path::{Path, PathBuf};
 use objects::mask::mask;
 use objects::{Value, pointer_segments};
 use products::kubernetes::rollout::{Edit, EditKind, Tree};
-use similar::DiffableStr;
+use similar::{ChangeTag, DiffableStr};
 
 use crate::locate::value_at;
-use crate::redact::hide_values;
+use crate::redact::{hide_values, hides_only};
 use crate::yaml::{self, Node};
 use crate::{Error, Sources};
 
@@ -62,7 +62,7 @@ impl File {
     }
     /// The diff is computed from the real texts, so that a changed secret still shows as a changed line. The lines that
     /// are printed come from the redacted texts.
-    fn diff(&self, path: &Path) -> String {
+    fn diff(&self, path: &Path, harmless: &[String]) -> String {
         let (before, after) = (self.before.as_deref().unwrap_or_default(), self.after.as_str());
         if before == after {
             return String::new();
@@ -75,6 +75,8 @@ impl File {
             for change in hunk.iter_changes() {
                 let old = || old_lines.get(change.old_index()?);
                 let line = change.new_index().and_then(|index| new_lines.get(index)).or_else(old).unwrap_or(&"");
+                let is_shown = change.tag() != ChangeTag::Equal && hides_only(line, change.value(), harmless);
+                let line = if is_shown { change.value() } else { *line };
                 let (content, ending) = line.split_at(line.trim_end_matches(['\r', '\n']).len());
                 let ending = if ending.is_empty() { "\n\\ No newline at end of file\n" } else { ending };
                 text += &format!("{}{}{ending}", change.tag(), mask(content));
@@ -122,7 +124,12 @@ impl Changes {
 
     /// A unified diff for people to read. It has `…` for each value that may be secret.
     pub fn diff(&self) -> String {
-        self.files.iter().map(|(path, file)| file.diff(path)).collect()
+        self.diff_showing(&[])
+    }
+
+    /// The diff, in which a changed line may show one of these values, since they are known to be no secret.
+    pub fn diff_showing(&self, harmless: &[String]) -> String {
+        self.files.iter().map(|(path, file)| file.diff(path, harmless)).collect()
     }
 
     pub fn save(&self) -> Result<(), Error> {

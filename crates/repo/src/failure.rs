@@ -8,6 +8,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use objects::text::brief;
+use products::kubernetes::rollout::FaultKind;
 
 use crate::yaml::{self, Node, ReadError, SyntaxError};
 
@@ -41,6 +42,10 @@ pub(crate) enum Missing {
     ValueFile { name: String, hint: String },
     #[error("value files {pattern} match nothing")]
     ValueFiles { pattern: String },
+    #[error("component {entry} does not exist below its path")]
+    Component { entry: String },
+    #[error("its source leaves out {path}, by .sourceignore, spec.ignore or Flux's default")]
+    Ignored { path: String },
 }
 
 /// The repository has a mistake on which Argo CD would fail too.
@@ -52,10 +57,14 @@ pub(crate) enum Broken {
     Syntax { file: String, source: SyntaxError },
     #[error("{file} holds a document with no kind")]
     NoKind { file: String },
+    #[error("{file} has a line that is not NAME=value with a valid name, so the API server refuses its Secret")]
+    EnvLine { file: String },
     #[error("path {path} lies outside the repository")]
     SourceOutside { path: String },
     #[error("{entry} lies outside the repository")]
     EntryOutside { entry: String },
+    #[error("{name} starts with a dash, so Helm would take it for a flag")]
+    NameIsFlag { name: String },
     #[error("value file {name} lies outside the repository")]
     ValueFileOutside { name: String },
     #[error("value file {name} names no source with ref: {reference}")]
@@ -68,8 +77,17 @@ pub(crate) enum Broken {
     Kustomize { message: String },
     #[error("helm fails: {}", brief(.message, 300))]
     Helm { message: String },
+    #[error("the plugin {name} fails: {}", brief(.message, 300))]
+    Plugin { name: String, message: String },
     #[error("the chart renders {0}")]
     ChartOutput(#[source] SyntaxError),
+
+    #[error("{file} holds a document with no kind or no name, and Flux applies every YAML file below this path")]
+    NoManifest { file: String },
+    #[error("the kustomization has helmCharts, which Flux does not build")]
+    ChartInFlux,
+    #[error("its post-renderer fails: {}", brief(.message, 300))]
+    PostRenderer { message: String },
 
     #[error("a generator is empty")]
     EmptyGenerator,
@@ -85,8 +103,10 @@ pub(crate) enum Broken {
     MatrixSize,
     #[error("both generators of its matrix give {key}")]
     MatrixClash { key: String },
-    #[error("a merge generator needs generators")]
+    #[error("a merge generator needs at least two generators, and mergeKeys")]
     EmptyMerge,
+    #[error("its merge key {key} is nested, which goTemplate does not look up, so all elements have the same key")]
+    NestedMergeKey { key: String },
     #[error("one generator of its merge gives the key {} twice", .key.join(", "))]
     DuplicateMergeKey { key: Vec<String> },
     #[error("its templatePatch gives {0}")]
@@ -112,9 +132,15 @@ pub(crate) enum Skipped {
     KustomizeOutput(#[source] SyntaxError),
     #[error("{file} is Jsonnet, which is not rendered")]
     Jsonnet { file: String },
-    #[error("it needs a plugin, and plugins are never run")]
-    ArgoCdPlugin,
-    #[error("it needs the plugin {kind}, and plugins are never run")]
+    #[error("{file} holds YAML in line {line} that kustomize takes, and refloat cannot read")]
+    UnusualYaml { file: String, line: usize },
+    #[error("it spells the field {field} as {written}, which kustomize takes, and refloat does not follow")]
+    UnusualKey { written: String, field: &'static str },
+    #[error("the chart does not render with its default values; helm in refloat.yaml gives it others")]
+    ChartNeedsValues,
+    #[error("it needs a plugin, which runs only with --plugin {name}=COMMAND")]
+    ArgoCdPlugin { name: String },
+    #[error("it needs the plugin {kind}, which runs only with --kustomize-plugins")]
     KustomizePlugin { kind: String },
     #[error("repository {url} is not at hand; --map ties it to a folder")]
     UnmappedRepository { url: String },
@@ -131,14 +157,29 @@ pub(crate) enum Skipped {
     #[error("fetching failed: {program} did not end within two minutes and 64 MiB of output")]
     FetchStalled { program: String },
 
+    #[error("its source, {title}, is not at hand")]
+    UnknownSource { title: String },
+    #[error("{text} has a variable whose value is not known; variables in refloat.yaml gives it")]
+    UnknownVariable { text: String },
+    #[error("chart {path} is an archive, which is not rendered")]
+    PackagedChart { path: String },
+    #[error("some of its values are not in the repository, and without them: {}", brief(.message, 240))]
+    ValuesUnknown { message: String },
+    #[error("SOPS has encrypted the kind or the name of some of its objects")]
+    Encrypted,
+
     #[error("it generates more than {0} apps")]
     TooManyApps(usize),
     #[error("its {kind} generator needs a live service")]
     LiveGenerator { kind: String },
-    #[error("no cluster that the repository registers matches its selector")]
+    #[error("no cluster that the repository registers matches its selector; clusters in refloat.yaml adds others")]
     NoMatchingCluster,
-    #[error("its template uses the function {name}, which refloat does not have")]
+    #[error("its template uses {name}, which refloat cannot compute")]
     UnknownFunction { name: String },
+    #[error("its template reads labels or annotations of a cluster that the repository does not register")]
+    UnregisteredCluster,
+    #[error("its chart asks for something that only the cluster can tell: {}", brief(.message, 240))]
+    ClusterUnknown { message: String },
 }
 
 /// Something that kustomize would fetch over the network.
@@ -174,7 +215,37 @@ impl From<Skipped> for Failure {
     }
 }
 
+/// Whether a message of kustomize or Helm says that a text is no valid YAML.
+pub(crate) fn blames_yaml(message: &str) -> bool {
+    ["MalformedYAMLError", " yaml: ", "\"yaml: ", "YAML parse error"]
+        .iter()
+        .any(|sign| format!(" {message}").contains(sign))
+}
+
+impl Broken {
+    /// Whether Helm could not even parse a template.
+    pub(crate) fn is_parse_error(&self) -> bool {
+        matches!(self, Broken::Helm { message } if message.contains("parse error at"))
+    }
+
+    pub(crate) fn is_syntax_error(&self) -> bool {
+        match self {
+            Broken::Kustomize { message } | Broken::Helm { message } => self.is_parse_error() || blames_yaml(message),
+            other => matches!(other, Broken::Syntax { .. } | Broken::ChartOutput(_)),
+        }
+    }
+
+    /// The kind of fault, which is `usual` for all but a syntax error in a source.
+    pub(crate) fn kind_or(&self, usual: FaultKind) -> FaultKind {
+        if usual == FaultKind::Build && self.is_syntax_error() { FaultKind::Syntax } else { usual }
+    }
+}
+
 impl Failure {
+    pub(crate) fn is_skipped(&self) -> bool {
+        matches!(self, Failure::Skipped(_))
+    }
+
     /// Whether the failure is about this entry of the app's `valueFiles`.
     pub(crate) fn is_about_value_file(&self, value_file: &str) -> bool {
         match self {

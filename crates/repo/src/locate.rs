@@ -37,6 +37,13 @@ fn nth_line(text: &str, number: usize) -> &str {
     text.lines().nth(number.saturating_sub(1)).unwrap_or_default()
 }
 
+/// The lines of a template that belong to the key in this line.
+fn lines_below(text: &str, number: usize) -> impl Iterator<Item = &str> {
+    let indent = |line: &str| line.len() - line.trim_start_matches([' ', '-']).len();
+    let own = indent(nth_line(text, number));
+    text.lines().skip(number).take_while(move |line| indent(line) > own || line.trim_start().starts_with("{{"))
+}
+
 impl File {
     /// The line on which a finding is, without the values that may be secret.
     fn snippet<'s>(&'s self, path: &Path, number: usize, spot: &'s Spot) -> std::borrow::Cow<'s, str> {
@@ -72,7 +79,11 @@ pub(crate) fn likeness(document: &Value, manifest: &Manifest) -> Option<usize> {
     let name = document.text("metadata.name").or(document.text("metadata.generateName"))?;
     let is_same_place = document.text("metadata.namespace").is_none_or(|namespace| namespace == manifest.namespace());
     // A document with another name still scores 0, since a patch may have renamed the object altogether.
-    let score = if manifest.name().contains(name) { 2 * name.len() + usize::from(is_same_place) } else { 0 };
+    let score = if manifest.name().contains(name) {
+        2 * name.len() + usize::from(is_same_place)
+    } else {
+        usize::from(name.contains("${"))
+    };
     (document.str("kind") == manifest.id.kind).then_some(score)
 }
 
@@ -85,6 +96,35 @@ pub(crate) fn value_at<'v>(body: &'v Value, path: &[String]) -> &'v Value {
 fn ends_with_value(line: &str, value: &str) -> bool {
     let line = line.split(" #").next().unwrap_or(line).trim_end().trim_end_matches(['"', '\'']);
     line.strip_suffix(value).is_some_and(|before| before.ends_with([' ', '"', '\'', '=']))
+}
+
+fn has_key(line: &str, key: &str) -> bool {
+    let rest = line.trim_start_matches([' ', '-', '"']).strip_prefix(key);
+    rest.is_some_and(|rest| rest.starts_with([':', '"']))
+}
+
+/// The deepest node of a source document on a path through the rendered object, and how many steps lead there. A patch
+/// lists only some items of a list, so an item that has a name is found by that.
+fn follow<'n>(document: &'n Node, rendered: &Value, path: &[String]) -> (&'n Node, usize) {
+    let (mut node, mut rendered) = (document, rendered);
+    for (depth, key) in path.iter().enumerate() {
+        let is_list = matches!(rendered, Value::List(_));
+        rendered = value_at(rendered, std::slice::from_ref(key));
+        let own = node.child(key);
+        let next = match rendered.text("name").filter(|_| is_list) {
+            // An overlay may have given the item's name a prefix or a suffix.
+            Some(name) if own.is_none_or(|own| own.value.str("name") != name) => {
+                let namesake = node.children.iter().map(|(_, item)| item).find(|item| item.value.str("name") == name);
+                namesake.or(own.filter(|own| name.contains(own.value.str("name"))))
+            }
+            _ => own,
+        };
+        match next {
+            Some(next) => node = next,
+            None => return (node, depth),
+        }
+    }
+    (node, path.len())
 }
 
 impl<'a> Sources<'a> {
@@ -162,13 +202,19 @@ impl<'a> Sources<'a> {
         let manifest = tree.manifest(place)?;
         let documents = self.documents(manifest);
         let reached = |(name, file, index): &(PathBuf, Rc<File>, usize)| {
-            let (node, depth) = file.documents.get(*index)?.descend(path);
+            let (node, depth) = follow(file.documents.get(*index)?, &manifest.body, path);
             Some((depth, depth == path.len() && node.value == *value_at(&manifest.body, path), name.clone(), node.line))
         };
         let reached: Vec<_> = documents.iter().filter_map(reached).collect();
         // Among documents that reach equally deep, the last is the object itself and the others are patches.
         let nearest = reached.iter().max_by_key(|(depth, ..)| *depth).map(|(_, _, file, line)| (file.clone(), *line));
+        let nearest = nearest.or_else(|| self.in_list(manifest, path));
         let own = nearest.clone().or_else(|| self.in_template(manifest, path));
+        // Nothing changes a plain manifest on its way.
+        let is_plain = manifest.file.is_some() && !manifest.files.iter().any(|file| file.ends_with("Chart.yaml"));
+        if is_plain && nearest.is_some() && text.is_none() {
+            return own;
+        }
         // The text may be in another file of the app: a script in a ConfigMap, or a generated app's path in a list or a
         // patch.
         let others =
@@ -199,6 +245,19 @@ impl<'a> Sources<'a> {
         if let Some((_, _, file, line)) = reached.iter().find(|(_, is_equal, ..)| *is_equal && !path.is_empty()) {
             return Some((file.clone(), *line));
         }
+        // A field that no document has was added by an inline patch, a JSON patch or a chart's values.
+        let is_reached = reached.iter().any(|(depth, ..)| *depth == path.len());
+        let is_in_template = |sources: &mut Self| {
+            own.as_ref()
+                .zip(path.last())
+                .is_some_and(|((file, line), key)| has_key(nth_line(&sources.file(file).text, *line), key))
+        };
+        if !is_reached
+            && !is_in_template(self)
+            && let Some(found) = self.added_by(manifest, path)
+        {
+            return Some(found);
+        }
         // No document has the rendered value, so a JSON patch, a setting of a kustomization or a chart's values must
         // have set it.
         let value = value_at(&manifest.body, path).as_str();
@@ -209,12 +268,46 @@ impl<'a> Sources<'a> {
         let is_setting = |file: &&PathBuf| {
             let file_name = file.file_name().unwrap_or_default().to_string_lossy().to_lowercase();
             ["kustomization", "values", "patch"].iter().any(|word| file_name.contains(word))
-                || !read_text(file).unwrap_or_default().contains("kind:")
+                || read_text(file).map_or(true, |text| !text.contains("kind:") || text.contains("toolkit.fluxcd.io"))
         };
         let mut settings = others.iter().filter(|_| value.len() > 2 && !is_template_own).filter(is_setting);
         let set_elsewhere = settings
             .find_map(|file| Some((file.clone(), self.file(file).line_with(1, |line| ends_with_value(line, value))?)));
         set_elsewhere.or(own).or_else(|| Some((manifest.files.first()?.clone(), 1)))
+    }
+
+    /// Finds a field of an object that is an item of a List.
+    fn in_list(&mut self, manifest: &Manifest, path: &[String]) -> Option<(PathBuf, usize)> {
+        let name = manifest.file.as_ref()?;
+        let file = self.file(name);
+        let items = file.documents.iter().flat_map(|document| document.items("items"));
+        let alike = items.filter_map(|item| Some((likeness(&item.value, manifest)?, item)));
+        let (_, item) = alike.max_by_key(|(likeness, _)| *likeness)?;
+        Some((name.clone(), item.descend(path).0.line))
+    }
+
+    /// Finds a field by its key, in the patches and values that went into the object. Where a scalar is set to the
+    /// rendered value, that line wins.
+    fn added_by(&mut self, manifest: &Manifest, path: &[String]) -> Option<(PathBuf, usize)> {
+        let (key, above) = path.split_last().filter(|(key, _)| key.parse::<usize>().is_err())?;
+        let value = value_at(&manifest.body, above).as_map().iter().find(|(name, _)| name == key)?.1.as_str();
+        let operation = format!("/{}", path.iter().map(|key| key.replace('/', "~1")).collect::<Vec<_>>().join("/"));
+        let is_operation = |line: &str| value.is_empty() && has_key(line, "path") && ends_with_value(line, &operation);
+        let sets_it = |line: &str| has_key(line, key) && (value.is_empty() || ends_with_value(line, value));
+        // Another object's manifest may well have the same key.
+        let is_patch = |path: &Path, file: &File| {
+            let is_other = |document: &Node| {
+                document.value.text("kind").is_some_and(|kind| !matches!(kind, "Kustomization" | "Component"))
+                    && likeness(&document.value, manifest) != Some(0)
+            };
+            !yaml::is_template(path, &file.text) && !file.documents.iter().any(is_other)
+        };
+        let files = Vec::from_iter(manifest.files.iter().map(|path| (path, self.file(path))));
+        let patches = || files.iter().filter(|(path, file)| yaml::is_manifest_name(path) && is_patch(path, file));
+        let find = |is_it: &dyn Fn(&str) -> bool| {
+            patches().find_map(|(path, file)| Some(((*path).clone(), file.line_with(1, is_it)?)))
+        };
+        find(&is_operation).or_else(|| find(&sets_it))
     }
 
     /// Finds a field in a chart's template. A template cannot be parsed, so the keys are searched for as text, one
@@ -233,15 +326,30 @@ impl<'a> Sources<'a> {
         };
         let start = starts.iter().find(is_named).or(starts.first()).copied().unwrap_or(1);
         let end = file.line_with(start + 1, |line| line.starts_with("---")).unwrap_or(usize::MAX);
-        let find = |from: usize, key: &String| {
-            file.line_with(from, |line| {
-                line.trim_start_matches([' ', '-', '"'])
-                    .strip_prefix(key.as_str())
-                    .is_some_and(|rest| rest.starts_with([':', '"']))
-            })
-            .filter(|line| *line < end)
-        };
+        let find =
+            |from: usize, key: &String| file.line_with(from, |line| has_key(line, key)).filter(|line| *line < end);
+        // `apiVersion` usually stands above `kind`.
+        let start = if path == ["apiVersion"] { start.saturating_sub(1).max(1) } else { start };
         Some((name, path.iter().fold(start, |line, key| find(line, key).unwrap_or(line))))
+    }
+
+    /// Whether the values of a chart decide what the finding at this location is about.
+    pub fn depends_on_values(&mut self, location: &Location, spot: &Spot) -> bool {
+        let path = self.checkout.folder.join(&location.file);
+        let file = self.file(&path);
+        if !yaml::is_template(&path, &file.text) {
+            return crate::look::is_named_as_values(&path);
+        }
+        match spot {
+            Spot::Field { line: Some(text), .. } => !file.text.contains(text.as_str()),
+            // A field whose content is absent is reported at its key, and a line below would have filled it.
+            _ => {
+                let own = nth_line(&file.text, location.line);
+                own.contains("{{")
+                    || (own.trim_end().ends_with(':')
+                        && lines_below(&file.text, location.line).any(|it| it.contains("{{")))
+            }
+        }
     }
 
     /// Whether a comment on the line or above it, or at the top of its document, says `refloat: ignore RULE`.

@@ -28,6 +28,16 @@ pub(crate) fn hide_values(file: &Path, text: &str) -> String {
     replaced(text, sensitive_ranges(file, text))
 }
 
+/// Whether all that is hidden of a line is one of these values, or a part of one. A chart may keep a host apart from
+/// its port.
+pub(crate) fn hides_only(redacted: &str, line: &str, values: &[String]) -> bool {
+    let around = redacted.split_once(HIDDEN);
+    let Some(hidden) = around.and_then(|(before, after)| line.strip_prefix(before)?.strip_suffix(after)) else {
+        return false;
+    };
+    values.iter().any(|value| value == hidden || value.split(':').any(|part| part == hidden))
+}
+
 /// One line with `…` for its value, whatever its key.
 pub(crate) fn hide_value_of_line(line: &str) -> String {
     replaced(line, Vec::from_iter(value_in_line(line, false)))
@@ -128,9 +138,12 @@ fn value_in_line(line: &str, spares_plain_keys: bool) -> Option<Range<usize>> {
     (!value.is_empty() && !(spares_plain_keys && (is_plain || is_action))).then_some(start..line.len())
 }
 
-fn is_plain_key(key: &str) -> bool {
+pub(crate) fn is_plain_key(key: &str) -> bool {
     PLAIN_KEYS.split_whitespace().any(|plain| plain == key)
 }
+
+/// The pairs of keys below which an app of Argo CD or Flux has Helm's values, or variables that may end up anywhere.
+const HOLD_VALUES: [(&str, &str); 3] = [("helm", "values"), ("spec", "values"), ("postBuild", "substitute")];
 
 #[derive(Clone, Copy)]
 struct Context {
@@ -159,7 +172,7 @@ impl Search<'_> {
             };
             let is_values = context.is_values
                 || below.iter().any(|key| key == "valuesObject" || key == "valuesInline")
-                || below.ends_with(&["helm".into(), "values".into()]);
+                || matches!(below.as_slice(), [.., above, key] if HOLD_VALUES.contains(&(above.as_str(), key.as_str())));
             self.visit(child, &below, Context { is_values, ..context });
         }
     }

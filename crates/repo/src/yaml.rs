@@ -8,8 +8,11 @@ use std::path::Path;
 use encoding_rs_io::DecodeReaderBytes;
 use granit_parser::{Event, Parser, ScalarStyle, Span, StrInput};
 use objects::Value;
+use products::kubernetes::rollout::{RepeatedKey, below};
 
 const MAX_FILE_BYTES: u64 = 32 << 20;
+/// How many keys of one file may be aliases. Each costs one more parse.
+const MAX_ALIAS_KEYS: usize = 200;
 const MAX_DEPTH: usize = 128;
 /// How many values aliases may add to one file.
 const MAX_ALIASED: usize = 1 << 20;
@@ -69,12 +72,39 @@ impl SyntaxFault {
 }
 
 impl Node {
+    /// Moves all positions to where they are without the spaces that were put in at these ascending positions.
+    fn take_out(&mut self, spaces: &[usize]) {
+        let moved = |position: usize| position - spaces.partition_point(|space| *space < position);
+        self.bytes = moved(self.bytes.start)..moved(self.bytes.end);
+        self.key = self.key.map(|(start, column)| (moved(start), column));
+        self.children.iter_mut().for_each(|(_, child)| child.take_out(spaces));
+    }
+
     pub(crate) fn child(&self, key: &str) -> Option<&Node> {
         self.children.iter().rev().find(|(name, _)| name == key).map(|(_, node)| node)
     }
 
     pub(crate) fn items(&self, key: &str) -> impl Iterator<Item = &Node> {
         self.child(key).into_iter().flat_map(|list| &list.children).map(|(_, node)| node)
+    }
+
+    /// The keys that a map at or below the node has more than once.
+    pub(crate) fn repeated_keys(&self) -> Vec<RepeatedKey> {
+        let mut found = Vec::new();
+        if self.children.len() > self.value.as_map().len() + self.value.as_list().len() {
+            let mut earlier = HashMap::new();
+            for (key, child) in self.children.iter().filter(|(key, _)| key != "<<") {
+                if let Some(old) = earlier.insert(key, &child.value) {
+                    let loses_value = *old != child.value && !old.is_null();
+                    found.push(RepeatedKey { pointer: below("", key), loses_value });
+                }
+            }
+        }
+        for (key, child) in &self.children {
+            let inner = child.repeated_keys().into_iter();
+            found.extend(inner.map(|one| RepeatedKey { pointer: below("", key) + &one.pointer, ..one }));
+        }
+        found
     }
 
     /// The deepest node on the path, and how many of its steps lead there.
@@ -109,6 +139,18 @@ pub fn parse_values(text: &str) -> Result<Vec<Value>, SyntaxError> {
     Ok(parse(text)?.into_iter().flat_map(|node| objects(node.value)).collect())
 }
 
+/// Each key that a map of the file has twice, with the line of the last.
+pub(crate) fn repeated_keys(file: &Path) -> Vec<(RepeatedKey, usize)> {
+    let mut found = Vec::new();
+    for document in parse(&read_text(file).unwrap_or_default()).unwrap_or_default() {
+        for key in document.repeated_keys() {
+            let line = document.descend(&objects::pointer_segments(&key.pointer).collect::<Vec<_>>()).0.line;
+            found.push((key, line));
+        }
+    }
+    found
+}
+
 pub(crate) fn is_manifest_name(path: &Path) -> bool {
     path.extension().is_some_and(|extension| ["yaml", "yml", "json"].iter().any(|known| extension == *known))
 }
@@ -126,6 +168,33 @@ pub(crate) fn objects(document: Value) -> Vec<Value> {
 
 /// The documents that are not empty.
 pub(crate) fn parse(text: &str) -> Result<Vec<Node>, SyntaxError> {
+    // Kubernetes tools end the name of an alias at a colon, so that `*name: value` has the alias as its key. The
+    // standard wants a space there, which is put in wherever the parser stumbles.
+    let (mut text, mut spaces) = (std::borrow::Cow::Borrowed(text), Vec::new());
+    loop {
+        let error = match parse_strictly(&text) {
+            Ok(mut documents) => {
+                documents.iter_mut().filter(|_| !spaces.is_empty()).for_each(|document| document.take_out(&spaces));
+                return Ok(documents);
+            }
+            Err(error) => error,
+        };
+        let colon = colon_after_alias(&text, error.line).filter(|_| spaces.len() < MAX_ALIAS_KEYS).ok_or(error)?;
+        text.to_mut().insert(colon, ' ');
+        spaces.push(colon);
+    }
+}
+
+/// The position of the colon, if the line with this number starts with an alias that is a key.
+fn colon_after_alias(text: &str, number: usize) -> Option<usize> {
+    let start: usize = text.split_inclusive('\n').take(number.checked_sub(1)?).map(str::len).sum();
+    let line = text.get(start..)?.lines().next()?;
+    let name = line.trim_start_matches([' ', '-']).strip_prefix('*')?;
+    let rest = name.trim_start_matches(|c: char| c.is_ascii_alphanumeric() || c == '-' || c == '_');
+    (rest.starts_with(':') && rest.len() < name.len()).then(|| start + line.len() - rest.len())
+}
+
+fn parse_strictly(text: &str) -> Result<Vec<Node>, SyntaxError> {
     let options = granit_parser::options! { emit_comments: false };
     let mut reader =
         Reader { parser: Parser::new_from_str_with_options(text, options), anchors: HashMap::new(), aliased: 0 };
@@ -229,7 +298,7 @@ impl<'t> Reader<'t> {
 }
 
 /// The value of an unquoted scalar by the rules of YAML 1.1, which Kubernetes tools follow.
-fn plain(text: &str) -> Value {
+pub(crate) fn plain(text: &str) -> Value {
     match text {
         "" | "~" | "null" | "Null" | "NULL" => Value::Null,
         "true" | "True" | "TRUE" | "yes" | "Yes" | "YES" | "y" | "Y" | "on" | "On" | "ON" => Value::Bool(true),
@@ -237,4 +306,13 @@ fn plain(text: &str) -> Value {
         _ if objects::number(text).is_some() => Value::Number(text.into()),
         _ => text.into(),
     }
+}
+
+/// Whether Kubernetes' library writes this text without quotes.
+pub(crate) fn needs_no_quotes(text: &str) -> bool {
+    let starts_as_syntax = text.starts_with(|c| " #,[]{}&*!|>'\"%@`".contains(c))
+        || ["- ", "? ", "---", "..."].iter().any(|start| text.starts_with(start))
+        || matches!(text, "-" | "?");
+    let holds_syntax = text.contains(": ") || text.contains(" #") || text.ends_with([':', ' ']);
+    matches!(plain(text), Value::Text(_)) && !starts_as_syntax && !holds_syntax && !text.contains(char::is_control)
 }

@@ -24,7 +24,11 @@ const RESERVED: &str = "bool bytes double int list map null_type optional string
 static ENVIRONMENT: LazyLock<Arc<Env>> = LazyLock::new(|| {
     let mut env = Env::stdlib().with_optional_support(true);
     env.set_options(RuntimeOptions::default().with_max_iterations(MAX_ITERATIONS).with_interrupt_check_frequency(1));
-    let declared = env.add_extension(cel::extensions::strings).and_then(|()| meter::declare(&mut env));
+    let declared = env
+        .add_extension(cel::extensions::strings)
+        .and_then(|()| env.add_extension(cel::extensions::network))
+        .and_then(|()| env.add_extension(cel::extensions::sets))
+        .and_then(|()| meter::declare(&mut env));
     debug_assert!(declared.is_ok(), "{declared:?}");
     Arc::new(env)
 });

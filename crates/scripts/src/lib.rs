@@ -11,12 +11,14 @@ mod names;
 mod pod;
 mod rbac;
 mod shell;
+mod syntax;
 mod words;
 
 pub use client::{Call, Request};
 pub use names::Names;
 pub use pod::{Script, scripts};
 pub use rbac::{Access, Account, Rbac};
+pub use syntax::{Unpaired, left_open};
 
 /// Stands for a part of a word whose value is not known.
 pub const UNKNOWN: char = '\u{fffd}';

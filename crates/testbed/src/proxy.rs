@@ -80,7 +80,10 @@ async fn forward(upstream: &Rest, request: http::Request<Vec<u8>>, fault: Fault,
         then();
         return Ok(());
     }
-    write!(stream, "HTTP/1.1 {} -\r\nConnection: close\r\nTransfer-Encoding: chunked\r\n\r\n", head.status.as_u16())?;
+    let encoding = head.headers.get(http::header::CONTENT_ENCODING).and_then(|name| name.to_str().ok());
+    let encoding = encoding.map(|name| format!("Content-Encoding: {name}\r\n")).unwrap_or_default();
+    let status = head.status.as_u16();
+    write!(stream, "HTTP/1.1 {status} -\r\n{encoding}Connection: close\r\nTransfer-Encoding: chunked\r\n\r\n")?;
     if matches!(fault, Fault::CutOff) {
         return Ok(stream.write_all(b"10\r\n{\"type\":")?);
     }

@@ -14,10 +14,11 @@ pub(crate) fn program(name: &str) -> Result<Option<PathBuf>> {
     let Some(folder) = std::env::var_os("REFLOAT_REAL_BIN").filter(|folder| !folder.is_empty()) else {
         return Ok(None);
     };
-    // Some of their ports are open on every interface, whatever the flags say.
+    // Some of their ports are open on every interface, whatever the flags say. The routes of a node's enclosure lead
+    // only to its own bridges.
     let routes = std::fs::read_to_string("/proc/net/route")?;
     ensure!(
-        routes.lines().count() <= 1,
+        routes.lines().count() <= 1 || crate::node::is_enclosed(),
         "the real programs run only where there is no network; `cargo xtask test` sees to that"
     );
     ensure!(crate::shared().is_some(), "the real programs need their own CRDs: set REFLOAT_SHARED");

@@ -33,7 +33,10 @@ pub fn items(value: &Value) -> &[Value] {
 
 impl Rest {
     pub(crate) fn from_kubeconfig(path: &Path) -> Result<Self> {
-        let kubeconfig = Kubeconfig::read_from(path)?;
+        Rest::with_kubeconfig(Kubeconfig::read_from(path)?)
+    }
+
+    pub(crate) fn with_kubeconfig(kubeconfig: Kubeconfig) -> Result<Self> {
         Rest::new(async { Ok(Config::from_custom_kubeconfig(kubeconfig, &KubeConfigOptions::default()).await?) })
     }
 
@@ -48,6 +51,8 @@ impl Rest {
         let client = runtime.block_on(async {
             let mut config = config.await?;
             (config.proxy_url, config.default_retry) = (None, false);
+            // Compression only costs time on loopback, and a proxy must pass on what its own client has asked for.
+            config.disable_compression = true;
             anyhow::Ok(Client::try_from(config)?)
         })?;
         Ok(Rest { client, runtime: Arc::new(runtime), discovered: Arc::default(), answers: None })
@@ -169,6 +174,13 @@ impl Rest {
     pub fn create(&self, object: &Value) -> Result<Value> {
         let path = self.collection(text(&object["apiVersion"]), text(&object["kind"]), "")?.context("no such kind")?;
         self.call("POST", &path, "json", object)?.context("no answer")
+    }
+
+    /// Asks whether the server would create the object in the namespace `default`, with unknown fields refused.
+    pub fn try_out(&self, object: &Value) -> Result<()> {
+        let path = self.collection(text(&object["apiVersion"]), text(&object["kind"]), "default")?;
+        let path = format!("{}?dryRun=All&fieldValidation=Strict", path.context("no such kind")?);
+        self.call("POST", &path, "json", object)?.map(drop).context("no answer")
     }
 
     pub fn apply(&self, object: &Value) -> Result<Value> {

@@ -92,7 +92,11 @@ fn tidy(changes: &mut Vec<Change>, is_implied: fn(ChangeKind) -> bool) {
     changes.sort_by_cached_key(|change| {
         (Reverse((change.at, change.kind)), change.object.clone(), change.to.clone(), change.note.clone())
     });
-    changes.dedup();
+    changes.dedup_by(|one, kept| {
+        let is_same = *kept == Change { earlier_works: kept.earlier_works, ..one.clone() };
+        kept.earlier_works |= is_same && one.earlier_works;
+        is_same
+    });
     // refloat's Event says more about a write than the name of its field manager does.
     let is_ours = |change: &&Change| change.kind == ChangeKind::Refloat && change.note.is_some();
     let events: Vec<_> = changes.iter().filter(is_ours).map(|change| (change.object.clone(), change.at)).collect();

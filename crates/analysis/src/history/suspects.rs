@@ -3,13 +3,13 @@
 use std::collections::BTreeSet;
 use std::time::Duration;
 
-use api::history::{Change, ChangeState};
+use api::history::{Change, ChangeKind, ChangeState, Via};
 use api::report::Cause;
 use objects::Object;
 use objects::time::elapsed;
 
 use super::{around, deliveries, explain, of, recorded_in, tidy};
-use crate::Inventory;
+use crate::{Inventory, seen_from_hub};
 
 /// A fault that began longer than this after a change had ended is not put down to it.
 const REACH: Duration = Duration::from_secs(3600);
@@ -19,12 +19,12 @@ const REACH_IF_UNDATED: Duration = Duration::from_secs(24 * 3600);
 const SLACK: Duration = Duration::from_secs(10);
 const MAX_SUSPECTS: usize = 3;
 
-/// The changes that plausibly led to the cause, the newest first. `object` is the cause's own, and `remote` is an
-/// object of another cluster that deploys it. Nothing more is read for them.
+/// The changes that plausibly led to the cause, the newest first. `object` is the cause's own, with the name of its
+/// cluster if that is a spoke. `remote` is an object of another cluster that deploys it. Nothing more is read for them.
 pub(crate) fn suspects<'a>(
     inventory: &Inventory<'a>,
     cause: &Cause,
-    object: &'a Object,
+    (spoke, object): (&str, &'a Object),
     remote: Option<(&Inventory<'a>, &str, &'a Object)>,
 ) -> Vec<Change> {
     let mut from_afar = Vec::new();
@@ -38,15 +38,18 @@ pub(crate) fn suspects<'a>(
         changes.iter_mut().for_each(|change| explain(inventory, change, &from_afar));
         changes
     });
-    // So far the objects of this cluster have gone without its name.
-    for change in &mut changes {
-        change.object.cluster = cause.object.cluster.clone();
-        if let Some(via) = change.via.as_mut().filter(|via| from_afar.iter().all(|far| far.as_via() != **via)) {
-            via.object.cluster = cause.object.cluster.clone();
+    // So far the objects have been named as their own cluster sees them.
+    if !spoke.is_empty() {
+        for change in &mut changes {
+            change.object = seen_from_hub(spoke, &change.object);
+            if let Some(via) = change.via.as_mut().filter(|via| from_afar.iter().all(|far| far.as_via() != **via)) {
+                via.object = seen_from_hub(spoke, &via.object);
+            }
         }
     }
     changes.extend(from_afar.into_iter().filter(|change| precedes(inventory, change, cause)));
     tidy(&mut changes, |_| false);
+    drop_cleared(&mut changes, object);
     // Of one object's changes of one kind, the latest has superseded the others.
     let mut seen = BTreeSet::new();
     changes.retain(|change| {
@@ -58,6 +61,23 @@ pub(crate) fn suspects<'a>(
     changes
 }
 
+/// Leaves out the changes that another one makes unlikely.
+fn drop_cleared(changes: &mut Vec<Change>, object: &Object) {
+    let rollout = changes.iter().find(|change| change.kind == ChangeKind::Rollout).cloned();
+    changes.retain(|change| match (change.kind, &rollout) {
+        // A new node is a change only for a workload that has run elsewhere.
+        (ChangeKind::NodeJoined, _) if change.object.kind != object.id().kind => {
+            rollout.is_none() && object.created().is_some_and(|created| created < change.at)
+        }
+        // What was delivered before the revision that still works has done no harm to it.
+        (kind, Some(rollout)) if kind.delivers() && rollout.earlier_works && !rollout.differences.is_empty() => {
+            let is_starter = |via: &Via| via.at == change.at;
+            rollout.via.as_ref().is_none_or(is_starter) || change.at > rollout.at
+        }
+        _ => true,
+    });
+}
+
 /// The changes of the cause's object and of those that its evidence is from, of what can break these, and of what
 /// deploys them.
 fn candidates<'a>(inventory: &Inventory<'a>, cause: &Cause, object: &'a Object) -> Vec<Change> {
@@ -65,7 +85,12 @@ fn candidates<'a>(inventory: &Inventory<'a>, cause: &Cause, object: &'a Object) 
     let subjects: BTreeSet<&Object> =
         witnesses.chain([object]).flat_map(|subject| [subject, inventory.workload_of(subject)]).collect();
     let of_subject = |subject| [of(inventory, subject), around(inventory, subject)].concat();
-    subjects.into_iter().flat_map(of_subject).chain(deliveries(inventory, object)).collect()
+    let mut changes: Vec<_> = subjects.into_iter().flat_map(of_subject).chain(deliveries(inventory, object)).collect();
+    // An operator makes its resources' workloads anew when it is updated.
+    let resource = inventory.parent(inventory.workload_of(object));
+    let of_resource = resource.into_iter().flat_map(|resource| around(inventory, resource));
+    changes.extend(of_resource.filter(|change| change.kind == ChangeKind::OperatorUpdate));
+    changes
 }
 
 fn precedes(inventory: &Inventory<'_>, change: &Change, cause: &Cause) -> bool {

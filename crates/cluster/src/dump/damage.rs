@@ -58,6 +58,8 @@ pub enum Damage {
     ListCutOff,
     #[error("the answer is not a list")]
     NotAList,
+    #[error("the answer's protobuf is cut off or damaged")]
+    Protobuf,
     #[error("{place}{} was skipped: {why}", .kind.as_ref().map(|kind| format!(" ({kind})")).unwrap_or_default())]
     NotAnObject { place: Place, kind: Option<String>, why: Malformed },
     #[error(transparent)]

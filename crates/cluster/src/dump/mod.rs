@@ -25,6 +25,7 @@ use analysis::Snapshot;
 use crate::Error;
 use collector::Collector;
 pub use damage::{Damage, Place};
+pub(crate) use document::{Builder, Document};
 
 /// Why a small text file, such as the settings or a baseline, cannot be read.
 #[derive(Debug, thiserror::Error)]

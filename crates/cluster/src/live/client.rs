@@ -14,6 +14,7 @@ use objects::mask::scrub;
 use objects::reduce::Malformed;
 use tokio::sync::Semaphore;
 
+use super::protobuf;
 use crate::dump::Damage;
 use crate::{Error, root_cause};
 
@@ -196,7 +197,10 @@ impl Api {
                 header(DATE).and_then(|date| jiff::fmt::rfc2822::parse(date).ok()).map(|time| time.timestamp());
             return Ok(Answer { body, server_time });
         }
-        let status: Value = serde_json::from_slice(&body).unwrap_or_default();
+        let status: Value = match protobuf::is_protobuf(&body) {
+            true => protobuf::status(&body).unwrap_or_default(),
+            false => serde_json::from_slice(&body).unwrap_or_default(),
+        };
         let message = status.text("message").map(|message| objects::text::brief(&scrub(message), 300));
         let other = || Failure::Status { status: head.status, message };
         Err(match head.status {

@@ -7,7 +7,8 @@ use analysis::reading::{ListOptions, Part, Selector};
 use objects::{Kind, Object, Resource};
 
 use super::client::{Api, Failure, JSON};
-use crate::dump::{Damage, json};
+use super::protobuf;
+use crate::dump::{Damage, Document, json};
 use crate::health_checks::Checks;
 
 /// Asks for metadata only. Plain JSON is not offered as a fallback, so the server can never answer with a Secret's
@@ -118,6 +119,21 @@ impl Listing {
         self.part.map_or_else(|| self.options().metadata_only, |part| part.metadata_only)
     }
 
+    fn list_type(&self) -> &'static str {
+        match (self.is_metadata_only(), protobuf::is_known(self.kind())) {
+            (true, _) => METADATA_LIST,
+            (false, true) => protobuf::ACCEPT,
+            (false, false) => JSON,
+        }
+    }
+
+    fn page(&self, body: &[u8]) -> Result<Document, Damage> {
+        if protobuf::is_known(self.kind()) && protobuf::is_protobuf(body) {
+            return protobuf::page(body, &self.resource, self.checks.clone());
+        }
+        json::page(body, &self.resource.api_version(), &self.resource.kind, self.checks.clone())
+    }
+
     pub(super) fn watch_type(&self) -> &'static str {
         if self.is_metadata_only() { METADATA } else { JSON }
     }
@@ -135,12 +151,11 @@ impl Listing {
     }
 
     pub(super) async fn fetch(self, api: Api) -> Result<Listed, Failure> {
-        let accept = if self.is_metadata_only() { METADATA_LIST } else { JSON };
         let (mut listed, mut token, mut restarts) = (Listed::default(), String::new(), 0);
         for _ in 0..MAX_PAGES {
             let is_probing = self.purpose == Purpose::Probe && token.is_empty();
             let limit = if is_probing { PROBE_SIZE } else { self.options().page_size }.to_string();
-            let answer = match api.get(&self.path(&[("limit", &limit), ("continue", &token)]), accept).await {
+            let answer = match api.get(&self.path(&[("limit", &limit), ("continue", &token)]), self.list_type()).await {
                 // etcd has compacted the revision that the list started from.
                 Err(Failure::Expired(offered)) if restarts < MAX_RESTARTS => {
                     restarts += 1;
@@ -152,8 +167,7 @@ impl Listing {
                 }
                 answer => answer?,
             };
-            let mut page =
-                json::page(&answer.body, &self.resource.api_version(), &self.resource.kind, self.checks.clone())?;
+            let mut page = self.page(&answer.body)?;
             let remaining = usize::try_from(page.header.count("metadata.remainingItemCount")).unwrap_or_default();
             let can_be_stuck = |object: &Object| object.has("status") || object.is_terminating();
             if is_probing && page.count > 0 && !page.objects.iter().any(can_be_stuck) {

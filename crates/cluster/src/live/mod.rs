@@ -11,6 +11,7 @@ mod custom;
 mod discovery;
 mod listing;
 mod logs;
+mod protobuf;
 mod queries;
 mod reading;
 mod reviews;

@@ -1,35 +1,20 @@
 //! `check`: render, play through, find the source lines, and leave out what has been accepted.
 
 use std::collections::BTreeMap;
-use std::path::{Path, PathBuf};
 
 use api::ownership::{Method, Owner, Route};
 use api::report::{Cause, Checked, Evidence, Link, Remedy, Step};
 use api::{Gap, Severity};
 use objects::mask::mask;
 use objects::text::{glob_matches, stable_hash};
-use products::kubernetes::rollout::{CheckFinding, Spot, Tree};
+use products::kubernetes::rollout::{CheckFinding, FaultKind, Occasion, Spot, Tree, Usage};
 use rayon::prelude::*;
 use repo::edit::Changes;
 use repo::{Checkout, Sources};
 
-use super::baseline;
+use super::check_request::{CheckRequest, ignores};
+use super::{baseline, crds, push};
 use crate::error::{CommandError, Error};
-use crate::wiring::repository::Repository;
-
-#[derive(Clone, Debug, Default)]
-pub struct CheckRequest {
-    pub repository: Repository,
-    pub crds: Vec<PathBuf>,
-    /// Globs of the roots that are for production.
-    pub production: Vec<String>,
-    /// Each `RULE` or `RULE:GLOB`, with a glob of files.
-    pub ignore: Vec<String>,
-    pub baseline: Option<PathBuf>,
-    pub update_baseline: bool,
-    pub fix: bool,
-    pub dry_run: bool,
-}
 
 pub fn check(request: &CheckRequest) -> Result<Checked, Error> {
     let rules = products::kubernetes::rollout::rule_pages();
@@ -51,31 +36,78 @@ pub fn check(request: &CheckRequest) -> Result<Checked, Error> {
         baseline::save(path, &checked.causes)?;
         checked.ignored += std::mem::take(&mut checked.causes).len();
     }
+    merge_by_line(&mut checked);
     Ok(checked)
 }
 
-fn read_crds(path: &Path) -> Result<Vec<objects::Value>, Error> {
-    let values = repo::read_values(path)
-        .map_err(|why| CommandError::CrdsUnreadable { path: path.into(), source: why.into() })?;
-    let has_one = values.iter().any(|value| value.str("kind") == products::kubernetes::CRD.name);
-    if has_one { Ok(values) } else { Err(CommandError::NoCrds(path.into()).into()) }
+/// One line can put a misspelt annotation on many objects. Each keeps its id for a baseline, and only one is reported.
+fn merge_by_line(checked: &mut Checked) {
+    let mut kept: Vec<Cause> = Vec::new();
+    for cause in std::mem::take(&mut checked.causes) {
+        let fault = |one: &Cause| {
+            let place = one.location.as_ref().map(|place| (place.file.clone(), place.line));
+            (one.rule, one.severity, place, one.evidence.first().map(|evidence| evidence.field.clone()))
+        };
+        let may_repeat = cause.rule == "annotation-misspelt" && cause.location.is_some();
+        let first = may_repeat.then(|| kept.iter().position(|old| fault(old) == fault(&cause))).flatten();
+        match first.and_then(|at| kept.get_mut(at)) {
+            Some(first) => {
+                checked.fixable.retain(|id| *id != cause.id);
+                first.blocks.extend(cause.blocks);
+                first.blocks.sort();
+                first.blocks.dedup();
+            }
+            None => kept.push(cause),
+        }
+    }
+    checked.causes = kept;
+}
+
+/// A finding may quote a field into which a password was rendered.
+fn hide_passwords(causes: &mut [Cause], trees: &[Tree]) {
+    let passwords = repo::Passwords::of(if causes.is_empty() { &[] } else { trees });
+    for cause in causes {
+        passwords.hide_in(&mut cause.summary);
+        cause.remedy.steps.iter_mut().for_each(|step| passwords.hide_in(&mut step.text));
+    }
 }
 
 fn examine(request: &CheckRequest) -> Result<(Checked, Changes), Error> {
-    let (checkout, trees) = request.repository.render()?;
-    let (mut checked, changes) = examine_rendered(request, &checkout, &trees)?;
-    checked.gaps.extend(repo::revision::gaps(&checkout, &trees));
-    checked.gaps.sort();
-    checked.gaps.dedup();
+    let mut request = request.clone();
+    request.repository.given.base.clone_from(&request.base);
+    let base = push::Base::of(&mut request)?;
+    let (request, repository) = (&request, &request.repository);
+    let (checkout, covered) = repository.render_everything()?;
+    repository.require_content(&covered.trees)?;
+    let (mut checked, changes) = examine_next_sync(request, &checkout, &covered.trees)?;
+    checked.coverage = Some(covered.coverage);
+    checked.gaps.extend(covered.idle_settings);
+    if let Some(base) = base {
+        let head = push::Head { checkout: &checkout, trees: &covered.trees, roots: &repository.roots };
+        push::compare(base, head, &mut checked, |checkout, trees| Ok(examine_next_sync(request, checkout, trees)?.0))?;
+    }
     Ok((checked, changes))
 }
 
+/// What only a fresh install or a teardown would meet does not break the next sync, and so is a warning.
+fn examine_next_sync(request: &CheckRequest, checkout: &Checkout, trees: &[Tree]) -> Result<(Checked, Changes), Error> {
+    let (mut checked, changes) = examine_rendered(request, checkout, trees)?;
+    let occasional = [&checked.fresh_install[..], &checked.teardown].concat();
+    for cause in checked.causes.iter_mut().filter(|cause| occasional.contains(&cause.id)) {
+        cause.severity = Severity::Warning;
+    }
+    checked.causes.sort_by_key(|cause| std::cmp::Reverse(cause.severity));
+    Ok((checked, changes))
+}
+
+/// Every finding counts in full, as it has to before a rollout.
 pub(crate) fn examine_rendered(
     request: &CheckRequest,
     checkout: &Checkout,
     trees: &[Tree],
 ) -> Result<(Checked, Changes), Error> {
-    let crds = request.crds.iter().map(|path| read_crds(path)).collect::<Result<Vec<_>, _>>()?.concat();
+    let crds = [crds::in_files(&request.crds)?, request.cluster_crds.clone()].concat();
+    let catalog = schemas::Catalog::new(repo::definitions(checkout, trees));
     let accepted = request
         .baseline
         .as_ref()
@@ -90,24 +122,39 @@ pub(crate) fn examine_rendered(
         .map(|tree| {
             products::kubernetes::rollout::check(
                 tree,
-                products::kubernetes::rollout::Settings { crds: &crds, is_production: is_production(tree), trees },
+                products::kubernetes::rollout::Settings {
+                    crds: &crds,
+                    validator: Some(&catalog),
+                    is_production: is_production(tree),
+                    trees,
+                },
             )
         })
         .collect();
 
-    let mut checked = Checked { is_library: trees.iter().all(|tree| tree.apps.len() == 1), ..Checked::default() };
+    let has_set = |tree: &Tree| tree.places().any(|(_, one)| one.kind() == products::argocd::APPLICATION_SET);
+    let is_library = trees.iter().all(|tree| tree.apps.len() == 1 && (tree.usage != Usage::Deployed || !has_set(tree)));
+    let mut checked = Checked { is_library, ..Checked::default() };
+    // The lone pieces stand in for the roots where there are none.
+    let best_usage = trees.iter().map(|tree| tree.usage).min().unwrap_or_default();
+    let is_excluded = request.repository.given.exclusion();
     let (mut sources, mut changes) = (Sources::new(checkout), Changes::default());
     let mut merged: BTreeMap<String, (Cause, &Tree, CheckFinding)> = BTreeMap::new();
     for (tree, found) in trees.iter().zip(findings) {
-        checked.roots.push(tree.root.clone());
-        checked.apps += tree.apps.len().saturating_sub(1).max(1);
-        checked.objects += tree.places().count();
+        if tree.usage == best_usage && !checked.roots.contains(&tree.root) {
+            checked.roots.push(tree.root.clone());
+            checked.apps += tree.apps.len().saturating_sub(1).max(1);
+            checked.objects += tree.places().count();
+        }
         (checked.calls_judged, checked.calls_unknown) =
             (checked.calls_judged + found.calls_judged, checked.calls_unknown + found.calls_unknown);
         checked.gaps.extend(tree.gaps.iter().map(|gap| Gap { why: mask(&gap.why).into(), ..gap.clone() }));
         checked.gaps.extend(found.gaps);
+        checked.kinds_without_schema.extend(found.kinds_without_schema);
+        checked.cel_rules_not_run += found.cel_rules_not_run;
         for (rule, finding) in found.all {
-            let cause = cause(&mut sources, tree, rule, &finding);
+            let finding = unless_values_decide(&mut sources, tree, finding);
+            let cause = annotated(cause(&mut sources, tree, rule, &finding), checkout, tree, &finding);
             // One fault that many overlays reach is one finding, as severe as in the worst of them.
             match merged.get_mut(&cause.id) {
                 Some((old, ..)) if old.severity >= cause.severity => old.blocks.extend(cause.blocks),
@@ -117,28 +164,33 @@ pub(crate) fn examine_rendered(
     }
     for (mut cause, tree, finding) in merged.into_values() {
         let file = cause.location.as_ref().map_or("", |location| &location.file);
-        let covers = |entry: &String| {
-            entry
-                .split_once(':')
-                .map_or(entry == cause.rule, |(rule, files)| rule == cause.rule && glob_matches(files.trim(), file))
-        };
         // A baseline may be from before the line's value was hidden.
         let lines = cause.location.as_ref().map(|place| sources.unredacted(place)).unwrap_or_default();
         if accepted.contains(&cause.id)
             || lines.iter().any(|line| accepted.contains(&stable_hash([cause.rule, file, line, subject(&finding)])))
-            || request.ignore.iter().any(covers)
+            || request.ignore.iter().any(|entry| ignores(entry, &cause))
+            || is_excluded(file)
             || cause.location.as_ref().is_some_and(|place| sources.is_ignored(place, cause.rule))
         {
             checked.ignored += 1;
             continue;
         }
-        if !finding.edits.is_empty() && changes.add(&mut sources, tree, &finding.edits).is_ok() {
+        if !finding.edits.is_empty()
+            && tree.usage < Usage::Unused
+            && changes.add(&mut sources, tree, &finding.edits).is_ok()
+        {
             checked.fixable.push(cause.id.clone());
+        }
+        match finding.occasion {
+            Some(Occasion::FreshInstall) => checked.fresh_install.push(cause.id.clone()),
+            Some(Occasion::Teardown) => checked.teardown.push(cause.id.clone()),
+            None => {}
         }
         cause.blocks.sort();
         cause.blocks.dedup();
         checked.causes.push(cause);
     }
+    hide_passwords(&mut checked.causes, trees);
     checked.causes.sort_by_cached_key(|cause| {
         (std::cmp::Reverse(cause.severity), cause.location.as_ref().map(|place| (place.file.clone(), place.line)))
     });
@@ -149,11 +201,41 @@ pub(crate) fn examine_rendered(
     checked.gaps.sort();
     checked.gaps.dedup();
     // With nothing rendered, finding no fault proves nothing.
-    let is_blind = trees.iter().all(|tree| {
+    let is_blind = trees.iter().filter(|tree| tree.usage <= best_usage.max(Usage::Alone)).all(|tree| {
         tree.apps.iter().skip(usize::from(tree.apps.len() > 1)).all(|app| app.is_partial && app.manifests.is_empty())
     });
     checked.gaps.iter_mut().for_each(|gap: &mut Gap| gap.critical = is_blind);
     Ok((checked, changes))
+}
+
+/// Doubts an error that may be due only to the values that a chart was rendered without.
+fn unless_values_decide(sources: &mut Sources<'_>, tree: &Tree, finding: CheckFinding) -> CheckFinding {
+    let own = tree.apps.get(finding.app);
+    let mut lineage = std::iter::successors(own, |app| tree.apps.get(app.parent?.0));
+    if finding.severity < Severity::Error || finding.is_syntax_error() || !lineage.any(|app| app.lacks_values) {
+        return finding;
+    }
+    let is_own_build = finding.fault == Some(FaultKind::Build) && own.is_some_and(|app| app.lacks_values);
+    let location = sources.locate(tree, &finding.spot);
+    match is_own_build || location.is_some_and(|location| sources.depends_on_values(&location, &finding.spot)) {
+        true => finding.doubted("the chart may be given other values"),
+        false => finding,
+    }
+}
+
+/// Adds to the summary what is not part of the cause's id: the revision of its file, and why it is only a warning.
+fn annotated(mut cause: Cause, checkout: &Checkout, tree: &Tree, finding: &CheckFinding) -> Cause {
+    let file = match &finding.spot {
+        Spot::Line(file, _) => Some(file),
+        Spot::Field { place, .. } => tree.manifest(*place).and_then(|manifest| manifest.files.first()),
+    };
+    if let Some((_, revision)) = file.and_then(|file| checkout.origin(file)) {
+        cause.summary += &format!(" (at revision {revision})");
+    }
+    if let Some(doubt) = finding.doubt {
+        cause.summary += &format!(" ({doubt})");
+    }
+    cause
 }
 
 /// What tells a finding from another on an equal line of the same file.
@@ -212,14 +294,17 @@ fn cause(sources: &mut Sources<'_>, tree: &Tree, rule: &'static str, finding: &C
             .rev()
             .map(|app| Link { object: app.id.clone(), state: String::new(), since: None })
             .collect(),
-        owner: Owner {
+        owner: products::flux::owner_in(tree, finding.app).unwrap_or_else(|| Owner {
             method: Method::Argocd,
             name: own.map(|app| app.name().into()),
             object: own.map(|app| app.id.clone()),
             source: source.and_then(|source| source.text("repoURL")).map(|url| objects::mask::scrub(url).into_owned()),
             path: source.map_or(Some(tree.root.as_str()), |source| source.text("path")).map(String::from),
-            reason: format!("root {} leads to it", tree.root),
-        },
+            reason: match tree.usage {
+                Usage::Deployed => format!("root {} leads to it", tree.root),
+                _ => format!("no root leads to it, so {} was checked alone", tree.root),
+            },
+        }),
         remedy: Remedy {
             route: Route::Git,
             steps: vec![Step { text: format!("In Git, {}", mask(&finding.cure)), command: None }],

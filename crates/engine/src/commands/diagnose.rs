@@ -4,7 +4,7 @@ use std::ops::ControlFlow;
 use std::path::Path;
 use std::time::Duration;
 
-use analysis::{Options, Scope, Snapshot};
+use analysis::{Options, Snapshot};
 use api::Gap;
 use api::answers::Overview;
 use api::readiness::Readiness;
@@ -13,6 +13,7 @@ use api::status::Status;
 use executor::Reflector;
 use futures::StreamExt;
 
+use super::history::{add_records, compared};
 use crate::error::{CommandError, Error};
 use crate::wiring::live::LiveCluster;
 use crate::wiring::request::{Request, check_dump, options};
@@ -29,7 +30,7 @@ const WATCH_RETRY: Duration = Duration::from_secs(5);
 struct Examined {
     snapshot: Snapshot,
     cluster: Option<cluster::live::Cluster>,
-    scope: Scope,
+    options: Options,
     report: Report,
 }
 
@@ -76,15 +77,23 @@ pub async fn diagnose(sources: &[Source], request: &Request) -> Result<Report, E
     Ok(whole)
 }
 
+/// The diagnosis, with how it differs from that of the dump or snapshot at `earlier`.
+pub async fn diagnose_since(source: &Source, request: &Request, earlier: &Path) -> Result<Report, Error> {
+    let earlier = cluster::dump::read(&[earlier.into()])?;
+    let Examined { mut snapshot, cluster, options, report } = examine(source, request).await?;
+    add_records(cluster.as_ref(), &mut snapshot).await;
+    compared(earlier, &snapshot, report, &options)
+}
+
 pub async fn status(source: &Source, request: &Request) -> Result<Status, Error> {
-    let Examined { snapshot, scope, report, .. } = examine(source, request).await?;
-    Ok(products::status(&snapshot, &scope, &report))
+    let Examined { snapshot, options, report, .. } = examine(source, request).await?;
+    Ok(products::status(&snapshot, &options.scope, &report))
 }
 
 /// The report and the status together, for a page.
 pub async fn overview(source: &Source, request: &Request) -> Result<Overview, Error> {
-    let Examined { snapshot, scope, report, .. } = examine(source, request).await?;
-    let status = products::status(&snapshot, &scope, &report);
+    let Examined { snapshot, options, report, .. } = examine(source, request).await?;
+    let status = products::status(&snapshot, &options.scope, &report);
     Ok(Overview { title: source.title(&snapshot), status, report, ..Overview::default() })
 }
 
@@ -101,7 +110,7 @@ pub(super) async fn read_for_storing(source: &Source, request: &Request, path: &
         cluster::stored::check_destination(path)?;
     }
     let Examined { mut snapshot, cluster, .. } = examine(source, request).await?;
-    super::history::add_records(cluster.as_ref(), &mut snapshot).await;
+    add_records(cluster.as_ref(), &mut snapshot).await;
     Ok(snapshot)
 }
 
@@ -153,9 +162,9 @@ async fn examine(source: &Source, request: &Request) -> Result<Examined, Error> 
     if request.fleet.is_followed() {
         let (options, _) = crate::fleet::gather(cluster.as_ref(), &mut snapshot, request, true).await?;
         let report = analysis::diagnose_fleet(&snapshot, &options).report;
-        return Ok(Examined { snapshot, cluster, scope: options.scope, report });
+        return Ok(Examined { snapshot, cluster, options, report });
     }
     let options = Options { looks_closer: true, ..options(&snapshot, request)? };
     let report = report(cluster.as_ref(), &mut snapshot, &options).await;
-    Ok(Examined { snapshot, cluster, scope: options.scope, report })
+    Ok(Examined { snapshot, cluster, options, report })
 }

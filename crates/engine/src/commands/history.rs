@@ -1,6 +1,5 @@
 //! `history`, and `diagnose --compare`.
 
-use std::path::Path;
 use std::time::Duration;
 
 use analysis::history::{compare, timeline, want_records};
@@ -14,7 +13,7 @@ use plan::names::{kind_and_name, resources_named};
 use super::owner;
 use crate::error::{CommandError, Error};
 use crate::wiring::request::{Request, check_dump, options};
-use crate::wiring::source::{Reading, Source, report, settle};
+use crate::wiring::source::{Reading, Source, settle};
 
 #[derive(Clone, Debug, Default)]
 pub struct HistoryRequest {
@@ -84,20 +83,6 @@ pub(crate) async fn add_records(cluster: Option<&Cluster>, snapshot: &mut Snapsh
     };
     settle(cluster, snapshot, ask).await;
     (snapshot.facts.gaps, snapshot.facts.refused) = (gaps, refused);
-}
-
-/// The diagnosis, with how it differs from that of the dump or snapshot at `earlier`.
-pub async fn diagnose_since(source: &Source, request: &Request, earlier: &Path) -> Result<Report, Error> {
-    let earlier = cluster::dump::read(&[earlier.into()])?;
-    let Reading { mut snapshot, cluster } =
-        source.read(products::registry().always_read(), request.namespace.as_deref()).await?;
-    if cluster.is_none() {
-        check_dump(&snapshot)?;
-    }
-    let options = Options { looks_closer: true, ..options(&snapshot, request)? };
-    let report = report(cluster.as_ref(), &mut snapshot, &options).await;
-    add_records(cluster.as_ref(), &mut snapshot).await;
-    compared(earlier, &snapshot, report, &options)
 }
 
 pub(crate) fn compared(

@@ -43,10 +43,19 @@ pub enum Mistake {
          reboots a whole pool; commit it to Git instead"
     )]
     CreatesMachineConfigs,
+    #[error("{key}: {source}")]
+    Version { key: &'static str, source: BadVersion },
     #[error("silence {number}: {source}")]
     Silence { number: usize, source: super::silences::BadSilence },
     #[error("incidents.keep_at_most: it must be at least 1")]
     KeepsNoIncidents,
+}
+
+#[derive(Debug, thiserror::Error)]
+#[error("{given:?} is not a version such as {example}")]
+pub struct BadVersion {
+    pub(super) given: String,
+    pub(super) example: &'static str,
 }
 
 /// The type of value that a key takes.

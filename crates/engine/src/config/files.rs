@@ -8,7 +8,7 @@ const FILE_NAMES: [&str; 2] = ["refloat.yaml", "refloat.yml"];
 
 /// The settings files in one folder. A broken link counts too, so that it is reported: ignoring it would silently drop
 /// the file's protections.
-pub(super) fn in_folder(folder: &Path) -> impl Iterator<Item = PathBuf> {
+pub(crate) fn in_folder(folder: &Path) -> impl Iterator<Item = PathBuf> {
     FILE_NAMES.iter().map(move |name| folder.join(name)).filter(|file| file.symlink_metadata().is_ok())
 }
 

@@ -11,8 +11,12 @@ use std::path::{Path, PathBuf};
 
 use api::layers::Fallback;
 use packs::Trust;
+use repo::Given;
 
-use super::{Config, DEFAULT_GRACE, PackFile, Settings, SettingsError, files};
+use super::{Config, DEFAULT_GRACE, PackFile, Settings, SettingsError, files, given};
+
+/// How the keys that let plugins run are called in [`Unheeded`].
+const PLUGINS: &str = "the permission to run plugins";
 
 /// Where a command looks for its settings.
 #[derive(Debug, Default)]
@@ -39,6 +43,21 @@ pub struct Unheeded {
     pub key: &'static str,
     /// Whether only `serve` has a use for the key.
     pub is_for_service: bool,
+}
+
+impl Unheeded {
+    /// Whether the key matters to a command that changes nothing too.
+    pub fn is_for_rendering(&self) -> bool {
+        self.key == PLUGINS
+    }
+}
+
+/// The settings for `check` that one version of a repository holds.
+#[derive(Debug, Default, PartialEq)]
+pub(crate) struct Committed {
+    pub(crate) given: Given,
+    pub(crate) ignore: Vec<String>,
+    pub(crate) production: Vec<String>,
 }
 
 struct File {
@@ -74,11 +93,66 @@ impl Lookup<'_> {
             self.restrict(&mut loaded.settings, file);
             self.add_packs(&mut loaded, file);
         }
+        self.add_given(&mut loaded, &found);
         // A dump's own time may be long past, so it must not keep a silence alive.
         let (settings, now) = (&mut loaded.settings, jiff::Timestamp::now());
         settings.layers.silences = settings.silences.iter().filter(|silence| silence.until > now).cloned().collect();
         settings.layers.state_namespace = settings.state_namespace.clone();
         Ok(loaded)
+    }
+
+    /// Merges what the files tell about the repository. A nearer file overrides an outer one, and the named file
+    /// overrides all. Only that one may let plugins run, so that a pull request cannot run code.
+    fn add_given(&self, loaded: &mut Loaded, found: &[File]) {
+        let named = std::mem::take(&mut loaded.settings.given);
+        for file in found {
+            if !file.settings.given.plugins.is_empty() || file.settings.given.runs_kustomize_plugins {
+                loaded.unheeded.push(Unheeded { file: file.path.clone(), key: PLUGINS, is_for_service: false });
+            }
+            if let Some(own) = self.placed_given(file) {
+                given::overlay(&mut loaded.settings.given, own);
+            }
+        }
+        given::overlay(&mut loaded.settings.given, named);
+    }
+
+    /// What the files at or below `top` say about checking the repository. A file that cannot be read says nothing.
+    pub(crate) fn committed(&self, top: &Path) -> Committed {
+        let below = |repository: &Path| Vec::from_iter(self.roots.iter().map(|root| repository.join(root)));
+        let folders = self.repository.into_iter().flat_map(|it| [vec![it.to_owned()], below(it)].concat());
+        let mut paths = Vec::new();
+        add_missing(&mut paths, folders.flat_map(|it| files::applying_to(&it)).filter(|path| path.starts_with(top)));
+        let found = Vec::from_iter(paths.iter().filter_map(|path| File::read(path).ok()));
+        let mut committed = Committed::default();
+        for file in &found {
+            given::overlay(&mut committed.given, self.placed_given(file).unwrap_or_default());
+            committed.ignore.extend(self.placed_ignore(file));
+            committed.production.extend(file.settings.production.iter().cloned());
+        }
+        committed
+    }
+
+    /// What a file tells, with its paths relative to the repository. It is `None` if the file does not apply there.
+    fn placed_given(&self, file: &File) -> Option<Given> {
+        let mut own = file.settings.given.clone();
+        let placed = |path: &str| self.in_repository(file, path).or_else(|| self.below_repository(file, path));
+        own.exclude = own.exclude.iter().filter_map(|pattern| placed(pattern)).collect();
+        own.charts = own.charts.into_iter().filter_map(|(chart, values)| Some((placed(&chart)?, values))).collect();
+        placed("*").map(|_| Given { plugins: Default::default(), runs_kustomize_plugins: false, ..own })
+    }
+
+    fn placed_ignore(&self, file: &File) -> Vec<String> {
+        let placed = |entry: &String| match entry.split_once(':') {
+            Some((rule, paths)) => self.in_repository(file, paths).map(|paths| format!("{rule}:{paths}")),
+            None => self.in_repository(file, "*").map(|_| entry.clone()),
+        };
+        file.settings.ignore.iter().filter_map(placed).collect()
+    }
+
+    /// Like [`Self::in_repository`], for the file of a root.
+    fn below_repository(&self, file: &File, pattern: &str) -> Option<String> {
+        let home = file.path.parent()?.strip_prefix(self.repository?.canonicalize().ok()?).ok()?;
+        Some(format!("{}/{pattern}", home.display()).trim_end_matches("/.").into())
     }
 
     /// A pack can call an object ready, which lets a rollout go on. So for a change, one that was merely found may only
@@ -131,14 +205,7 @@ impl Lookup<'_> {
         if self.changes_cluster {
             settings.grace = settings.grace.max(DEFAULT_GRACE);
         }
-        for file in found {
-            for entry in &file.settings.ignore {
-                settings.ignore.extend(match entry.split_once(':') {
-                    Some((rule, paths)) => self.in_repository(file, paths).map(|paths| format!("{rule}:{paths}")),
-                    None => self.in_repository(file, "*").map(|_| entry.clone()),
-                });
-            }
-        }
+        settings.ignore.extend(found.iter().flat_map(|file| self.placed_ignore(file)));
         Ok(Loaded { settings, unheeded })
     }
 

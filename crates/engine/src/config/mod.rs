@@ -2,12 +2,14 @@
 
 mod error;
 mod files;
+mod given;
 mod lookup;
 mod packs;
 mod reading;
 mod service;
 mod silences;
 
+use std::collections::BTreeMap;
 use std::time::Duration;
 
 use api::change::DEFAULT_STATE_NAMESPACE;
@@ -21,7 +23,10 @@ use plan::incidents::Timing;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-pub use error::{Mistake, SettingsError};
+pub use error::{BadVersion, Mistake, SettingsError};
+pub(crate) use files::in_folder as settings_files_in;
+pub use given::{kubernetes_minor, openshift_minor};
+pub(crate) use lookup::Committed;
 pub use lookup::{Loaded, Lookup, Unheeded};
 pub use packs::{PackFile, load_packs};
 
@@ -62,6 +67,32 @@ pub struct Config {
     /// `FILES`.
     #[serde(default)]
     ignore: Vec<String>,
+    /// The version of Kubernetes that the repository is for, such as `1.31`.
+    kubernetes_version: Option<String>,
+    /// The version of OpenShift that the repository is for, such as `4.18`. It implies that of Kubernetes.
+    openshift_version: Option<String>,
+    /// The clusters that ApplicationSets see besides those in Git. Each has a `name`, and may have a `server`, `labels`
+    /// and `annotations`.
+    #[serde(default)]
+    clusters: Vec<given::Cluster>,
+    /// The values for charts that no app deploys. Each entry has the `chart`'s folder, and may have `values`, and
+    /// `valueFiles` that are relative to that folder.
+    #[serde(default)]
+    helm: Vec<given::Chart>,
+    /// The values of the variables that something fills in before the apply, by their names.
+    #[serde(default)]
+    variables: BTreeMap<String, String>,
+    /// Files and folders that are neither roots nor checked. The wildcards `*` and `?` work.
+    #[serde(default)]
+    exclude: Vec<String>,
+    /// The shell command of each of Argo CD's plugins, by its name. It is accepted only in the file that `--config`
+    /// names.
+    #[serde(default)]
+    plugins: BTreeMap<String, String>,
+    /// Whether kustomize may run the plugins that the repository names. It is accepted only in the file that `--config`
+    /// names.
+    #[serde(default)]
+    kustomize_plugins: bool,
     /// Faults that are known and accepted. Each entry has a `reason`, an expiry in `until`, and at least one of
     /// `cause`, `rule` and `object`.
     #[serde(default)]
@@ -88,6 +119,7 @@ pub struct Settings {
     pub policy: Policy,
     pub production: Vec<String>,
     pub ignore: Vec<String>,
+    pub given: repo::Given,
     /// Those that have expired are here too, and not in `layers`.
     pub silences: Vec<Silence>,
     pub packs: Vec<PackFile>,
@@ -136,6 +168,7 @@ impl Config {
             silences: (1..).zip(&self.silences).map(silence).collect::<Result<_, _>>()?,
             production: self.production.clone(),
             ignore: self.ignore.clone(),
+            given: self.given()?,
             packs: self.packs.iter().map(|path| PackFile::named(path.as_ref())).collect(),
             layers: self.remediation.layers()?,
             argocd_server: self.remediation.argocd_server(),

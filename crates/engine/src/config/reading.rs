@@ -7,7 +7,15 @@ use objects::text::did_you_mean;
 use serde_json::Value as Json;
 
 pub(super) fn read(text: &str, schema: &Json) -> Result<Json, Mistake> {
-    let value: Value = serde_saphyr::from_str(text).map_err(|error| Mistake::Yaml(error.into()))?;
+    let mut value: Value = serde_saphyr::from_str(text).map_err(|error| Mistake::Yaml(error.into()))?;
+    // The parser of manifests keeps a number as it is written, so that 1.30 does not become 1.3.
+    for written in repo::parse_values(text).unwrap_or_default() {
+        for key in ["kubernetesVersion", "openshiftVersion", "variables", "clusters"] {
+            if value.has(key) {
+                value.set(key, written.get(key).clone());
+            }
+        }
+    }
     conform(&value, schema, "", text)
 }
 
@@ -20,6 +28,13 @@ fn conform(value: &Value, schema: &Json, path: &str, text: &str) -> Result<Json,
     match value {
         _ if needs_names(schema) && (value.is_null() || matches!(value, Value::List(items) if items.is_empty())) => {
             Err(expected(Expected::SomeName))
+        }
+        Value::Map(_) if schema["additionalProperties"] == true => Ok(serde_json::to_value(value)?),
+        Value::Map(entries) if schema["additionalProperties"].is_object() => {
+            let entry = |(key, value): &(_, Value)| {
+                Ok((format!("{key}"), conform(value, &schema["additionalProperties"], &format!("{path}{key}."), text)?))
+            };
+            entries.iter().map(entry).collect::<Result<serde_json::Map<_, _>, _>>().map(Json::from)
         }
         Value::Map(_) | Value::Null if is("object") => section(value, &schema["properties"], path, text),
         _ if is("object") => Err(expected(Expected::Map)),

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use api::commit::GitFix;
 
 use super::{Caller, Refusal, Service};
-use crate::{CheckRequest, GitFixRequest, Repository};
+use crate::{CheckRequest, GitFixRequest, Lookup, Repository};
 
 impl Service {
     /// `request` lacks its repository, which `folder` and `root` name.
@@ -17,8 +17,9 @@ impl Service {
         request: GitFixRequest,
     ) -> Result<GitFix, Refusal> {
         let report = self.diagnose(caller, namespace, None, None).await?;
+        let given = Lookup { repository: Some(&folder), ..Lookup::default() }.load()?.settings.given;
         let check = CheckRequest {
-            repository: Repository { folder, roots: root.into_iter().collect(), ..Repository::default() },
+            repository: Repository { folder, roots: root.into_iter().collect(), given, ..Repository::default() },
             production: self.options.settings.production.clone(),
             ignore: self.options.settings.ignore.clone(),
             ..CheckRequest::default()

@@ -165,13 +165,20 @@ impl Service {
     }
 
     /// Checks a repository as `refloat check` does, with the repository's own settings if it has any.
-    pub async fn check(&self, folder: PathBuf, root: Option<PathBuf>) -> Result<Checked, Refusal> {
+    pub async fn check(
+        &self,
+        folder: PathBuf,
+        root: Option<PathBuf>,
+        base: Option<String>,
+    ) -> Result<Checked, Refusal> {
         let own = Lookup { repository: Some(&folder), ..Lookup::default() }.load()?.settings;
+        let given = own.given.clone();
         let has_own = !own.production.is_empty() || !own.ignore.is_empty();
         let settings = if has_own { own } else { self.options.settings.clone() };
-        let repository = Repository { folder, roots: root.into_iter().collect(), ..Repository::default() };
+        let repository = Repository { folder, roots: root.into_iter().collect(), given, ..Repository::default() };
         let request = CheckRequest {
             repository,
+            base,
             production: settings.production,
             ignore: settings.ignore,
             ..CheckRequest::default()

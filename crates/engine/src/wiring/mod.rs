@@ -10,3 +10,4 @@ pub(crate) mod request;
 pub(crate) mod source;
 pub(crate) mod source_map;
 pub(crate) mod spokes;
+pub(crate) mod wrong_field;

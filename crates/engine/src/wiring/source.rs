@@ -62,7 +62,11 @@ impl Source {
         };
         Ok(match self {
             Source::Demo(layers) => dump(cluster::dump::read_files("the demo", &DEMO)?, layers),
-            Source::Dump(paths, layers) => dump(cluster::dump::read(paths)?, layers),
+            Source::Dump(paths, layers) => {
+                let mut snapshot = cluster::dump::read(paths)?;
+                snapshot.facts.read_from = paths.iter().map(|path| path.display().to_string()).collect();
+                dump(snapshot, layers)
+            }
             Source::Live(target) => {
                 let mut cluster = Cluster::connect(target).await?;
                 Reading { snapshot: cluster.read(kinds, namespace).await?, cluster: Some(cluster) }

@@ -4,12 +4,13 @@ use api::history::Change;
 use api::report::{Cause, Patch, Report};
 use objects::ObjectRef;
 use products::argocd::hook;
-use products::kubernetes::rollout::{Edit, EditKind, Place, Spot, Tree, annotation_pointer};
+use products::kubernetes::rollout::{Edit, EditKind, Place, Spot, Tree, annotation_pointer, below};
 use repo::edit::Changes;
 use repo::{Checkout, Sources};
 
-use super::blame;
+use super::blame::{Suspect, Tracer, settings_of};
 use super::repository::Repository;
+use super::wrong_field;
 use crate::error::Error;
 
 /// Why the patch of a cause is not made in the repository.
@@ -58,7 +59,8 @@ impl SourceMap {
             tree.places().filter(|(_, manifest)| is_it(&manifest.id)).map(move |(place, _)| (tree, place))
         });
         let path = |tree: &Tree, place: Place| {
-            tree.apps.get(place.0)?.application.as_ref()?.text("spec.source.path").map(String::from)
+            let own = || tree.apps.get(place.0)?.application.as_ref()?.text("spec.source.path").map(String::from);
+            products::flux::owner_in(tree, place.0).map_or_else(own, |owner| owner.path)
         };
         places.min_by_key(|(tree, place)| path(tree, *place) != *app_path)
     }
@@ -72,13 +74,39 @@ impl SourceMap {
                 .and_then(|patch| fields(patch).into_iter().next())
                 .map_or("/metadata/name".into(), |(pointer, _)| pointer);
             let found = self.find(cause, patch.map_or(&cause.object, |patch| &patch.object));
-            cause.location =
-                found.and_then(|(tree, place)| sources.locate(tree, &Spot::Field { place, pointer, line: None }));
+            let fault = self.field_at_fault(cause).filter(|_| patch.is_none());
+            let spot = match &fault {
+                Some(fault) => Some((fault.tree, fault.place, fault.pointer.clone())),
+                None => found.map(|(tree, place)| (tree, place, pointer)),
+            };
+            let settings = found.map(|(tree, place)| settings_of(tree, place)).unwrap_or_default();
+            let mut changed_line = None;
             for change in &mut cause.changed {
-                blame::trace(&self.checkout, &mut sources, self.find_under(&cause.owner.path, &change.object), change);
+                let declared = self.find_under(&cause.owner.path, &change.object);
+                let mut tracer = Tracer::new(&self.checkout, &mut sources, declared, change);
+                changed_line = changed_line.or(fault.as_ref().and_then(|fault| tracer.lead_with(fault)));
+                settings.iter().for_each(|setting| _ = tracer.add(setting));
+                tracer.finish();
             }
+            cause.location = changed_line.or_else(|| {
+                spot.and_then(|(tree, place, pointer)| {
+                    sources.locate(tree, &Spot::Field { place, pointer, line: None })
+                })
+            });
         }
         report.comparison.iter_mut().for_each(|comparison| self.trace(&mut comparison.changes));
+    }
+
+    /// The field that the cause's rule has found wrong, if the manifest has it.
+    fn field_at_fault(&self, cause: &Cause) -> Option<Suspect<'_>> {
+        cause.remedy.corrections.iter().find_map(|correction| {
+            let (tree, place) = self.find(cause, &correction.object)?;
+            let manifest = tree.manifest(place)?;
+            let field = wrong_field::of(manifest, &correction.edit)?;
+            let pointer = field.steps_in(manifest).iter().fold(String::new(), |pointer, step| below(&pointer, step));
+            let name = format!("{field} of {}", manifest.title());
+            (!field.get(manifest).is_null()).then_some(Suspect { tree, place, pointer, name })
+        })
     }
 
     /// Adds commits and source lines to the changes of a timeline.
@@ -88,7 +116,7 @@ impl SourceMap {
             // Several roots may declare the object, so the app that synced it tells which of them is meant.
             let app = change.via.as_ref().and_then(|via| self.find_under(&None, &via.object));
             let path = app.and_then(|(tree, place)| tree.manifest(place)?.text("spec.source.path").map(String::from));
-            blame::trace(&self.checkout, &mut sources, self.find_under(&path, &change.object), change);
+            Tracer::new(&self.checkout, &mut sources, self.find_under(&path, &change.object), change).finish();
         }
     }
 
@@ -135,9 +163,7 @@ fn setting(tree: &Tree, place: Place, pointer: String, value: serde_json::Value)
 fn fields(patch: &Patch) -> Vec<(String, serde_json::Value)> {
     fn leaves(pointer: String, value: &serde_json::Value, into: &mut Vec<(String, serde_json::Value)>) {
         match value.as_object() {
-            Some(entries) => entries
-                .iter()
-                .for_each(|(key, value)| leaves(products::kubernetes::rollout::below(&pointer, key), value, into)),
+            Some(entries) => entries.iter().for_each(|(key, value)| leaves(below(&pointer, key), value, into)),
             None => into.push((pointer, value.clone())),
         }
     }

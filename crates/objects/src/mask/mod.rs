@@ -129,6 +129,14 @@ fn mask_forms(text: &str) -> String {
         (pattern!(r#"((?:^|\s)(?:-u|--user)[ =]["']?[A-Za-z][A-Za-z0-9_.@-]*:)[^\s"']+"#), "$1…"),
         (pattern!(r"([A-Za-z0-9_]:)[^\s:]+(@(?:tcp|unix)\()"), "$1…$2"),
         (pattern!(r#"((?i-u:cookie): *)[^\s=;"']+=[^\s;"']*(?:; *[^\s=;"']+=[^\s;"']*)*"#), "$1…"),
+        // A header that nginx is told to set.
+        (
+            pattern!(concat!(
+                r"(_header +(?i-u:[a-z-]*(?:authorization|key|token|secret)) +",
+                r#"["']?(?:(?i-u:basic|bearer) +)?)[^\s;"'$]+(["']? *;)"#
+            )),
+            "$1…$2",
+        ),
         // Go takes a password for the port of a URL that it cannot parse.
         (pattern!(r#"(invalid port \\?":)[^"\\]+(\\?" after host)"#), "$1…$2"),
         // A login in a pull secret.

@@ -60,6 +60,7 @@ pub(super) fn card(cause: &Cause, overview: &Overview) -> Markup {
                     (.., Some(why)) => { dt { "No plan" } dd { (clean(why)) } }
                     _ => {}
                 }
+                @if let Some(command) = &cause.remedy.commit_command { dt { "Commit" } dd { pre { (clean(command)) } } }
                 @if cause.remedy.risk > Risk::Safe {
                     dt { "Risk" } dd { span.tag.(cause.remedy.risk) { (cause.remedy.risk) } }
                 }

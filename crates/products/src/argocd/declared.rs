@@ -5,24 +5,21 @@ use objects::text::glob_matches;
 
 use super::app::{App, auto_syncs};
 use super::hook;
-use super::kinds::{APPLICATION, APPLICATION_SET, ARGO_CD, AwaitedBySync};
+use super::kinds::{APPLICATION, APPLICATION_SET, ARGO_CD};
+use crate::kubernetes::CONFIG_MAP;
 use crate::kubernetes::rollout::{Deployer, Edit, EditKind, Item, Manifest, Rollout, annotation_pointer};
-use crate::kubernetes::{CLAIM, CONFIG_MAP, DAEMON_SET, DEPLOYMENT, JOB, POD, STATEFUL_SET};
 
 pub(super) const DEPLOYER: Deployer = Deployer {
     app_kind: APPLICATION,
     generator_kind: APPLICATION_SET,
-    awaits: |kind| {
-        matches!(kind, JOB | POD | DEPLOYMENT | STATEFUL_SET | DAEMON_SET | CLAIM)
-            || crate::registry().extension_of::<AwaitedBySync>(kind).is_some()
-    },
+    awaits: super::awaited::is_awaited,
     health_checks: |item| {
         let is_settings = item.kind() == ARGO_CD || (item.kind() == CONFIG_MAP && item.name() == "argocd-cm");
         if is_settings { health_checks(&item) } else { Vec::new() }
     },
     applies_on_server: |rollout, item| {
-        item.has_option("ServerSideApply=true")
-            || rollout.app_of(item).is_some_and(|app| app.has_app_option("ServerSideApply=true"))
+        let is_apps_way = rollout.app_of(item).is_some_and(|app| app.has_app_option("ServerSideApply=true"));
+        (is_apps_way || item.has_option("ServerSideApply=true")) && !item.has_option("ServerSideApply=false")
     },
 };
 
@@ -95,14 +92,18 @@ pub(crate) impl<'a> Rollout<'a> {
     }
 
     fn has_global_projects(&self) -> bool {
-        let mut settings = self.all(ARGO_CD).chain(self.named(CONFIG_MAP, "argocd-cm"));
-        settings.any(|one| one.body.to_string().contains("globalProjects"))
+        let settings: Vec<_> = self.all(ARGO_CD).chain(self.named(CONFIG_MAP, "argocd-cm")).collect();
+        // The settings may be in an app that was not rendered, or may be installed apart from the tree.
+        let are_hidden = !self.is_library && (settings.is_empty() || !self.is_whole);
+        settings.iter().any(|one| one.body.to_string().contains("globalProjects"))
+            || (are_hidden && self.tree.may_have_global_projects)
     }
 
     /// The cluster on which the item lands. It is empty for Argo CD's own.
     fn cluster_of(&self, item: Item<'_>) -> &'a str {
         let named = self.app_of(item).and_then(|app| {
-            app.manifest.text("spec.destination.server").or(app.manifest.text("spec.destination.name"))
+            let fields = ["spec.destination.server", "spec.destination.name", "spec.kubeConfig.secretRef.name"];
+            fields.into_iter().find_map(|field| app.manifest.text(field))
         });
         named.filter(|name| *name != "in-cluster" && !name.contains("kubernetes.default.svc")).unwrap_or_default()
     }

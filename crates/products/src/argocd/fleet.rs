@@ -38,6 +38,7 @@ pub fn is_same_destination(one: &str, other: &str) -> bool {
 pub fn hub_settings(hub: &Snapshot) -> Snapshot {
     let mut settings = Snapshot::new(hub.registry);
     settings.facts.context = hub.facts.context.clone();
+    settings.facts.read_from = hub.facts.read_from.clone();
     for namespace in remote_apps(hub).map(App::control_plane).collect::<BTreeSet<_>>() {
         let own =
             [APP_PROJECT, ARGO_CD, DEPLOYMENT, STATEFUL_SET].into_iter().flat_map(|kind| hub.within(kind, namespace));

@@ -26,9 +26,14 @@ pub(super) const HEEDS: Heeds = Heeds(say);
 /// The namespaces of the instances that have apps.
 struct Instances(BTreeSet<String>);
 
+/// Whether the object tells Argo CD to leave it out of its app's health.
+pub(super) fn is_health_ignored(object: &Object) -> bool {
+    object.annotation("argocd.argoproj.io/ignore-healthcheck") == Some("true")
+}
+
 fn say<'a>(inventory: &Inventory<'a>, object: &'a Object, instance: &str) -> Option<Say> {
     let apps = apps_listing(inventory, object);
-    if object.annotation("argocd.argoproj.io/ignore-healthcheck") == Some("true") {
+    if is_health_ignored(object) {
         return None;
     }
     if !apps.is_empty() {

@@ -3,6 +3,7 @@
 mod actions;
 mod app;
 mod arming;
+mod awaited;
 mod checks;
 mod declared;
 mod deployer;
@@ -18,6 +19,8 @@ mod losses;
 mod order;
 mod ownership;
 mod pause;
+mod project;
+mod push;
 mod remedy;
 mod rules;
 mod specs;
@@ -88,6 +91,8 @@ static PRODUCT: Product = Product {
         &actions::SETTING,
         &actions::ACTIONS,
         &losses::LOSSES,
+        &push::EFFECTS,
+        &push::SYNCS,
         &remedy::RESYNC,
         &rules::RULES,
         &ApplyOrder { hook_types: hook::types, phase: hook::phase, wave: hook::wave },
@@ -95,6 +100,7 @@ static PRODUCT: Product = Product {
         &checks::PREINSTALLED,
         &checks::REVIEW,
         &checks::RULES,
+        &checks::DISMISSAL,
     ],
     ..Product::named("argocd")
 };

@@ -13,6 +13,8 @@ pub(super) const HELM_REPOSITORY: Kind<'static> = Kind::new(SOURCE_GROUP, "HelmR
 pub(super) const HELM_CHART: Kind<'static> = Kind::new(SOURCE_GROUP, "HelmChart");
 pub(super) const EXTERNAL_ARTIFACT: Kind<'static> = Kind::new(SOURCE_GROUP, "ExternalArtifact");
 
+pub const ARTIFACT_GENERATOR: Kind<'static> = Kind::new("source.extensions.fluxcd.io", "ArtifactGenerator");
+
 /// The kinds that apply objects. Flux marks each such object with two labels under the kind's group.
 pub const APPLIERS: [Kind<'static>; 2] = [FLUX_RELEASE, KUSTOMIZATION];
 

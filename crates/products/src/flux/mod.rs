@@ -2,7 +2,9 @@
 
 mod actions;
 mod applied;
+mod checks;
 mod controllers;
+mod declared;
 mod health;
 mod health_checks;
 mod history;
@@ -12,8 +14,10 @@ mod messages;
 mod order;
 mod ownership;
 mod pause;
+mod push;
 mod release;
 mod rules;
+mod sequence;
 mod specs;
 mod view;
 mod waits;
@@ -24,6 +28,7 @@ use analysis::{Health, Product};
 
 pub use applied::{appliers, appliers_listing};
 pub use controllers::is_part_of_flux;
+pub use declared::{BOOTSTRAP, Keys, config_keys, owner_in, provides_config};
 pub(crate) use health::resting_state;
 pub use kinds::*;
 pub use losses::is_spared_by_flux;
@@ -31,6 +36,7 @@ pub use messages::gist;
 pub(crate) use order::depths;
 pub use pause::*;
 pub use release::*;
+pub(crate) use sequence::Sequence;
 pub use view::*;
 
 crate::register!(PRODUCT);
@@ -59,12 +65,16 @@ static PRODUCT: Product = Product {
         &Marks { strength: Strength::GitOps("Flux"), rank: 0, claim: ownership::claim },
         &Declares(ownership::declares),
         &losses::LOSSES,
+        &push::EFFECTS,
+        &push::SYNCS,
         &actions::ACTIONS,
         &actions::RECOVERY,
         &actions::REDEPLOYMENT,
         &rules::FIRST,
         &rules::RULES,
         &rules::LAST,
+        &checks::RULES,
+        &checks::DISMISSAL,
     ],
     ..Product::named("flux")
 };

@@ -12,8 +12,8 @@ use super::messages::{awaited_objects, missing_config, unknown_kind};
 use super::release::FluxRelease;
 use super::view::Flux;
 use crate::kubernetes::{
-    BUDGET, CLAIM, FailureLog, Finalizers, JOB, Message, POD, SECRET, named_in_failures, product_word, providers,
-    terminating,
+    BUDGET, CLAIM, FailureLog, Finalizers, JOB, Message, POD, SECRET, makers_of_secret, named_in_failures,
+    product_word, providers, terminating,
 };
 
 pub(super) const DEPLOYS: Deploys = Deploys {
@@ -139,8 +139,7 @@ fn hooks<'a>(cx: &Context<'a>, flux: Flux<'a>) -> Awaited<'a> {
 /// What should be making the Secret that the object misses, and is failing to.
 pub(super) fn config_producer<'a>(cx: &Context<'a>, flux: Flux<'a>) -> Option<&'a Object> {
     let (_, name) = missing_config(flux.failure()?.message()).filter(|(kind, _)| *kind == SECRET)?;
-    let makes_it = |object: &&Object| object.strings("refloat.secrets").any(|made| made == name);
-    cx.contents(flux.0.namespace()).filter(makes_it).find(|producer| cx.is_unready(producer))
+    makers_of_secret(cx, flux.0.namespace(), name).into_iter().find(|producer| cx.is_unready(producer))
 }
 
 /// What is failing to install the CRD of a kind that the applier needs. Nothing says which applier would bring it, so

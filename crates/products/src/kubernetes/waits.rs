@@ -1,6 +1,5 @@
 //! What the built-in kinds wait for, and what any custom resource waits for by convention.
 
-use analysis::packs::Described;
 use analysis::waits::{Awaited, WaitsFor};
 use analysis::{Context, Extension};
 use objects::{Object, ObjectRef};
@@ -12,6 +11,7 @@ use super::kinds::{CLAIM, DAEMON_SET, KindRole, NODE, POD, SECRET, SIGNING_REQUE
 use super::messages::{FailureLog, failures, missing_config, uncallable_webhook, unconvertible_kind};
 use super::pod_network::{failing_plugins, is_about_network, is_plugin, sandbox_failure};
 use super::scheduling::{awaited_nodes, dead_schedulers};
+use super::secret_makers::makers_of_secret;
 use super::signing::SigningRequest;
 use super::views::{Backend, Budget, Node, Pod, Webhook, pods_on};
 
@@ -65,11 +65,8 @@ impl Extension for ConfigSource {}
 /// What should be making the Secret or ConfigMap that the pod misses, and is failing to.
 pub(crate) fn config_producer<'a>(cx: &Context<'a>, pod: &'a Object) -> Option<&'a Object> {
     let missing = missing_config(cx, pod)?;
-    let makes_it = |object: &&Object| {
-        let mut made = object.strings("refloat.secrets").chain(Described::of(object).secrets());
-        missing.kind == SECRET && made.any(|name| name == missing.name)
-    };
-    let producer = cx.contents(pod.namespace()).filter(makes_it).find(|producer| cx.is_unready(producer));
+    let makers = if missing.kind == SECRET { makers_of_secret(cx, pod.namespace(), missing.name) } else { Vec::new() };
+    let producer = makers.into_iter().find(|producer| cx.is_unready(producer));
     let wanted = ObjectRef::new(missing.kind, pod.namespace(), missing.name);
     producer.or_else(|| cx.registry.extensions().find_map(|ConfigSource(find)| find(cx, &wanted)))
 }

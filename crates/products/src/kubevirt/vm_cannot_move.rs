@@ -7,6 +7,7 @@ use analysis::{Context, Finding};
 use api::{Risk, Severity};
 use objects::{Kind, Object, Value};
 
+use super::host_model;
 use crate::kubernetes::upgrade::{Drain, displaced};
 use crate::kubernetes::{Obstacle, POD, Pod};
 
@@ -32,6 +33,7 @@ pub(super) const EVICTION: Derived = Derived {
         true => Value::Null,
         false => Value::record([
             ("strategy", instance.str("spec.evictionStrategy").into()),
+            ("cpu", instance.str("spec.domain.cpu.model").into()),
             ("node", instance.str("status.nodeName").into()),
         ]),
     },
@@ -46,6 +48,24 @@ pub(super) const DEFAULT_EVICTION: Derived = Derived {
 /// Whether the pod runs a machine, or attaches a disk to one. KubeVirt's webhook answers the evictions of both.
 pub(super) fn serves_a_machine(pod: Pod<'_>) -> bool {
     matches!(pod.label("kubevirt.io"), Some("virt-launcher" | "hotplug-disk")) || machine_of(pod).is_some()
+}
+
+/// Whether the pod runs a machine that a drain is known to shut down, and not to migrate.
+pub(super) fn is_shut_down<'a>(cx: &Context<'a>, pod: Pod<'a>) -> bool {
+    let Some(instance) = machine_of(pod).and_then(|(namespace, name)| cx.get(INSTANCE, namespace, name)) else {
+        return false;
+    };
+    match strategy(instance, || cx.all(KUBEVIRT).collect()) {
+        "None" => true,
+        "LiveMigrateIfPossible" => instance.when("LiveMigratable").is_none(),
+        _ => false,
+    }
+}
+
+/// `settings` gives the KubeVirt resources, which hold the default.
+fn strategy<'a>(instance: &'a Object, settings: impl FnOnce() -> Vec<&'a Object>) -> &'a str {
+    let named = |object: &'a Object| object.text("refloat.eviction.strategy");
+    named(instance).or_else(|| settings().into_iter().find_map(named)).unwrap_or("None")
 }
 
 /// The namespace and the name of the instance that the pod runs.
@@ -72,9 +92,7 @@ fn judge<'a>(
 ) -> Option<Finding<'a>> {
     let node = instance.str("refloat.eviction.node");
     let drain = Some(Drain::of(cx, node)).filter(|drain| *drain != Drain::Never)?;
-    let by_default =
-        || upgrade.list(cx, KUBEVIRT).into_iter().find_map(|settings| settings.text("refloat.eviction.strategy"));
-    let strategy = instance.text("refloat.eviction.strategy").or_else(by_default).unwrap_or("None");
+    let strategy = strategy(instance, || upgrade.list(cx, KUBEVIRT));
     // The VirtualMachine is what a person edits.
     let machine = cx.parent(instance).unwrap_or(instance);
     let (name, place) = (instance.name(), drain.title(node));
@@ -88,9 +106,11 @@ fn judge<'a>(
     };
     Some(match (strategy, instance.when("LiveMigratable").is_some()) {
         ("LiveMigrate" | "LiveMigrateIfPossible", true) => {
-            found(format!("virtual machine {name} will hold {place}: {}", obstacle?.describe()))
+            let lone_cpu = || Some(format!("no other node offers its CPU, {}", host_model::unmatched(cx, instance)?));
+            let why = obstacle.map(Obstacle::describe).or_else(lone_cpu)?;
+            found(format!("virtual machine {name} will hold {place}: {why}"))
                 .severity(drain.if_stalled())
-                .say("Add a node that has room for it, or stop the machine for the update")
+                .say("Add a node that can take it, or stop the machine for the update")
         }
         ("LiveMigrate", false) => found(format!("virtual machine {name} cannot migrate, and will hold {place}: {why}"))
             .severity(drain.if_stalled())

@@ -4,6 +4,7 @@ mod checks;
 mod driver_upgrade;
 mod health;
 mod kinds;
+mod push;
 mod rules;
 mod views;
 mod waits;
@@ -75,6 +76,7 @@ static PRODUCT: Product = Product {
         &Derived { name: "ofedExample", subjects: DerivedFor::Kind(CSV), value: ofed_example },
         &driver_upgrade::OPERATOR,
         &Edges(waits::edges),
+        &push::EFFECTS,
         &rules::RULES,
         &checks::RULES,
     ],

@@ -21,19 +21,24 @@ pub(super) const CHRONICLE: Chronicle = Chronicle {
     ..Chronicle::NONE
 };
 
-fn of_csv(inventory: &Inventory<'_>, csv: &Object) -> Option<Change> {
+fn of_csv<'a>(inventory: &Inventory<'a>, csv: &'a Object) -> Option<Change> {
     let transitions = csv.list("status.conditions");
     let is_whole = transitions.len() < MAX_TRANSITIONS;
     let success = transitions.iter().find(|transition| transition.str("phase") == "Succeeded");
     let replaced = csv.text("spec.replaces");
     let is_replacing = replaced.is_some_and(|name| inventory.get(CSV, csv.namespace(), name).is_some());
     let has_never_run = is_replacing || (is_whole && success.is_none() && !transitions.is_empty());
+    // An update takes over the Deployments of the version before it.
+    let has_taken_over =
+        inventory.dependents(csv).iter().any(|part| part.created().is_some() && part.created() < csv.created());
     Some(Change {
         ended: success.filter(|_| is_whole).and_then(|success| success.time("lastTransitionTime")),
         state: (csv.phase() != "Succeeded" && has_never_run).then_some(ChangeState::Unfinished),
         // A first install names what it replaces too, so that is shown only if it is known to have been there.
-        ..Change::new(ChangeKind::OperatorUpdate, csv.id(), csv.created()?)
-            .between(replaced.filter(|name| is_replacing || was_planned(inventory, csv, name)), Some(csv.name()))
+        ..Change::new(ChangeKind::OperatorUpdate, csv.id(), csv.created()?).between(
+            replaced.filter(|name| is_replacing || has_taken_over || was_planned(inventory, csv, name)),
+            Some(csv.name()),
+        )
     })
 }
 

@@ -12,6 +12,7 @@ mod kinds;
 mod losses;
 mod ownership;
 pub mod packages;
+mod push;
 mod rules;
 mod specs;
 mod traits;
@@ -60,6 +61,7 @@ static PRODUCT: Product = Product {
         &ownership::MANAGED_BY,
         &actions::ACTIONS,
         &losses::LOSSES,
+        &push::EFFECTS,
         &rules::RULES,
         &Preinstalled {
             serves_group: |group| [CSV.group, CLUSTER_EXTENSION.group].contains(&group),

@@ -10,6 +10,7 @@ mod mirrors;
 mod operators;
 mod ownership;
 mod platform;
+mod push;
 mod rules;
 mod specs;
 mod sriov;
@@ -92,6 +93,7 @@ static PRODUCT: Product = Product {
         &Marks { strength: Strength::Unmarked, rank: 0, claim: ownership::by_namespace },
         &OwnerKind { applies: |kind| kind == CLUSTER_VERSION, method: Method::Operator, reason: "owner reference" },
         &ownership::RELEASE_MARK,
+        &push::EFFECTS,
         &rules::NODES,
         &rules::RULES,
         &upgrade::OPENSHIFT,

@@ -5,6 +5,7 @@ mod committing;
 mod fleet;
 mod history;
 pub(crate) mod measuring;
+mod pipeline;
 mod reading;
 mod repository;
 pub(crate) mod serving;
@@ -94,13 +95,15 @@ pub(crate) enum Format {
     Yaml,
     /// Only for `diagnose`: a self-contained web page
     Html,
-    /// Only for `diagnose`: a ticket
+    /// For `diagnose` a ticket, and for `check` a comment on a pull request
     #[value(alias = "md")]
     Markdown,
     /// Only for `check`
     Sarif,
     /// Only for `check`
     Github,
+    /// Only for `check`: a code quality report
+    Gitlab,
     /// Only for `check`
     Junit,
 }

@@ -22,7 +22,7 @@ impl Run<'_> {
         changing: &Changing,
     ) -> Outcome {
         let check = CheckRequest {
-            repository: sources.tree.repository(&sources.repo.clone().unwrap_or_default()),
+            repository: sources.tree.repository(&sources.repo.clone().unwrap_or_default(), &self.settings),
             production: self.settings.production.clone(),
             ignore: self.settings.ignore.clone(),
             ..CheckRequest::default()

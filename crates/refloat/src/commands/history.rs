@@ -8,7 +8,7 @@ use crate::args::History;
 
 impl Run<'_> {
     pub(super) async fn history(&self, given: &History) -> Outcome {
-        let sources = given.sources.map()?;
+        let sources = given.sources.map(&self.settings)?;
         let request = HistoryRequest {
             object: (!given.object.is_empty()).then(|| given.object.join("/")),
             namespace: self.cli.namespace.clone(),

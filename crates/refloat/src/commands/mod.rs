@@ -43,11 +43,13 @@ struct Run<'a> {
 fn check_output_format(cli: &Cli) -> Result<(), Usage> {
     let is_one_diagnosis = matches!(cli.command, Command::Diagnose { watch: false, .. }) && cli.context.len() <= 1;
     match cli.output {
-        Format::Sarif | Format::Github | Format::Junit if !matches!(cli.command, Command::Check(_)) => {
+        Format::Sarif | Format::Github | Format::Gitlab | Format::Junit
+            if !matches!(cli.command, Command::Check(_)) =>
+        {
             Err(Usage::FormatOnlyForCheck)
         }
-        Format::Markdown if !matches!(cli.command, Command::Diagnose { watch: false, .. }) => {
-            Err(Usage::MarkdownOnlyForDiagnose)
+        Format::Markdown if !matches!(cli.command, Command::Diagnose { watch: false, .. } | Command::Check(_)) => {
+            Err(Usage::MarkdownNotOffered)
         }
         Format::Html if !is_one_diagnosis => Err(Usage::FormatOnlyForDiagnose),
         _ => Ok(()),
@@ -63,12 +65,13 @@ pub(crate) async fn run(cli: &Cli, host: Option<&dyn Host>) -> Outcome {
     check_output_format(cli)?;
     let settings = settings::load(cli)?;
     let packs = settings::load_packs(cli, &settings)?;
+    settings::warn_of_idle_silences(&settings);
     let run = Run { cli, host, settings, layout: Layout { width: terminal::width(), verbose: cli.verbose } };
     match &cli.command {
         Command::Diagnose { input, judging, sources, reporting, watch: false, .. } => {
             run.diagnose(input, judging, sources, reporting).await
         }
-        Command::Check(check) => run.check(check),
+        Command::Check(check) => run.check(check).await,
         Command::Diagnose { input, judging, watch: true, .. } => run.watch(input, judging).await,
         Command::Fix { ids, sources, judging, input, changing, committing, .. } if committing.branch.is_some() => {
             let report = engine::diagnose(&[run.source(input)?], &run.request(judging)).await?;
@@ -76,7 +79,7 @@ pub(crate) async fn run(cli: &Cli, host: Option<&dyn Host>) -> Outcome {
         }
         Command::Fix { input, .. } if input.demo || !input.from.is_empty() => Err(Usage::DumpWithoutBranch.into()),
         Command::Fix { ids, allow, sources, judging, changing, .. } => {
-            let sources = sources.map()?;
+            let sources = sources.map(&run.settings)?;
             let command =
                 async |change: &Change<'_>| engine::fix(change, &run.request(judging), ids, sources.as_ref()).await;
             run.change(changing, *allow, judging.failing_from(), command).await

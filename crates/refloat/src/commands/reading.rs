@@ -56,7 +56,7 @@ impl Run<'_> {
         if self.cli.context.len() > 1 && self.fleet(&judging.following).is_followed() {
             return Err(Usage::SeveralHubs.into());
         }
-        let sources = sources.map()?;
+        let sources = sources.map(&self.settings)?;
         if self.cli.output == Format::Html {
             if reporting.compare.is_some() {
                 return Err(Usage::ComparisonAsHtml.into());

@@ -14,8 +14,9 @@ pub(super) fn load(cli: &Cli) -> Result<Settings, SettingsError> {
     let Loaded { mut settings, unheeded } = lookup.load()?;
     settings.layers.state_namespace = state_namespace(&cli.command).unwrap_or(settings.layers.state_namespace);
     let is_service = matches!(cli.command, Command::Serve(_));
-    for Unheeded { file, key, is_for_service } in unheeded {
-        if changes_cluster && (is_service || !is_for_service) {
+    for one in &unheeded {
+        let Unheeded { file, key, is_for_service } = one;
+        if (changes_cluster && (is_service || !is_for_service)) || (repository.is_some() && one.is_for_rendering()) {
             tracing::warn!("{key} in {} is ignored; to obey it, name the file with --config", file.display());
         }
     }
@@ -41,6 +42,15 @@ pub(super) fn load_packs(cli: &Cli, settings: &Settings) -> Result<&'static Pack
     };
     let named = tested.iter().chain(&cli.packs).map(|path| PackFile::named(path));
     engine::load_packs(&named.chain(configured.iter().cloned()).collect::<Vec<_>>())
+}
+
+/// A rule may come from a pack that is not in force here, so an unknown one is no error.
+pub(super) fn warn_of_idle_silences(settings: &Settings) {
+    for rule in settings.layers.silences.iter().filter_map(|silence| silence.rule.as_deref()) {
+        if let Err(error) = engine::explain(rule) {
+            tracing::warn!("a silence in the settings covers nothing: {error}");
+        }
+    }
 }
 
 /// The repository that the command is given, and the roots that are named in it.

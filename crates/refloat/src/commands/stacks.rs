@@ -15,7 +15,7 @@ impl Run<'_> {
         let (production, ignore) = (self.settings.production.clone(), self.settings.ignore.clone());
         let request = UpRequest {
             check: CheckRequest {
-                repository: up.tree.repository(&up.folder),
+                repository: up.tree.repository(&up.folder, &self.settings),
                 production,
                 ignore,
                 ..CheckRequest::default()

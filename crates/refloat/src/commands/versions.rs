@@ -14,7 +14,7 @@ impl Run<'_> {
         let (catalog, to) = (pin.catalog.clone(), pin.to.clone());
         let request = PinRequest {
             catalog,
-            repository: pin.tree.repository(&pin.repo),
+            repository: pin.tree.repository(&pin.repo, &self.settings),
             to,
             float: pin.float,
             dry_run: pin.dry_run,
@@ -28,7 +28,7 @@ impl Run<'_> {
         let request = UpgradeRequest {
             packages: upgrade.packages.clone(),
             namespace: self.cli.namespace.clone(),
-            repository: sources.repo.as_ref().map(|folder| sources.tree.repository(folder)),
+            repository: sources.repo.as_ref().map(|folder| sources.tree.repository(folder, &self.settings)),
             to: upgrade.to.clone(),
             channel: upgrade.channel.clone(),
             trust_channel: upgrade.trust_channel,
@@ -46,7 +46,8 @@ impl Run<'_> {
     }
 
     pub(super) async fn rollback(&self, rollback: &Rollback) -> Outcome {
-        let (repository, namespace) = (rollback.tree.repository(&rollback.repo), self.cli.namespace.as_deref());
+        let (repository, namespace) =
+            (rollback.tree.repository(&rollback.repo, &self.settings), self.cli.namespace.as_deref());
         let grace = rollback.clearing.grace.unwrap_or(self.settings.grace);
         if rollback.changing.no_wait {
             return Err(Usage::NoWait.into());
@@ -71,7 +72,7 @@ impl Run<'_> {
         };
         let (production, ignore) = (self.settings.production.clone(), self.settings.ignore.clone());
         let check = CheckRequest {
-            repository: new.tree.repository(&new.repo),
+            repository: new.tree.repository(&new.repo, &self.settings),
             production,
             ignore,
             dry_run: new.dry_run,

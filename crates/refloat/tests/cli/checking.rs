@@ -20,7 +20,25 @@ struct Case {
 }
 
 /// The short forms of the cases, and what they stand for.
-const SHORT: [(&str, &str); 14] = [
+const SHORT: [(&str, &str); 19] = [
+    (
+        "$SYNC",
+        "{apiVersion: source.toolkit.fluxcd.io/v1, kind: GitRepository, metadata: {name: flux-system, namespace: \
+         flux-system}, spec: {interval: 1m, url: 'https://git.example/org/stack.git'}}\n{$KS flux-system, $FLUX, \
+         path: ./prod}}",
+    ),
+    ("$KS", "apiVersion: kustomize.toolkit.fluxcd.io/v1, kind: Kustomization, metadata: {name:"),
+    (
+        "$FLUX",
+        "namespace: flux-system}, spec: {interval: 1m, prune: true, sourceRef: {kind: GitRepository, name: \
+         flux-system}",
+    ),
+    ("$RELEASE", "apiVersion: helm.toolkit.fluxcd.io/v2, kind: HelmRelease, metadata: {namespace: flux-system, name:"),
+    (
+        "$CHARTS",
+        "apiVersion: source.toolkit.fluxcd.io/v1, kind: HelmRepository, metadata: {name: charts, namespace: \
+         flux-system}, spec: {interval: 1m,",
+    ),
     ("$APPSET", "apiVersion: argoproj.io/v1alpha1, kind: ApplicationSet"),
     ("$APP", "apiVersion: argoproj.io/v1alpha1, kind: Application"),
     ("$PROJECT", "apiVersion: argoproj.io/v1alpha1, kind: AppProject"),
@@ -56,12 +74,12 @@ pub(crate) fn repository<'a>(files: impl IntoIterator<Item = (&'a str, &'a str)>
     folder
 }
 
-fn check(folder: &Path, arguments: &[&str]) -> Outcome {
+pub(crate) fn check(folder: &Path, arguments: &[&str]) -> Outcome {
     let mut command = command(&[&["check", folder.to_str().unwrap()], arguments].concat());
     finish(command.env("PATH", std::env::var_os("PATH").unwrap()), b"")
 }
 
-fn findings(folder: &Path, arguments: &[&str]) -> Vec<String> {
+pub(crate) fn findings(folder: &Path, arguments: &[&str]) -> Vec<String> {
     let line = |cause: &Value| {
         format!("{} {} {}:{}", cause["severity"], cause["rule"], cause["location"]["file"], cause["location"]["line"])
             .replace('"', "")
@@ -94,12 +112,18 @@ fn each_fault_is_found_at_its_line_and_gone_after_its_cure() {
     let mut failures = Vec::new();
     for (name, case) in cases() {
         let folder = repository(case.files.iter().map(|(name, text)| (name.as_str(), text.as_str())));
-        let found = findings(folder.path(), &[]);
+        // A case leaves out the required fields that are not its point.
+        let is_about_fields = case.finds.iter().any(|line| line.contains(" field-missing "));
+        let relevant = || {
+            let all = findings(folder.path(), &[]).into_iter();
+            Vec::from_iter(all.filter(|line| is_about_fields || !line.contains(" field-missing ")))
+        };
+        let found = relevant();
         match &case.cure {
             Some([file, old, new]) => replace(&folder.path().join(file), &expand(old), &expand(new)),
             None => _ = check(folder.path(), &["--fix"]),
         }
-        let left = findings(folder.path(), &[]);
+        let left = relevant();
         if found != case.finds || !left.is_empty() {
             failures.push(format!("{name}: found {found:?}, and then {left:?}"));
         }
@@ -162,7 +186,7 @@ fn what_cannot_be_rendered_here_is_a_gap_and_nothing_is_fetched_or_run() {
         ("plugin/kustomization.yaml", "generators: [g.yaml]"),
         ("plugin/g.yaml", plugin),
     ]);
-    check(folder.path(), &[]).assert_refused("plugins are never run");
+    check(folder.path(), &[]).assert_refused("runs only with --kustomize-plugins");
     check(repository([("values.yaml", "a: 1")]).path(), &[]).assert_refused("nothing was found to check");
 
     let base = repository([("app/kustomization.yaml", "resources: [a.yaml]"), ("app/a.yaml", BROKEN)]);
@@ -260,8 +284,8 @@ fn a_spelling_that_would_delete_data_is_reported_and_not_written() {
         assert!(outcome.code == 1 && outcome.stdout.contains("a sync may delete"), "{text}: {outcome:#?}");
         assert_eq!(std::fs::read_to_string(folder.path().join("a.yaml")).unwrap(), before);
     }
-    let set = "{$APPSET, metadata: {name: s}, spec: {generators: [{list: {elements: [{a: b}]}}], template: {metadata: {name: b}, \
-               spec: {$HERE, source: {$REPO, chart: c}, syncPolicy: {syncOptions: [CreateNamespace=True]}}}}}";
+    let set = "{$APPSET, metadata: {name: s}, spec: {generators: [{list: {elements: [{a: b}]}}], template: {metadata: \
+               {name: b}, spec: {$HERE, source: {$REPO, chart: c}, syncPolicy: {syncOptions: [CreateNamespace=True]}}}}}";
     let corrected = [
         (annotated(CLAIM, options, "Prune=False"), "Prune=false"),
         (annotated("apiVersion: v1\nkind: ServiceAccount", hook, "presync"), "PreSync"),
@@ -308,8 +332,8 @@ data: {more: NzM5MTQ2}";
 fn a_value_that_may_be_secret_is_in_no_format_and_no_diff() {
     let chart = ("Chart.yaml", "apiVersion: v2\nname: c\nversion: 1.0.0");
     let values = ("values.yaml", "code: 73914682\nword: w73914683");
-    let job = "{$JOB, metadata: {name: a, namespace: a, annotations: {$HOOK: PreSync}}, spec: {template: {spec: {containers: \
-               [{name: a, command: [sh, -c, 'oc create secret generic a --from-literal=code=w73914682']}]}}}}";
+    let job = "{$JOB, metadata: {name: a, namespace: a, annotations: {$HOOK: PreSync}}, spec: {template: {spec: \
+               {containers: [{name: a, command: [sh, -c, 'oc create secret generic a --from-literal=code=w73914682']}]}}}}";
     let repositories = [
         vec![("a.yaml", job)],
         vec![("a.yaml", NUMBERS)],
@@ -322,7 +346,12 @@ fn a_value_that_may_be_secret_is_in_no_format_and_no_diff() {
                 "apiVersion: v1\nkind: ConfigMap\nmetadata: {name: a}\ndata:\n  a: {{ .Values.code }}",
             ),
         ],
-        vec![chart, values, ("templates/a.yaml", "{{ fail (printf \"%s is too short\" .Values.word) }}")],
+        vec![
+            chart,
+            values,
+            ("templates/a.yaml", "{{ fail (printf \"%s is too short\" .Values.word) }}"),
+            ("refloat.yaml", "helm: [{chart: .}]"),
+        ],
         vec![("kustomization.yaml", "secretGenerator:\n  - name: a\n    literals: [w73914682]")],
         vec![("a.yaml", "apiVersion: v1\nkind: ConfigMap\nmetadata: {name: a}\ndata:\n  code: w73914682: b")],
     ];
@@ -359,36 +388,9 @@ fn a_baseline_holds_no_hash_of_a_secret_and_an_older_one_still_counts() {
     let file = folder.path().join("accepted");
     let older = serde_json::json!({"formatVersion": 1, "findings": OLDER_IDS.map(|id| serde_json::json!({"id": id}))});
     std::fs::write(&file, older.to_string()).unwrap();
-    assert_eq!(findings(folder.path(), &["--baseline", file.to_str().unwrap()]), [""; 0]);
-}
-
-#[test]
-fn a_revision_that_is_not_the_working_tree_is_a_gap() {
-    let app = "{$APP, metadata: {name: web}, spec: {$HERE, source: {$REPO, path: web, targetRevision: main}}}";
-    let folder = repository([("root/app.yaml", app), ("web/a.yaml", "{$CORE ConfigMap, metadata: {name: a}}")]);
-    let git = |line: &str| {
-        let mut git = std::process::Command::new("git");
-        git.args(["-c", "user.name=a", "-c", "user.email=a@a.example"]).args(line.split(' '));
-        assert!(git.current_dir(folder.path()).output().unwrap().status.success(), "{line}");
-    };
-    ["init -b main", "add .", "commit -m start", "tag v1", "switch -c release-7"].into_iter().for_each(git);
-    std::fs::write(folder.path().join("web/broken.yaml"), BROKEN).unwrap();
-    ["add .", "commit -m break", "switch main"].into_iter().for_each(git);
-    let mut written = "main";
-    let mut gaps_with = |revision| {
-        replace(
-            &folder.path().join("root/app.yaml"),
-            &format!("Revision: {written}"),
-            &format!("Revision: {revision}"),
-        );
-        written = revision;
-        check(folder.path(), &["-o", "json"]).json()["gaps"].to_string()
-    };
-    assert!(gaps_with("release-7").contains("targetRevision release-7 differs from the working tree"));
-    assert!(gaps_with("release-8").contains("targetRevision release-8 is not in the checkout"));
-    for same in ["main", "HEAD", "v1"] {
-        assert!(!gaps_with(same).contains("targetRevision"), "{same}");
-    }
+    // That release did not find these two.
+    let newer = ["error object-invalid a.yaml:25", "warning field-missing a.yaml:6"];
+    assert_eq!(findings(folder.path(), &["--baseline", file.to_str().unwrap()]), newer);
 }
 
 #[test]

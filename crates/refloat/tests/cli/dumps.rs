@@ -200,7 +200,7 @@ fn a_snapshot_gives_its_sources_report_and_replaces_only_a_snapshot() {
         let path = folder.path().join(name);
         assert_eq!(refloat(&["snapshot", "--demo", path.to_str().unwrap()]).code, 0);
         assert_eq!(
-            refloat(&["diagnose", "--from", path.to_str().unwrap()]).stdout,
+            refloat(&["diagnose", "--from", path.to_str().unwrap()]).without_source(),
             refloat(&["diagnose", "--demo"]).stdout
         );
     }

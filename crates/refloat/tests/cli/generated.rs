@@ -40,6 +40,7 @@ fn settings() {
         let row = |(key, field): (&String, &Value)| {
             let kind = match (field["enum"].as_array(), field["type"].as_str().or(field["type"][0].as_str()).unwrap()) {
                 (Some(all), _) => all.iter().filter_map(Value::as_str).collect::<Vec<_>>().join(", "),
+                (_, "object") if field["properties"].is_null() => "map".into(),
                 (_, "object") => return rows(&format!("{prefix}{key}."), field),
                 (_, "array") => "list".into(),
                 (_, "string") if field["pattern"].is_string() => "duration".into(),

@@ -37,7 +37,8 @@ fn a_ticket_names_the_cluster_and_each_file_and_quotes_no_log() {
     let command = json!([PROGRAM, "mcp", "--from", desk.path("dump")]);
     let mut client = Client::mcp(&json!({"mode": "legacy", "command": command})).unwrap();
     let lines = call(&mut client, "get_ticket", json!({"max_bytes": 99999}))["markdown"].clone();
-    assert_eq!(lines, json!(Vec::from_iter(ticket.stdout.lines())));
+    let expected = ticket.stdout.replace("--from=dump", &format!("--from={}", desk.path("dump").display()));
+    assert!(expected != ticket.stdout && lines == json!(Vec::from_iter(expected.lines())), "{lines:#}");
 }
 
 #[test]

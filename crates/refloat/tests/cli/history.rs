@@ -72,6 +72,50 @@ fn a_hand_edit_is_not_put_down_to_a_sync() {
 }
 
 #[test]
+fn a_sync_whose_revision_still_works_is_cleared() {
+    let mut objects = shop(COMMITS, "11:20", "11:45");
+    objects[2] = revision(1, "11:20", "postgres:5432", "MARKER-one", 1);
+    merge(&mut objects[3], "metadata: {creationTimestamp: @11:45}");
+    merge(&mut objects[1], "metadata: {managedFields: [{manager: kubectl-set, time: @11:45}]}");
+    assert_eq!(kinds(&changed(&objects)), ["rollout"]);
+}
+
+#[test]
+fn an_old_edit_of_settings_is_blamed_while_only_older_pods_work() {
+    let mut objects = shop(COMMITS, "03:00", "11:45");
+    merge(&mut objects[4], "spec: {containers: [{name: web, envFrom: [{configMapRef: {name: settings}}]}]}");
+    let edited = "metadata: {managedFields: [{manager: kubectl-edit, time: @05:00}]}";
+    let mut replica = objects[4].clone();
+    let ready =
+        "{metadata: {name: web-2-y}, status: {conditions: [{type: Ready, status: 'True'}], containerStatuses: []}}";
+    merge(&mut replica, ready);
+    objects.extend([replica, object("v1", "ConfigMap", "shop/settings", "01:00", edited)]);
+    assert_eq!(kinds(&changed(&objects)), ["edit"]);
+    merge(&mut objects[5], "metadata: {creationTimestamp: @06:00}");
+    assert_eq!(changed(&objects), Value::Null);
+}
+
+#[test]
+fn a_new_node_is_a_change_unless_a_rollout_explains_the_fault() {
+    let node = object("v1", "Node", "worker-7", "11:40", "status: {conditions: [{type: Ready, status: 'True'}]}");
+    let on_new_node = |synced| changed(&[shop(COMMITS, synced, "11:45"), vec![node.clone()]].concat());
+    assert_eq!((kinds(&on_new_node("03:00")), kinds(&on_new_node("11:45"))), (vec!["nodeJoined"], vec!["rollout"]));
+}
+
+#[test]
+fn an_operator_s_update_is_a_change_of_its_resource_s_workloads() {
+    let mut objects = shop(COMMITS, "03:00", "11:45").split_off(1);
+    let owner = "[{apiVersion: acme.example/v1, kind: Shop, name: shop, controller: true}]";
+    merge(&mut objects[0], &format!("metadata: {{ownerReferences: {owner}}}"));
+    let csv = "{spec: {customresourcedefinitions: {owned: [{name: shops.acme.example, kind: Shop}]}}, status: {phase: Succeeded}}";
+    objects.extend([
+        object("acme.example/v1", "Shop", "shop/shop", "01:00", "{}"),
+        object("operators.coreos.com/v1alpha1", "ClusterServiceVersion", "acme/acme.v2", "11:40", csv),
+    ]);
+    assert_eq!(kinds(&changed(&objects)), ["operatorUpdate"]);
+}
+
+#[test]
 fn the_repository_adds_the_commit_that_changed_the_line() {
     let desk = Desk::new();
     let git = |arguments: &[&str]| {

@@ -11,7 +11,7 @@ use crate::live_faults::{bed, deployment};
 use crate::run::{Outcome, PROGRAM, command, finish};
 
 /// A kubeconfig with the contexts `hub`, which is the current one, `prod` and `dead`. Returns it and the spoke's URL.
-fn kubeconfig(hub: &Bed, spoke: &Bed, dead: &str) -> (PathBuf, Value) {
+pub(crate) fn kubeconfig(hub: &Bed, spoke: &Bed, dead: &str) -> (PathBuf, Value) {
     let read = |bed: &Bed| serde_json::from_slice::<Value>(&std::fs::read(bed.kubeconfig()).unwrap()).unwrap();
     let (of_hub, of_spoke) = (read(hub), read(spoke));
     let both = |list: &str, key: &str| json!([{"name": "hub", key: of_hub[list][0][key]}, {"name": "prod", key: of_spoke[list][0][key]}]);

@@ -180,3 +180,29 @@ fn watching_prints_a_fault_when_it_comes_and_when_it_goes() {
     drop(bed);
     refloat(&arguments).assert_refused("Connection refused");
 }
+
+#[test]
+fn a_pod_is_the_same_from_protobuf_as_from_json() {
+    let bed = Bed::start(Controllers::Absent).unwrap();
+    let pod = include_str!("live_reading/pod.yaml");
+    bed.apply("{apiVersion: v1, kind: ServiceAccount, metadata: {name: default, namespace: default}}").unwrap();
+    bed.apply(pod).unwrap();
+    let path = |name: &str| bed.folder().join(name).display().to_string();
+    std::fs::write(path("pod.yaml"), pod).unwrap();
+    bed.kubectl(&["patch", "pod/web", "--subresource=status", "--type=merge", "--patch-file", &path("pod.yaml")])
+        .unwrap();
+    bed.kubectl(&["label", "pod/web", "edited=yes"]).unwrap();
+    bed.kubectl(&["delete", "pod/web", "--wait=false"]).unwrap();
+    let whole = bed.kubectl(&["get", "pod/web", "--output=json", "--show-managed-fields"]).unwrap();
+    std::fs::write(path("pod.json"), whole).unwrap();
+
+    let stored = |arguments: &[&str]| {
+        let mut snapshot = on(&bed, arguments).json();
+        snapshot["items"].as_array_mut().unwrap().iter_mut().find(|item| item["kind"] == "Pod").unwrap().take()
+    };
+    let live = stored(&["snapshot", "-"]);
+    assert_eq!(live, stored(&["snapshot", "-", "--from", &path("pod.json")]));
+    for fact in ["inputs", "probes", "endings", "edits", "devices"] {
+        assert!(!live["refloat"][fact].is_null(), "{fact}: {live:#}");
+    }
+}

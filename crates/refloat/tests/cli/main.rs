@@ -1,9 +1,11 @@
 //! The real program, run as a user runs it.
 #![cfg(test)]
 
+mod bad_commit;
 mod changes;
 mod checking;
 mod commands;
+mod covering;
 mod dumps;
 mod editing;
 mod faulty_server;
@@ -27,13 +29,17 @@ mod masking;
 mod mcp;
 mod measuring;
 mod packs;
+mod pushing;
 mod real_node;
 mod recordings;
 mod remedies;
 mod run;
+mod schemas;
 mod serving;
 mod settings;
 mod shared;
 mod silences;
 mod story;
+mod templates;
 mod upgrade_to;
+mod upstream;

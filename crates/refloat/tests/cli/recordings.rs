@@ -35,7 +35,7 @@ fn each_gives_its_answer_and_so_does_its_snapshot() {
             assert!(steps.filter(|step| step.as_str().unwrap().contains("argocd app sync")).count() <= 1, "{name}");
         }
         assert_eq!(refloat(&["snapshot", "--from", &path, snapshot.to_str().unwrap()]).code, 0);
-        assert_eq!(diagnose_dump(&snapshot).stdout, outcome.stdout, "{name}");
+        assert_eq!(diagnose_dump(&snapshot).without_source(), outcome.without_source(), "{name}");
     }
     assert!(wrong.is_empty(), "{wrong:#?}");
 }

@@ -77,6 +77,11 @@ impl Outcome {
         serde_json::from_str(&self.stdout).unwrap_or_else(|error| panic!("{error}: {self:#?}"))
     }
 
+    /// The output without the path of the dump, which suggested commands repeat.
+    pub(crate) fn without_source(&self) -> String {
+        regex::Regex::new(r#" (?:'--from=[^']*'|--from=[^\s"]+)"#).unwrap().replace_all(&self.stdout, "").into()
+    }
+
     /// Each cause as `severity rule Kind name`.
     pub(crate) fn headlines(&self) -> Vec<String> {
         let headline = |cause: &Value| {

@@ -22,6 +22,7 @@ fn a_silenced_cause_is_counted_and_fails_nothing() {
     assert!(outcome.code == 0 && !outcome.stdout.contains("Nothing is stuck"), "{outcome:#?}");
     let status = desk.run("status --from dump");
     assert!(status.code == 0 && !status.stdout.contains("Nothing is stuck"), "{status:#?}");
+    assert_says(&status, &["← crash-loop, silenced"]);
     assert_says(&desk.run("diagnose --from dump -o markdown"), &["Silenced until"]);
     let cause = desk.run("diagnose --from dump -o json").json()["causes"][0].clone();
     assert_eq!((&cause["severity"], &cause["silenced"]["reason"]), (&json!("error"), &json!("known bug")));
@@ -63,6 +64,12 @@ fn a_silence_needs_a_subject_a_reason_and_an_expiry() {
     ] {
         with_silence(entry).run("diagnose --from dump").assert_refused(says);
     }
+}
+
+#[test]
+fn a_silence_of_a_rule_that_does_not_exist_is_pointed_out() {
+    let outcome = with_silence("rule: crash-lop, reason: r, until: 2999-01-31").run("diagnose --from dump");
+    assert!(outcome.code == 1 && outcome.stderr.contains("did you mean crash-loop?"), "{outcome:#?}");
 }
 
 #[test]

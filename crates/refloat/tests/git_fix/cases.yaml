@@ -172,7 +172,7 @@ a plain manifest is edited:
 
 a shared file is edited if all that share it have the fault:
   in_staging_too: true
-  says: [Repair 2 faults in shop-prod and shop-staging]
+  says: [Correct the selector of Service shop, in shop-prod, in shop-staging]
   kustomize:
     before: [[base/services.yaml, "app: shop", "app: shpo"]]
     edit: [[base/services.yaml, shpo, shop]]
@@ -307,11 +307,24 @@ a memory limit is given:
   pod: starved
   arguments: [--value, 512Mi]
   renders: [Deployment, /spec/template/spec/containers/0/resources/limits/memory, 512Mi]
-  says: ["128Mi → 512Mi"]
+  says: ["128Mi → 512Mi", "memory: 512Mi"]
   kustomize:
     edit: [[overlays/prod/patch.yaml, "hurry.\n", "hurry.\n          resources:\n            limits:\n              memory: 512Mi\n"]]
   helm:
     edit: [[chart/values-prod.yaml, "hurry.\n", "hurry.\nresources:\n  limits:\n    memory: 512Mi\n"]]
+
+a memory limit below the one that was too low is refused:
+  pod: starved
+  arguments: [--value, 100M]
+  says: ["ran out of memory with 128Mi"]
+  kustomize: {}
+  helm: {}
+
+the same memory limit is refused:
+  pod: starved
+  arguments: [--value, 0.125Gi]
+  says: ["must be higher"]
+  kustomize: {}
 
 a value goes into the Application if the app has no file of values:
   pod: starved

@@ -7,8 +7,9 @@ use crate::source::files_of;
 
 const PURE: [&str; 8] = ["analysis", "api", "leftovers", "objects", "output", "plan", "products", "scripts"];
 /// All that a pure crate may use directly. None of them needs a file, a socket, a clock or a runtime to do so.
-const HARMLESS: &str = "anstream anstyle base64 compact_str globset inventory jiff maud petgraph regex schemars semver \
-                        serde serde-saphyr serde_json strsim textwrap thiserror tracing tree-sitter tree-sitter-bash";
+const HARMLESS: &str = "anstream anstyle base64 compact_str globset granit-parser inventory jiff maud petgraph regex \
+                        schemars semver serde serde-saphyr serde_json strsim textwrap thiserror tracing tree-sitter \
+                        tree-sitter-bash";
 const INPUT_AND_OUTPUT: &str = "futures-core hyper kube libc mio rayon reqwest rustix socket2 tempfile tokio walkdir";
 const IMPURE: [&str; 11] = [
     "std::fs",

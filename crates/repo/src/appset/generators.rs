@@ -40,6 +40,11 @@ fn flattened(value: &Value) -> Value {
     Value::map(all.into_iter().map(|(key, value)| (key.into(), value)).collect())
 }
 
+/// The map under a key, which is empty rather than null if there is none.
+fn map_of(metadata: &Value, key: &str) -> Value {
+    Value::map(metadata.get(key).as_map().to_vec())
+}
+
 fn too_many() -> Failure {
     Skipped::TooManyApps(MAX_APPS).into()
 }
@@ -173,7 +178,8 @@ impl Expansion<'_> {
     fn clusters(&self, settings: &Value) -> Vec<Value> {
         let wanted = settings.get("selector");
         let cluster = |name: &str, server: &str, project: &str, metadata: &Value| {
-            let metadata = json!({"labels": metadata.get("labels"), "annotations": metadata.get("annotations")});
+            let metadata =
+                json!({"labels": map_of(metadata, "labels"), "annotations": map_of(metadata, "annotations")});
             from_json(
                 json!({"name": name, "nameNormalized": normalised(name), "server": server, "project": project, "metadata": metadata}),
             )
@@ -228,16 +234,21 @@ impl Expansion<'_> {
     }
 
     fn merge(&self, settings: &Value, depth: usize) -> Generated {
-        let key = |parameters: &Value| {
-            settings.strings("mergeKeys").map(|key| flattened(parameters).get(key).to_string()).collect::<Vec<_>>()
-        };
-        let [first, others @ ..] = settings.list("generators") else {
+        let keys = || settings.strings("mergeKeys");
+        let key = |parameters: &Value| keys().map(|key| parameters.get(key).to_string()).collect::<Vec<_>>();
+        let ([first, others @ ..], Some(_)) = (settings.list("generators"), keys().next()) else {
             return Err(Broken::EmptyMerge.into());
         };
+        if others.is_empty() {
+            return Err(Broken::EmptyMerge.into());
+        }
         let distinct = |generator| {
             let all = self.parameters(generator, depth + 1, &Value::Null)?;
             let mut seen = std::collections::HashSet::new();
             match all.iter().map(key).find(|key| !seen.insert(key.clone())) {
+                Some(_) if let Some(nested) = keys().find(|key| self.is_go() && key.contains('.')) => {
+                    Err(Broken::NestedMergeKey { key: nested.into() }.into())
+                }
                 Some(key) => Err(Failure::from(Broken::DuplicateMergeKey { key })),
                 None => Ok(all),
             }

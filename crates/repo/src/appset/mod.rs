@@ -1,6 +1,5 @@
 //! The Applications that an ApplicationSet generates.
 
-mod functions;
 mod generators;
 
 use std::path::PathBuf;
@@ -9,8 +8,8 @@ use objects::Value;
 
 use crate::failure::{Broken, Failure, Skipped};
 use crate::render::merged;
+use crate::template::{TemplateError, execute_template, normalised};
 use crate::yaml;
-pub use functions::{TemplateError, execute_template};
 
 /// The most apps that one generator may make. No real ApplicationSet comes near it.
 const MAX_APPS: usize = 10_000;
@@ -24,14 +23,15 @@ pub(crate) struct Expansion<'a> {
     pub(crate) folder_of: &'a dyn Fn(&str, &str) -> Option<PathBuf>,
 }
 
-/// A function that refloat lacks may be one that Argo CD has, so it is not held against the repository.
-fn template_failure(template: &str, error: TemplateError) -> Failure {
-    let is_called = |name: &String| {
-        template.contains(&format!(".{name}")) || template.contains(&format!("{name} ")) || template.contains('|')
-    };
-    match error.undefined_function().filter(is_called) {
-        Some(name) => Skipped::UnknownFunction { name }.into(),
-        None => Broken::Template { template: template.into(), source: std::sync::Arc::new(error) }.into(),
+/// What refloat cannot compute or cannot know is not held against the repository.
+fn template_failure(template: &str, parameters: &Value, error: TemplateError) -> Failure {
+    let is_unregistered = parameters.has("nameNormalized") && parameters.at("metadata.labels").as_map().is_empty();
+    match error {
+        TemplateError::Unsupported(name) => Skipped::UnknownFunction { name }.into(),
+        _ if is_unregistered && template.contains(".metadata") && error.is_due_to_parameters() => {
+            Skipped::UnregisteredCluster.into()
+        }
+        _ => Broken::Template { template: template.into(), source: std::sync::Arc::new(error) }.into(),
     }
 }
 
@@ -103,7 +103,7 @@ impl Expansion<'_> {
         if self.is_go() {
             let is_strict = self.set.strings("spec.goTemplateOptions").any(|option| option == "missingkey=error");
             return execute_template(template, parameters, is_strict)
-                .map_err(|error| template_failure(template, error));
+                .map_err(|error| template_failure(template, parameters, error));
         }
         // Without `goTemplate`, a placeholder whose key is unknown stays as it is written.
         let mut pieces = template.split("{{");
@@ -126,15 +126,4 @@ fn without_blanks(value: &Value) -> Value {
         .filter(|(_, value)| *value != "".into())
         .map(|(key, value)| (key.clone(), without_blanks(value)));
     if matches!(value, Value::Map(_)) { Value::map(filled.collect()) } else { value.clone() }
-}
-
-/// Turns a text into a valid object name, as Argo CD does.
-fn normalised(name: &str) -> String {
-    let fit = name
-        .to_lowercase()
-        .chars()
-        .map(|c| if c.is_ascii_alphanumeric() || c == '.' { c } else { '-' })
-        .take(253)
-        .collect::<String>();
-    fit.trim_matches(['-', '.']).into()
 }

@@ -42,6 +42,19 @@ pub enum Error {
     UnknownCommit(String),
     #[error("the checkout has no branch, tag or commit {0}; run git fetch")]
     UnknownRevision(String),
+    #[error(
+        "the checkout lacks the content of {} at {}, as a partial clone does; clone without --filter",
+        .path.display(),
+        short_commit(.commit)
+    )]
+    PartialClone { commit: String, path: PathBuf },
+    #[error(
+        "the clone is shallow, and lacks the commit at which HEAD left {0}; run git fetch --unshallow, or clone with \
+         fetch-depth: 0 on GitHub or GIT_DEPTH: 0 on GitLab"
+    )]
+    Shallow(String),
+    #[error("HEAD and {0} have no commit in common")]
+    Unrelated(String),
     #[error("{branch} in the checkout lacks the deployed commit {}; run git fetch", short_commit(.commit))]
     Behind { branch: String, commit: String },
     #[error("{0:?} is not a valid name for a branch")]

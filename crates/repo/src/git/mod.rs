@@ -3,7 +3,9 @@
 //! A commit is made in a scratch work tree, and the checkout follows only once the remote has it. So a rejected push
 //! or a killed run leaves the checkout as it was.
 
+mod base;
 mod error;
+mod export;
 mod forge;
 mod start;
 
@@ -17,7 +19,9 @@ use tokio::process::Command;
 
 use crate::process::{self, ProcessError};
 use crate::{Checkout, Draft};
+pub use base::{changed_files, merge_base};
 pub use error::Error;
+pub use export::{Export, export};
 pub use forge::Forge;
 pub use start::{Deployed, Start, draft_at, resolve};
 

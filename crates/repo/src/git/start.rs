@@ -29,17 +29,22 @@ pub struct Start {
     pub remote: String,
 }
 
-/// Runs a Git command that asks no remote and writes nothing into the repository.
-fn ask(top: &Path, arguments: &[&str], index: Option<&Path>) -> Result<String, ProcessError> {
+/// A Git command that asks no remote and writes nothing into the repository.
+pub(super) fn offline(top: &Path) -> Command {
     let mut git = Command::new("git");
     git.arg("-C").arg(top).args(["--no-optional-locks", "-c", "core.fsmonitor=false", "-c", "core.splitIndex=false"]);
-    git.args(arguments).env("LC_ALL", "C").env("GIT_ALLOW_PROTOCOL", "none");
-    git.envs(index.map(|index| ("GIT_INDEX_FILE", index)));
+    git.env("LC_ALL", "C").env("GIT_ALLOW_PROTOCOL", "none");
+    git
+}
+
+pub(super) fn ask(top: &Path, arguments: &[&str], index: Option<&Path>) -> Result<String, ProcessError> {
+    let mut git = offline(top);
+    git.args(arguments).envs(index.map(|index| ("GIT_INDEX_FILE", index)));
     let output = process::output(&mut git).map_err(|source| ProcessError::Start { program: "git".into(), source })?;
     Ok(answer(output)?.trim_end_matches('\n').into())
 }
 
-fn commit_of(top: &Path, name: &str) -> Option<String> {
+pub(super) fn commit_of(top: &Path, name: &str) -> Option<String> {
     ask(top, &["rev-parse", "--verify", "--quiet", "--end-of-options", &format!("{name}^{{commit}}")], None).ok()
 }
 
@@ -48,7 +53,8 @@ pub fn resolve(checkout: &Checkout, name: &str) -> Result<String, Error> {
     commit_of(&checkout.top, name).ok_or_else(|| Error::UnknownRevision(name.into()))
 }
 
-/// A scratch copy of the repository as it is at a commit.
+/// A scratch copy of the repository at a commit, for editing. Unlike an export, it has the files as the user's Git
+/// checks them out, which is the form in which they are committed again.
 pub fn draft_at(real: &Checkout, revision: &str) -> Result<Draft, Error> {
     let commit = commit_of(&real.top, revision).ok_or_else(|| Error::UnknownCommit(revision.into()))?;
     let draft = Draft::empty(real)?;

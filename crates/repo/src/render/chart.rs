@@ -4,8 +4,12 @@ use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use super::capabilities::{Capabilities, is_refusal};
+use super::environment::{expanded, expanded_path};
 use super::files::{files_under, hint};
 use super::program::{self, Ending};
+use super::stand_ins::StandIns;
+use super::values_schema::refers_outside;
 use super::{Object, Output, Renderer, Rendering, Request};
 use crate::checkout::tidied;
 use crate::failure::{Broken, Failure, Missing, Skipped};
@@ -13,57 +17,32 @@ use crate::redact::hide_quoted_values;
 use crate::yaml::{self, read_text};
 use objects::Value;
 
-/// The APIs that charts most often check for, and that an OpenShift cluster has.
-const API_VERSIONS: &str = "route.openshift.io/v1/Route security.openshift.io/v1/SecurityContextConstraints \
-                            config.openshift.io/v1/ClusterVersion monitoring.coreos.com/v1/ServiceMonitor \
-                            monitoring.coreos.com/v1/PrometheusRule operators.coreos.com/v1alpha1/Subscription \
-                            argoproj.io/v1alpha1/Application networking.k8s.io/v1/Ingress \
-                            policy/v1/PodDisruptionBudget autoscaling/v2/HorizontalPodAutoscaler batch/v1/CronJob";
-
-/// The `--api-versions` argument. An app's own list replaces the usual one. Each usual API is given with and without
-/// its kind, since charts ask in both ways.
-fn api_versions(settings: &Value) -> String {
-    let usual =
-        API_VERSIONS.split_whitespace().flat_map(|api| [api, api.rsplit_once('/').map_or(api, |(group, _)| group)]);
-    let own: Vec<_> = settings.strings("apiVersions").collect();
-    format!("--api-versions={}", if own.is_empty() { usual.collect() } else { own }.join(","))
-}
-
 /// A file of a chart, and its path within the chart.
 type Part = (PathBuf, PathBuf);
 
 /// The start of Helm's command line, up to the values.
-fn release_arguments(request: &Request, parts: &[Part]) -> Vec<OsString> {
+fn release_arguments(request: &Request) -> Vec<OsString> {
     let settings = request.source.get("helm");
     let namespace = settings.text("namespace").unwrap_or(&request.namespace);
     let default_release = if request.app.is_empty() { "release" } else { &request.app };
     let release = settings.text("releaseName").unwrap_or(default_release);
-    let mut arguments = vec!["template".into(), format!("--name-template={release}"), api_versions(settings)];
+    let mut arguments = vec!["template".to_owned(), format!("--name-template={release}")];
     if !namespace.is_empty() {
         arguments.push(format!("--namespace={namespace}"));
     }
     if !settings.flag("skipCrds") {
         arguments.push("--include-crds".into());
     }
-    if let Some(version) = settings.text("kubeVersion") {
-        arguments.push(format!("--kube-version={version}"));
-    }
-    if settings.flag("skipSchemaValidation") || parts.iter().any(|(file, _)| is_schema_with_remote_reference(file)) {
+    if settings.flag("skipSchemaValidation") {
         arguments.push("--skip-schema-validation".into());
     }
     arguments.into_iter().map(OsString::from).collect()
 }
 
-/// Helm would fetch what such a schema refers to, and nothing may be fetched unasked.
-fn is_schema_with_remote_reference(file: &Path) -> bool {
-    file.ends_with("values.schema.json")
-        && read_text(file).is_ok_and(|text| text.replace(' ', "").contains("\"$ref\":\"http"))
-}
-
 /// The `--set` for one of the app's parameters. As in Argo CD, commas are escaped unless the value is a list in braces.
 fn set_argument(parameter: &Value, request: &Request) -> OsString {
     let flag = if parameter.flag("forceString") { "--set-string" } else { "--set" };
-    let mut value = substituted(parameter.str("value"), request);
+    let mut value = expanded(parameter.str("value"), request);
     if !(value.starts_with('{') && value.ends_with('}')) {
         value = value.replace("\\,", ",").replace(',', "\\,");
     }
@@ -88,25 +67,51 @@ fn source_file(parts: &[Part], printed: &str) -> Option<PathBuf> {
 }
 
 /// Places Helm's error at the first `file:line` of the chart that it names.
-fn helm_failure(message: String, parts: &[Part]) -> Failure {
+fn helm_failure(message: String, parts: &[Part], cluster: &Capabilities) -> Failure {
     let position = message.split([' ', '(', ')']).find_map(|word| {
         let mut pieces = word.split(':');
         let file = source_file(parts, pieces.next()?)?;
         Some((file, pieces.next().and_then(|line| line.parse().ok()).unwrap_or(1)))
     });
+    if cluster.may_explain(&message, position.as_ref()) {
+        return Skipped::ClusterUnknown { message }.into();
+    }
     Failure::Broken(Broken::Helm { message }, position)
+}
+
+/// Runs Helm for the likeliest cluster. If a template refuses that one, the others are tried.
+fn run_for(cluster: &Capabilities, run: impl Fn(&[String]) -> Result<Ending, Failure>) -> Result<Ending, Failure> {
+    let attempts = cluster.attempts();
+    let first = run(attempts.first().map_or(&[], |flags| flags))?;
+    if matches!(&first, Ending::Failed { message } if is_refusal(message)) {
+        for flags in attempts.iter().skip(1) {
+            if let success @ Ending::Succeeded { .. } = run(flags)? {
+                return Ok(success);
+            }
+        }
+    }
+    Ok(first)
 }
 
 impl Renderer<'_> {
     /// `folder` is `None` for a chart from a chart repository.
     pub(super) fn chart(&self, folder: Option<&Path>, request: &Request) -> Rendering {
-        self.template(folder, request).map_err(|failure| vec![failure])
+        match self.template(folder, request, None) {
+            Err(failure) if self.is_thorough => self.around_chart(folder, request, failure),
+            rendered => rendered.map_err(|failure| vec![failure]),
+        }
     }
 
-    fn template(&self, folder: Option<&Path>, request: &Request) -> Result<Output, Failure> {
+    pub(super) fn template(
+        &self,
+        folder: Option<&Path>,
+        request: &Request,
+        stand_ins: Option<&StandIns>,
+    ) -> Result<Output, Failure> {
         let (source, settings) = (&request.source, request.source.get("helm"));
         let (parts, needs_download) =
             folder.map_or(Ok((Vec::new(), true)), |folder| self.parts(folder, Path::new(""), 0))?;
+        let needs_download = needs_download && stand_ins.is_none();
         if needs_download && !self.checkout.options.fetch {
             return Err(match source.text("chart") {
                 Some(chart) => Skipped::RemoteChart { chart: chart.into() }.into(),
@@ -117,7 +122,7 @@ impl Renderer<'_> {
         let mut value_files = Vec::new();
         for name in settings.strings("valueFiles") {
             value_files.extend(self.value_file(
-                &substituted(name, request),
+                &expanded_path(name, request),
                 folder,
                 request,
                 settings.flag("ignoreMissingValueFiles"),
@@ -129,12 +134,12 @@ impl Renderer<'_> {
             settings.str("values").into()
         };
 
-        let mut arguments = release_arguments(request, &parts);
+        let mut arguments = release_arguments(request);
         arguments.extend(value_files.iter().flat_map(|file| ["--values".into(), file.into()]));
         arguments.push("--values=inline.yaml".into());
         arguments.extend(settings.list("parameters").iter().map(|parameter| set_argument(parameter, request)));
         for parameter in settings.list("fileParameters") {
-            for file in self.value_file(parameter.str("path"), folder, request, false)? {
+            for file in self.value_file(&expanded_path(parameter.str("path"), request), folder, request, false)? {
                 arguments.push(format!("--set-file={}={}", parameter.str("name"), file.display()).into());
                 value_files.push(file);
             }
@@ -147,31 +152,43 @@ impl Renderer<'_> {
 
         let files: Arc<[PathBuf]> =
             value_files.into_iter().rev().chain(parts.iter().map(|(file, _)| file.clone())).collect();
+        let platform = self.checkout.options.given.platform;
         let build = || {
             let scratch = program::scratch()?;
             // Helm runs on a copy, so that it follows no link out of the repository and unpacks nothing into it.
             for (file, place) in &parts {
                 program::copy(file, &scratch.path().join("chart").join(place))?;
             }
+            stand_ins.map_or(Ok(()), |stand_ins| stand_ins.apply(&parts, &scratch.path().join("chart")))?;
             program::write(&scratch.path().join("inline.yaml"), &inline)?;
-            let message = match program::run(&helm, &arguments, scratch.path(), needs_download)? {
+            let cluster = Capabilities::of(platform, settings, parts.iter().map(|(file, place)| (&**file, &**place)));
+            let skip = parts.iter().any(|(file, _)| refers_outside(file)).then_some("--skip-schema-validation");
+            let run = |flags: &[String]| {
+                let all: Vec<_> = flags.iter().map(String::as_str).chain(skip).map(OsString::from).collect();
+                let (verb, rest) = arguments.split_at(1);
+                program::run(&helm, &[verb, &all, rest].concat(), scratch.path(), needs_download)
+            };
+            let message = match run_for(&cluster, run)? {
                 Ending::Succeeded { stdout } => return split(&stdout, &parts),
                 Ending::Failed { message } => hide_quoted_values(&message, &files, settings),
             };
             if needs_download && !message.contains("template") {
                 return Err(Skipped::Fetch { message }.into());
             }
-            Err(helm_failure(message, &parts))
+            Err(helm_failure(message, &parts, &cluster))
         };
-        let objects = self.cached(&helm, &format!("{arguments:?} {inline}"), &files, !needs_download, build)?;
-        Ok(Output { objects, files })
+        let (version, apis) = (settings.get("kubeVersion"), settings.get("apiVersions"));
+        let key = format!("{arguments:?} {inline} {platform:?} {version} {apis} {stand_ins:?}");
+        let objects = self.cached(&helm, &key, &files, !needs_download, build)?;
+        Ok(Output { objects, files, ..Output::default() })
     }
 
     /// The chart's files, including those of its `file://` dependencies, and whether other dependencies must be
     /// downloaded.
     fn parts(&self, folder: &Path, within: &Path, depth: usize) -> Result<(Vec<Part>, bool), Failure> {
+        let own = folder.join("Chart.yaml");
         let description =
-            read_text(&folder.join("Chart.yaml")).ok().filter(|_| depth < 8 && self.checkout.holds(folder));
+            read_text(&own).ok().filter(|_| depth < 8 && self.checkout.holds(folder) && self.checkout.holds(&own));
         let description = description.ok_or_else(|| Missing::Chart { folder: self.checkout.shown(folder) })?;
         let placed = |file: PathBuf| (within.join(file.strip_prefix(folder).unwrap_or(&file)), file);
         let mut parts: Vec<_> =
@@ -198,7 +215,7 @@ impl Renderer<'_> {
     }
 
     /// The files that one entry of `valueFiles` stands for. A pattern may match several.
-    fn value_file(
+    pub(super) fn value_file(
         &self,
         name: &str,
         folder: Option<&Path>,
@@ -242,24 +259,6 @@ impl Renderer<'_> {
     }
 }
 
-/// Fills in Argo CD's build variables, such as `$ARGOCD_APP_NAME`.
-fn substituted(text: &str, request: &Request) -> String {
-    let source = &request.source;
-    let variables = [
-        ("ARGOCD_APP_NAMESPACE", request.namespace.as_str()),
-        ("ARGOCD_APP_NAME", &request.app),
-        ("ARGOCD_APP_PROJECT_NAME", &request.project),
-        ("ARGOCD_APP_SOURCE_PATH", source.str("path")),
-        ("ARGOCD_APP_SOURCE_REPO_URL", source.str("repoURL")),
-        ("ARGOCD_APP_SOURCE_TARGET_REVISION", source.text("targetRevision").unwrap_or("HEAD")),
-        ("ARGOCD_APP_REVISION_SHORT", "0000000"),
-        ("ARGOCD_APP_REVISION", "0000000000000000000000000000000000000000"),
-    ];
-    variables.iter().fold(text.into(), |text, (name, value)| {
-        text.replace(&format!("${{{name}}}"), value).replace(&format!("${name}"), value)
-    })
-}
-
 /// Splits Helm's output into objects, each with its template. Helm names the template in a comment above each document.
 fn split(text: &str, parts: &[Part]) -> Result<Vec<Object>, Failure> {
     let sources: Vec<_> = (1..)
@@ -273,11 +272,6 @@ fn split(text: &str, parts: &[Part]) -> Result<Vec<Object>, Failure> {
         let position = file_at(error.line).map(|file| (file, 1));
         Failure::Broken(Broken::ChartOutput(error), position)
     })?;
-    let objects = documents
-        .into_iter()
-        .flat_map(|document| yaml::objects(document.value).into_iter().map(move |body| (body, document.line)));
-    Ok(objects
-        .filter(|(body, _): &(Value, _)| body.has("kind"))
-        .map(|(body, line)| Object::new(body, file_at(line)))
-        .collect())
+    let objects = documents.iter().flat_map(|document| Object::all_in(document, file_at(document.line).as_deref()));
+    Ok(objects.filter(|object| object.body.has("kind") || object.body.has("apiVersion")).collect())
 }

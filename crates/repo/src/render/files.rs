@@ -17,7 +17,7 @@ pub(super) fn files_under(checkout: &Checkout, folder: &Path) -> Vec<PathBuf> {
 }
 
 /// Suggests a similar name for the first component of the path that does not exist. Empty if there is none.
-pub(super) fn hint(missing: &Path) -> String {
+pub(crate) fn hint(missing: &Path) -> String {
     let Some(first) = missing.ancestors().take_while(|path| !path.exists()).last() else { return String::new() };
     let entries = first.parent().and_then(|parent| parent.read_dir().ok()).into_iter().flatten().flatten();
     let names: Vec<_> = entries.map(|entry| entry.file_name().to_string_lossy().into_owned()).collect();

@@ -10,7 +10,10 @@ use crate::Checkout;
 use crate::failure::{Broken, Failure, Skipped};
 use crate::yaml::{self, is_manifest_name, read_text};
 
-pub(super) fn render(checkout: &Checkout, folder: &Path, request: &super::Request) -> Rendering {
+/// What shows that a file without a kind is a manifest, and not such a thing as an `install-config.yaml`.
+const USUAL_FIELDS: [&str; 7] = ["spec", "data", "stringData", "rules", "roleRef", "webhooks", "provisioner"];
+
+pub(super) fn render(checkout: &Checkout, folder: &Path, request: &super::Request) -> Output {
     let settings = request.source.get("directory");
     let [included, excluded] = ["include", "exclude"].map(|key| settings.text(key).map(|pattern| glob(pattern, false)));
     let depth = if settings.flag("recurse") { usize::MAX } else { 1 };
@@ -34,13 +37,13 @@ pub(super) fn render(checkout: &Checkout, folder: &Path, request: &super::Reques
                 Ok(found) => {
                     failures.extend(stray(&path, &found).filter(|_| !request.app.is_empty()));
                     objects.extend(found.objects);
+                    files.push(path);
                 }
                 Err(mut broken) => failures.append(&mut broken),
             }
-            files.push(path);
         }
     }
-    if failures.is_empty() { Ok(Output { objects, files: files.into() }) } else { Err(failures) }
+    Output { objects, files: files.into(), failures, ..Output::default() }
 }
 
 /// Finds a document without a `kind` on which Argo CD would fail: one in a JSON file, or one beside real manifests in a
@@ -48,7 +51,8 @@ pub(super) fn render(checkout: &Checkout, folder: &Path, request: &super::Reques
 fn stray(path: &Path, found: &Output) -> Option<Failure> {
     let text = read_text(path).ok().filter(|text| !text.contains("+argocd:skip-file-rendering"))?;
     let is_json = path.extension().is_some_and(|extension| extension == "json");
-    let documents = yaml::parse(&text).ok().filter(|_| is_json || !found.objects.is_empty())?;
+    let documents =
+        yaml::parse(&text).ok().filter(|_| is_json || found.objects.iter().any(|one| one.body.has("kind")))?;
     let document = documents.iter().find(|document| !document.value.is_null() && !document.value.has("kind"))?;
     let file = path.file_name()?.to_string_lossy().into_owned();
     Some(Failure::Broken(Broken::NoKind { file }, Some((path.into(), document.line))))
@@ -59,16 +63,23 @@ pub(crate) fn file(path: &Path) -> Rendering {
     let name = path.file_name().unwrap_or_default().to_string_lossy();
     let unreadable = |source| Skipped::Unreadable { file: name.to_string(), source: std::sync::Arc::new(source) };
     let text = read_text(path).map_err(|source| vec![unreadable(source).into()])?;
-    let is_manifest = ["apiVersion", "kind", "metadata"].iter().all(|word| text.contains(word))
-        && !text.contains("+argocd:skip-file-rendering");
-    let documents = if is_manifest { yaml::parse(&text) } else { Ok(Vec::new()) };
+    let documents = match ["apiVersion", "kind", "metadata"].iter().filter(|word| text.contains(**word)).count() {
+        _ if text.contains("+argocd:skip-file-rendering") => Ok(Vec::new()),
+        3 => yaml::parse(&text),
+        2 => Ok(yaml::parse(&text).unwrap_or_default()),
+        _ => Ok(Vec::new()),
+    };
     let documents = documents.map_err(|source| vec![Failure::syntax(path, &name, source)])?;
-    let bodies = documents
-        .into_iter()
-        .flat_map(|document| yaml::objects(document.value))
-        .filter(|body| body.has("kind") && body.has("apiVersion"));
-    Ok(Output {
-        objects: bodies.map(|body| Object::new(body, Some(path.into()))).collect(),
-        files: [path.into()].into(),
-    })
+    // A manifest may have lost its `apiVersion` or its `kind`, which a rule then reports. Beside other documents, one
+    // without a kind fails the whole source.
+    let is_object = |Object { body, .. }: &Object| match (body.has("apiVersion"), body.has("kind")) {
+        (true, true) => true,
+        (false, true) => body.has("metadata.name"),
+        (has_version, false) => {
+            let has_content = USUAL_FIELDS.iter().any(|field| body.has(field));
+            has_version && body.has("metadata.name") && has_content && documents.len() == 1
+        }
+    };
+    let objects = documents.iter().flat_map(|document| Object::all_in(document, Some(path))).filter(is_object);
+    Ok(Output { objects: objects.collect(), files: [path.into()].into(), ..Output::default() })
 }

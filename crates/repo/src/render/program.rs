@@ -39,6 +39,19 @@ pub(crate) fn find(name: &str) -> Option<PathBuf> {
         .find(|path| path.is_file())
 }
 
+/// The program that builds a kustomization, and its arguments up to the folder.
+pub(super) fn kustomize(is_unrestricted: bool, has_charts: bool) -> Result<(PathBuf, Vec<OsString>), Failure> {
+    let programs = [("kustomize", "build"), ("kubectl", "kustomize"), ("oc", "kustomize")];
+    let found = programs.into_iter().find_map(|(name, verb)| Some((find(name)?, vec![OsString::from(verb)])));
+    let (program, mut arguments) = found.ok_or(Skipped::NoKustomize)?;
+    arguments.extend(is_unrestricted.then(|| "--load-restrictor=LoadRestrictionsNone".into()));
+    if has_charts {
+        let helm = find("helm").ok_or(Skipped::NoHelm)?;
+        arguments.extend(["--enable-helm".into(), "--helm-command".into(), helm.into()]);
+    }
+    Ok((program, arguments))
+}
+
 /// How a renderer that ran to its end has ended.
 pub(super) enum Ending {
     Succeeded {

@@ -12,7 +12,7 @@ use rayon::prelude::*;
 use super::obstacle::Obstacle;
 use super::rendered::is_declared_as;
 use super::wish::AppId;
-use crate::bystanders::is_peer;
+use crate::bystanders::peers;
 use crate::checkout::tidied;
 use crate::render::Renderer;
 use crate::roots::{Survey, independent, named_root};
@@ -209,10 +209,9 @@ impl World {
         };
         let own = self.folders(top, app);
         // An overlay may be deployed even though another builds on it.
-        let peers = self.survey.kustomizations.iter().filter(|folder| own.iter().any(|own| is_peer(folder, own)));
-        for peer in
-            peers.filter(|peer| !self.reached.contains(*peer) && !own.contains(peer)).cloned().collect::<Vec<_>>()
-        {
+        let renderer = self.renderer(checkout);
+        let beside = own.iter().flat_map(|own| peers(&renderer, &self.survey, own));
+        for peer in beside.filter(|peer| !self.reached.contains(peer) && !own.contains(peer)).collect::<Vec<_>>() {
             self.add(checkout, &[peer], None);
         }
         let Some((tree, rendered)) = self.trees.get(app.0).zip(app_at(&self.trees, app)) else {

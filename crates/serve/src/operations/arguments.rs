@@ -105,6 +105,8 @@ pub(super) struct Repository {
     pub(super) path: String,
     /// Where the app tree starts, relative to `path`. The default is all roots that are found.
     pub(super) root: Option<String>,
+    /// A branch, tag or commit to compare the working tree with.
+    pub(super) base: Option<String>,
 }
 
 #[derive(Deserialize, JsonSchema)]

@@ -114,9 +114,10 @@ fn cluster() -> Vec<Operation> {
             "check_repository",
             Stdio,
             "Finds what would stall the rollout of a GitOps checkout, with file and line. It needs no cluster, \
-             fetches nothing and changes no file of the checkout.",
+             fetches nothing and changes no file of the checkout. With `base`, it gives only new findings, and under \
+             `push` the rendered differences and what the sync will do.",
             |service, _, given: takes::Repository| async move {
-                service.check(given.path.into(), given.root.map(Into::into)).await
+                service.check(given.path.into(), given.root.map(Into::into), given.base).await
             },
         )
         .paging("causes"),

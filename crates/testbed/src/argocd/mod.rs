@@ -8,6 +8,9 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
 use anyhow::Result;
+use base64::Engine;
+use base64::prelude::BASE64_STANDARD;
+use serde_json::json;
 
 use crate::process::Process;
 use crate::stand_ins::argocd as stand_in;
@@ -70,6 +73,23 @@ impl ArgoCd {
         };
         *self.programs() = Some(programs);
         Ok(())
+    }
+
+    /// Lets apps deploy to another bed, by this name or by its URL. As `argocd cluster add` does, it makes a
+    /// ServiceAccount there, and keeps its token in a cluster Secret.
+    pub fn add_cluster(&self, name: &str, spoke: &Bed) -> Result<()> {
+        let run = |line: &str| spoke.kubectl(&Vec::from_iter(line.split(' ')));
+        run("create serviceaccount argocd -n kube-system")?;
+        run("create clusterrolebinding argocd --clusterrole=cluster-admin --serviceaccount=kube-system:argocd")?;
+        let authority = BASE64_STANDARD.encode(std::fs::read(spoke.folder().join("authority.crt"))?);
+        let config = json!({"bearerToken": run("create token argocd -n kube-system")?.trim(),
+            "tlsClientConfig": {"caData": authority}});
+        let metadata =
+            json!({"name": name, "namespace": ArgoCd::NAMESPACE, "labels": {stand_in::SECRET_TYPE: "cluster"}});
+        let data = json!({"name": name, "server": spoke.server, "config": config.to_string()});
+        self.rest
+            .apply(&json!({"apiVersion": "v1", "kind": "Secret", "metadata": metadata, "stringData": data}))
+            .map(drop)
     }
 
     pub fn is_real(&self) -> bool {

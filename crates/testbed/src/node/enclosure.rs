@@ -17,13 +17,18 @@ const INSIDE: &str = "REFLOAT_TESTBED_ENCLOSED";
 /// Proof that this process is in an enclosure.
 pub struct Enclosure(());
 
+/// Whether this process is the test that [`enclosed`] has started again.
+pub(crate) fn is_enclosed() -> bool {
+    std::env::var_os(INSIDE).is_some() && std::os::unix::process::parent_id() == 1
+}
+
 /// Runs `body` with a network, mounts, processes and cgroups of its own, all of which end with it. Where the machine
 /// does not allow that, it says so and succeeds.
 ///
 /// A process cannot enter all of those once it has threads. So this starts the test program again, for the calling
 /// test alone, and must be all that the test does.
 pub fn enclosed(body: impl FnOnce(&Enclosure) -> Result<()>) -> Result<()> {
-    if std::env::var_os(INSIDE).is_some() && std::os::unix::process::parent_id() == 1 {
+    if is_enclosed() {
         return body(&Enclosure(()));
     }
     let thread = std::thread::current();
@@ -74,6 +79,8 @@ fn run_again(test: &str, cgroups: &[Cgroup]) -> Result<()> {
     output.read_to_end(&mut printed)?;
     let printed = String::from_utf8_lossy(&printed);
     ensure!(status.success() && printed.contains("ok. 1 passed"), "in the enclosure:\n{printed}");
+    #[expect(clippy::print_stdout, reason = "the harness shows it with `--nocapture`, as it would for any test")]
+    printed.lines().filter(|line| !line.starts_with("test result")).for_each(|line| println!("{line}"));
     let left = Vec::from_iter(cgroups.iter().map(|cgroup| &cgroup.folder).filter(|folder| folder.exists()));
     ensure!(left.is_empty(), "cgroups are left behind: {left:?}");
     Ok(())

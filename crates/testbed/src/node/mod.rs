@@ -19,6 +19,7 @@ use crate::process::{Process, program};
 use crate::rest::items;
 use crate::{Background, Bed};
 use debian::Debian;
+pub(crate) use enclosure::is_enclosed;
 pub use enclosure::{Enclosure, enclosed};
 pub use image::IMAGE;
 

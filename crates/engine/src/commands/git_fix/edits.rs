@@ -11,7 +11,8 @@ use repo::repair::{AppId, Wish, Workshop};
 use super::message;
 use super::planning::Plan;
 use super::reason::{Reason, Stop, unrepaired};
-use crate::commands::check::{CheckRequest, examine_rendered};
+use crate::commands::check::examine_rendered;
+use crate::commands::check_request::CheckRequest;
 use crate::error::Error;
 
 /// Grants the wishes of each plan, or none of them. Returns the plans that were carried out.
@@ -62,10 +63,16 @@ pub(super) fn make<'p>(
     for (index, (cause, plan, wish)) in owners.enumerate() {
         let Some(location) = workshop.edit_of(index) else { continue };
         let (app, field) = (workshop.name(wish.app), wish.field.to_string());
-        if fix.edits.iter().all(|edit| (&edit.app, &edit.object, &edit.field) != (&app, &wish.object, &field)) {
+        // A plan may also wish for other apps, whose clusters it does not know.
+        let cluster = Some(cause.object.cluster.to_string()).filter(|name| !name.is_empty() && wish.app == plan.app);
+        let is_it = |edit: &FieldEdit| {
+            (&edit.app, &edit.object, &edit.field) == (&app, &wish.object, &field)
+                && (cluster.is_none() || edit.cluster == cluster)
+        };
+        if !fix.edits.iter().any(is_it) {
             let change = message::change(wish, &workshop.original(wish.app), plan.address.as_ref());
             let (cause, object, location) = (cause.id.clone(), wish.object.clone(), Some(location.clone()));
-            fix.edits.push(FieldEdit { cause, app, object, field, change, location });
+            fix.edits.push(FieldEdit { cause, app, cluster, object, field, change, location });
         }
     }
     Ok(repaired)

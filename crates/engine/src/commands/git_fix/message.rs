@@ -2,13 +2,13 @@
 
 use std::collections::BTreeSet;
 
-use api::commit::GitFix;
+use api::commit::{GitFix, describe};
 use api::report::Cause;
 use objects::Value;
-use objects::field::is_scalar;
+use objects::field::{FieldPath, is_scalar, scalars};
 use objects::mask::mask;
 use objects::text::{brief, capitalised, counted, enumerate, short_commit};
-use repo::repair::{Objects, Wish};
+use repo::repair::{Objects, Wish, Workshop};
 
 use super::planning::{Ground, Plan};
 
@@ -16,9 +16,13 @@ const MAX_SUBJECT: usize = 72;
 const WIDTH: usize = 72;
 const MAX_EVIDENCE: usize = 8;
 
-fn may_be_shown(wish: &Wish, value: &Value) -> bool {
+fn is_harmless(field: &FieldPath, value: &Value) -> bool {
     let text = value.as_str();
-    is_scalar(value) && !wish.field.is_sensitive() && !text.contains('\n') && mask(text) == text
+    is_scalar(value) && !field.is_sensitive() && !text.contains('\n') && mask(text) == text
+}
+
+fn may_be_shown(wish: &Wish, value: &Value) -> bool {
+    is_harmless(&wish.field, value)
 }
 
 /// How a field changes, as in `8081 → 8080`.
@@ -33,6 +37,21 @@ pub(super) fn change(wish: &Wish, before: &Objects, address: Option<&(String, St
         None if shows_old && shows_new => format!("{old} → {}", wish.value),
         None => "changed".into(),
     }
+}
+
+/// The values of a plan that the diff may show. Those are what [`change`] shows, and the plain fields of a new object.
+pub(super) fn harmless(plan: &Plan, workshop: &Workshop<'_>) -> Vec<String> {
+    let mut found = Vec::from_iter(plan.address.iter().flat_map(|(wrong, right)| [wrong.clone(), right.clone()]));
+    for wish in &plan.wishes {
+        let before = workshop.original(wish.app);
+        let old = before.find(&wish.object).map(|(_, body)| wish.field.get(body));
+        for (below, value) in old.into_iter().chain([&wish.value]).flat_map(scalars) {
+            if is_harmless(&wish.field.join(&below.0), value) {
+                found.push(value.as_str().into());
+            }
+        }
+    }
+    found
 }
 
 /// The edit as an order, as in `set spec.replicas of Deployment shop to 3`.
@@ -94,11 +113,13 @@ fn wrapped(text: &str, indent: &str) -> String {
 /// What comes from the cluster is indented. A forge then shows it as code, and takes no word in it for a mention or a
 /// command.
 pub(super) fn of(repaired: &[&(&Cause, Plan)], fix: &GitFix) -> String {
-    let subject = match repaired {
-        [(_, plan)] => subject(plan),
-        several => {
+    // One fault on several clusters has a plan for each.
+    let mut subjects: BTreeSet<String> = repaired.iter().map(|(_, plan)| subject(plan)).collect();
+    let subject = match subjects.pop_first() {
+        Some(subject) if subjects.is_empty() => subject,
+        _ => {
             let apps: BTreeSet<_> = fix.edits.iter().map(|edit| &edit.app).collect();
-            format!("Repair {} in {}", counted(several.len(), "fault"), enumerate(apps))
+            format!("Repair {} in {}", counted(repaired.len(), "fault"), enumerate(apps))
         }
     };
     let mut paragraphs = vec![brief(&plain(&subject), MAX_SUBJECT)];
@@ -115,10 +136,9 @@ pub(super) fn of(repaired: &[&(&Cause, Plan)], fix: &GitFix) -> String {
             Ground::Commit(commit) => format!("The edit goes back to what commit {} had:", short_commit(commit)),
             Ground::Cluster => "The edit has the values that were set by hand on the cluster:".into(),
         });
-        let edits = fix.edits.iter().filter(|edit| edit.cause == cause.id).map(|edit| {
-            let field = if edit.field.is_empty() { String::new() } else { format!(", {}", edit.field) };
+        let edits = describe(fix.edits.iter().filter(|edit| edit.cause == cause.id)).into_iter().map(|(what, apps)| {
             let clean = |text: String| text.replace(|c: char| c.is_control(), " ");
-            clean(format!("    {}{field}: {}", edit.object, edit.change))
+            format!("    {}\n{}", clean(what), wrapped(&clean(apps), "      "))
         });
         paragraphs.push(edits.collect::<Vec<_>>().join("\n"));
     }

@@ -73,7 +73,7 @@ fn start_of(checkout: &Checkout, cause: &Cause) -> Result<Start, Reason> {
 /// Works out the edit for the causes of a diagnosis, and proves it. Nothing in the repository is changed.
 pub fn propose(report: &Report, request: &GitFixRequest) -> Result<Proposal, Error> {
     let repository = &request.check.repository;
-    let options = repo::Options { maps: repository.maps.clone(), fetch: repository.fetch, cache: None };
+    let options = repository.options(None);
     let checkout = Checkout::open(&repository.folder, options)?;
     Start::of(&checkout, None)?;
     let earlier = request.earlier.as_deref().map(|name| repo::git::resolve(&checkout, name)).transpose()?;
@@ -89,6 +89,7 @@ pub fn propose(report: &Report, request: &GitFixRequest) -> Result<Proposal, Err
     for cause in causes {
         let own = match () {
             () if !has_edit(cause) && !request.set_back => Err(Reason::NoEdit),
+            () if cause.owner.method == api::ownership::Method::Flux => Err(Reason::Flux),
             () if is_hotfix(cause) && !may_adopt => Err(Reason::NotNamed),
             () => start_of(&checkout, cause),
         };
@@ -128,8 +129,10 @@ pub fn propose(report: &Report, request: &GitFixRequest) -> Result<Proposal, Err
             .push("No branch is deployed, so the edit takes effect only once the app is given a new revision.".into());
     }
     fix.message = message::of(&repaired, &fix);
+    let harmless = Vec::from_iter(repaired.iter().flat_map(|(_, plan)| message::harmless(plan, &workshop)));
     let draft = workshop.into_draft();
-    (fix.state, fix.diff, fix.base) = (State::Proposed, draft.changes().diff(), Some(start.commit.clone()));
+    fix.diff = draft.changes().diff_showing(&harmless);
+    (fix.state, fix.base) = (State::Proposed, Some(start.commit.clone()));
     Ok(Proposal { fix, ready: Some((start, draft)) })
 }
 

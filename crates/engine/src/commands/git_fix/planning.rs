@@ -14,6 +14,7 @@ use super::reason::{Reason, Stop};
 use super::request::GitFixRequest;
 use super::set_back::{Found, Search};
 use super::values;
+use crate::wiring::wrong_field;
 
 /// Where the new values come from.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -157,6 +158,12 @@ impl Planner<'_, '_> {
             }
         };
         if *form == Form::Memory {
+            let is_no_more = |had: &&String| {
+                quantity::parse(new.as_str()).zip(quantity::parse(had)).is_some_and(|(new, had)| new <= had)
+            };
+            if let Some(had) = live.as_ref().filter(is_no_more) {
+                return Err(stop(self, Reason::NoMoreMemory { had: had.clone() }));
+            }
             let edited = field.set(&object.body, &new);
             let resources = field.parent().parent().get(&edited);
             let [request, limit] = ["requests.memory", "limits.memory"].map(|key| resources.str(key));
@@ -170,7 +177,7 @@ impl Planner<'_, '_> {
     }
 
     fn readdress(&mut self, object: &Declared, address: &WrongAddress, plan: &mut Plan) -> Result<(), Stop> {
-        let fields = values::holding(&object.body, address);
+        let fields = wrong_field::holding(&object.body, address);
         let wrong = address.port.map_or(address.host.clone(), |port| format!("{}:{port}", address.host));
         let name = fields.first().map_or(format!("the address {wrong}"), |field| title(&object.id, field));
         let stop =

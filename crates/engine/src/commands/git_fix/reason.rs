@@ -15,6 +15,10 @@ pub(super) enum Reason {
     NotNamed,
     #[error("it is deployed from {0}; if this checkout is that repository, say so with --map")]
     OtherRepository(String),
+    #[error(
+        "Flux deploys it, and edits are proven only for Argo CD; `refloat diagnose --repo` names the line to change"
+    )]
+    Flux,
     #[error("it is deployed from another branch than the first cause; name its id to repair it by itself")]
     OtherBranch,
     #[error("Git has that repair already, so the app needs only a sync")]
@@ -31,6 +35,8 @@ pub(super) enum Reason {
     NeedsValue { field: String, form: Form, choices: Vec<String> },
     #[error("the value must be {}", .0.describe())]
     BadValue(Form),
+    #[error("the container ran out of memory with {had}, so the value must be higher than that")]
+    NoMoreMemory { had: String },
     #[error("a memory request must not be above the limit, and the other of the two is {other}")]
     RequestAboveLimit { other: String },
     #[error("no earlier sync of its app is recorded; --set-back=COMMIT names a commit to go back to")]

@@ -8,7 +8,7 @@ use api::report::{Cause, Report};
 use objects::text::{did_you_mean, enumerate};
 
 use super::values;
-use crate::commands::check::CheckRequest;
+use crate::commands::check_request::CheckRequest;
 use crate::error::Error;
 
 #[derive(Clone, Debug, Default)]

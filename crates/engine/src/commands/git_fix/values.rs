@@ -1,12 +1,14 @@
 //! Reads the values that a user or a rule gives for a field. Only the expected form is taken, so no secret gets in.
 
-use api::correction::{Edit, Form, Holder, WrongAddress};
+use api::correction::{Edit, Form, WrongAddress};
 use api::report::Cause;
-use objects::field::{FieldPath, Segment, is_same, scalars};
+use objects::field::{FieldPath, is_same, scalars};
 use objects::image::Image;
 use objects::mask::mask;
 use objects::text::pattern;
 use objects::{Value, quantity};
+
+use crate::wiring::wrong_field::{holding, with_address};
 
 /// The sort of value that the cause's edit takes, if it takes one.
 pub(super) fn form_of(cause: &Cause) -> Option<Form> {
@@ -61,40 +63,6 @@ pub(super) fn agrees(form: Form, declared: &Value, live: &str) -> bool {
     declared.is_null() || show(declared) == live || amounts.is_some_and(|(one, other)| (one - other).abs() < 1.0)
 }
 
-/// The text with each whole `old` replaced. A word that goes on, or that a user's name or a path has, is left alone.
-fn with_address(text: &str, old: &str, new: &str) -> String {
-    let goes_on = |c: char| c.is_alphanumeric() || "-_.".contains(c);
-    let (mut result, mut copied) = (String::new(), 0);
-    for (at, _) in text.match_indices(old) {
-        let (before, after) = (text.split_at(at).0, text.split_at(at + old.len()).1);
-        let is_in_path = before.ends_with('/') && !before.ends_with("://");
-        let is_in_login = after.split(['/', ' ', '\n']).next().is_some_and(|rest| rest.contains('@'));
-        if !before.ends_with(goes_on)
-            && !after.starts_with(goes_on)
-            && !after.starts_with("://")
-            && !is_in_path
-            && !is_in_login
-        {
-            result.extend([text.get(copied..at).unwrap_or_default(), new]);
-            copied = at + old.len();
-        }
-    }
-    result + text.get(copied..).unwrap_or_default()
-}
-
-/// The fields of a manifest that hold the wrong address.
-pub(super) fn holding(object: &Value, address: &WrongAddress) -> Vec<FieldPath> {
-    let is_holder = |field: &FieldPath| match (&address.holder, field.0.as_slice()) {
-        (Holder::Variable(name), [.., Segment::Item { value, .. }, last]) => value == name && last.as_key() == "value",
-        (Holder::Key(name), [data, key]) => data.as_key() == "data" && key.as_key() == name,
-        (Holder::Argument, [.., list, Segment::Index(_)]) => matches!(list.as_key(), "args" | "command"),
-        _ => false,
-    };
-    let has_host = |value: &Value| with_address(value.as_str(), &address.host, "") != value.as_str();
-    let found = scalars(object).into_iter().filter(|(field, value)| is_holder(field) && has_host(value));
-    found.map(|(field, _)| field).collect()
-}
-
 /// The new value of each field, for the address to become `right`. A port may be in a setting beside its host's.
 pub(super) fn readdressed(object: &Value, address: &WrongAddress, right: &str) -> Vec<(FieldPath, Value)> {
     let (host, port) = right.split_once(':').map_or((right, None), |(host, port)| (host, Some(port)));
@@ -131,12 +99,6 @@ pub(super) fn readdressed(object: &Value, address: &WrongAddress, right: &str) -
 #[cfg(test)]
 mod tests {
     use super::*;
-
-    #[test]
-    fn only_the_address_in_a_value_is_replaced() {
-        let text = "db://db:pw@db/db mydb db.other db";
-        assert_eq!(with_address(text, "db", "new"), "db://db:pw@new/db mydb db.other new");
-    }
 
     #[test]
     fn a_value_must_have_its_form() {

@@ -10,7 +10,7 @@ use api::outcome::{Ending, Outcome};
 use plan::workflow::down::Removal;
 use plan::workflow::up::{Prepared, Refuse, Up, has_earlier_attempt, objections};
 
-use super::check::CheckRequest;
+use super::check_request::CheckRequest;
 use crate::error::Error;
 use crate::wiring::change::Change;
 pub use root::RenderedRoot;

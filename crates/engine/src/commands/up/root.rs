@@ -14,6 +14,7 @@ use repo::remote::{Comparison, Remote};
 use super::UpRequest;
 use crate::commands::check::examine_rendered;
 use crate::error::{CommandError, Error};
+use crate::wiring::repository::refuse_flux;
 use crate::wiring::source_map::SourceMap;
 
 pub struct RenderedRoot {
@@ -61,7 +62,12 @@ impl RenderedRoot {
 }
 
 fn only_root(trees: &[Tree]) -> Result<&Tree, CommandError> {
-    let with_apps: Vec<_> = trees.iter().filter(|tree| tree.apps.len() > 1 || !tree.faults.is_empty()).collect();
+    refuse_flux(trees)?;
+    let with_apps: Vec<_> = trees
+        .iter()
+        .filter(|tree| tree.reconciler.is_none())
+        .filter(|tree| tree.apps.len() > 1 || !tree.faults.is_empty())
+        .collect();
     match with_apps.as_slice() {
         [tree] if tree.apps.first().is_some_and(|root| root.is_partial) => {
             let faults = tree.faults.iter().map(|fault| &fault.summary).chain(tree.gaps.iter().map(|gap| &gap.why));

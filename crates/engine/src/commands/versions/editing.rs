@@ -11,7 +11,8 @@ use repo::overlay::Overlay;
 use repo::{Checkout, Draft};
 
 use super::registries::Registries;
-use crate::commands::check::{CheckRequest, examine_rendered};
+use crate::commands::check::examine_rendered;
+use crate::commands::check_request::CheckRequest;
 use crate::error::{CommandError, Error};
 use crate::wiring::live::LiveCluster;
 use crate::wiring::repository::Repository;
@@ -111,7 +112,7 @@ pub async fn pin(request: &PinRequest, target: &Target) -> Result<Edited, Error>
 
 pub async fn new_overlay(overlay: &Overlay, check: &CheckRequest) -> Result<Edited, Error> {
     let repository = &check.repository;
-    let options = repo::Options { maps: repository.maps.clone(), fetch: repository.fetch, cache: None };
+    let options = repository.options(None);
     let checkout = Checkout::open(&repository.folder, options)?;
     let mut draft = Draft::of(&checkout)?;
     let url = repo::git::origin(&checkout).await;

@@ -16,7 +16,7 @@ use repo::{Checkout, Draft};
 
 use crate::error::{CommandError, Error};
 use crate::wiring::change::Change;
-use crate::wiring::repository::Repository;
+use crate::wiring::repository::{Repository, refuse_flux};
 
 pub(super) struct WorkingCopy<'a> {
     checkout: Checkout,
@@ -39,6 +39,7 @@ impl<'a> WorkingCopy<'a> {
         pushed: Option<&str>,
     ) -> Result<Self, Error> {
         let (mut checkout, mut trees) = repository.render()?;
+        refuse_flux(&trees)?;
         let mut branch = Branch::of(&checkout).await?;
         if let Some(commit) = pushed.filter(|_| !change.dry_run)
             && !branch.has(commit).await

@@ -1,4 +1,4 @@
-use crate::kubernetes::rollout::{CheckFinding, CheckRule, Edit, EditKind, Item, Rollout, annotation_pointer};
+use crate::kubernetes::rollout::{CheckFinding, CheckRule, Edit, EditKind, Item, RestsOn, Rollout, annotation_pointer};
 
 pub(super) const RULE: CheckRule = CheckRule {
     id: "annotation-misspelt",
@@ -8,6 +8,7 @@ pub(super) const RULE: CheckRule = CheckRule {
     why: "Argo CD ignores it in silence: an object with an unknown hook type is never applied, and a wave that is no \
           integer is 0.",
     repair: "Correct the spelling.",
+    rests_on: RestsOn::Object,
     check,
 };
 
@@ -47,7 +48,7 @@ fn check(rollout: &Rollout<'_>) -> Vec<CheckFinding> {
                 _ => KEYS
                     .iter()
                     .map(|known| format!("argocd.argoproj.io/{known}"))
-                    .find(|known| key.contains("argo") && (1..=2).contains(&strsim::damerau_levenshtein(known, key)))
+                    .find(|known| key.contains("arg") && (1..=2).contains(&strsim::damerau_levenshtein(known, key)))
                     .map(|known| {
                         CheckFinding::at(
                             item,

@@ -1,5 +1,5 @@
 use crate::argocd::declared::SyncOptions;
-use crate::kubernetes::rollout::{CheckFinding, CheckRule, Item, Rollout};
+use crate::kubernetes::rollout::{CheckFinding, CheckRule, Item, RestsOn, Rollout};
 
 pub(super) const RULE: CheckRule = CheckRule {
     id: "annotation-too-long",
@@ -7,6 +7,7 @@ pub(super) const RULE: CheckRule = CheckRule {
     detects: "An object of more than 256 KiB without `ServerSideApply=true` or `Replace=true`.",
     why: "A client-side apply stores the whole object in an annotation, which has that limit.",
     repair: "Add the sync option `ServerSideApply=true`.",
+    rests_on: RestsOn::Object,
     check,
 };
 
@@ -26,7 +27,8 @@ fn check(rollout: &Rollout<'_>) -> Vec<CheckFinding> {
             format!("{} is too large for a client-side apply", item.title()),
             "give it the sync option ServerSideApply=true",
         );
-        finding.error_if(true).fixed_by([item.adding_option("ServerSideApply=true")])
+        let finding = finding.error_if(true).fixed_by([item.adding_option("ServerSideApply=true")]);
+        if rollout.is_library { finding.doubted("its app may have that option") } else { finding }
     };
     large.map(finding).collect()
 }

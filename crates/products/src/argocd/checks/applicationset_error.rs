@@ -1,5 +1,5 @@
 use crate::argocd::kinds::APPLICATION_SET;
-use crate::kubernetes::rollout::{CheckFinding, CheckRule, FaultKind, Item, Rollout};
+use crate::kubernetes::rollout::{CheckFinding, CheckRule, FaultKind, Item, RestsOn, Rollout};
 
 pub(super) const RULE: CheckRule = CheckRule {
     id: "applicationset-error",
@@ -7,6 +7,7 @@ pub(super) const RULE: CheckRule = CheckRule {
     detects: "A generator or a template that fails; and as a warning, a Git generator that matches nothing.",
     why: "None of its apps is created or updated.",
     repair: "Repair the generator or the template.",
+    rests_on: RestsOn::Object,
     check,
 };
 

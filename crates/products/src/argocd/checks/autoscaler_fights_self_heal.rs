@@ -1,5 +1,5 @@
 use crate::argocd::declared::{SyncOptions, SyncedRollout};
-use crate::kubernetes::rollout::{CheckFinding, CheckRule, Item, Rollout};
+use crate::kubernetes::rollout::{CheckFinding, CheckRule, Item, RestsOn, Rollout};
 
 pub(super) const RULE: CheckRule = CheckRule {
     id: "autoscaler-fights-self-heal",
@@ -8,6 +8,7 @@ pub(super) const RULE: CheckRule = CheckRule {
               the field.",
     why: "Each undoes the other's change.",
     repair: "Drop `replicas` from the manifest.",
+    rests_on: RestsOn::Object,
     check,
 };
 

@@ -1,5 +1,5 @@
 use crate::argocd::declared::{SyncOptions, annotation_path};
-use crate::kubernetes::rollout::{CheckFinding, CheckRule, Item, Rollout};
+use crate::kubernetes::rollout::{CheckFinding, CheckRule, Item, RestsOn, Rollout};
 use crate::kubernetes::{CLAIM, STORAGE_CLASS};
 
 pub(super) const RULE: CheckRule = CheckRule {
@@ -9,6 +9,7 @@ pub(super) const RULE: CheckRule = CheckRule {
               is in the tree and binds on first use, and a warning if the class is not known.",
     why: "Most classes bind only when a pod uses the claim, and the sync waits for it to bind first.",
     repair: "Give the claim the wave of its consumer.",
+    rests_on: RestsOn::WholeApp,
     check,
 };
 

@@ -1,7 +1,7 @@
 use analysis::Extension;
 
 use crate::argocd::declared::{SyncOptions, SyncedRollout, annotation_path};
-use crate::kubernetes::rollout::{CheckFinding, CheckRule, Item, Rollout};
+use crate::kubernetes::rollout::{CheckFinding, CheckRule, Item, Occasion, RestsOn, Rollout};
 use crate::kubernetes::{NAMESPACE, is_platform_kind};
 
 pub(super) const RULE: CheckRule = CheckRule {
@@ -12,6 +12,7 @@ pub(super) const RULE: CheckRule = CheckRule {
     why: "Deletion goes from the highest wave down, all of a wave at once. A host cannot deprovision in a \
           namespace that is going, and a resource whose operator has gone keeps its finalizer.",
     repair: "Give it a lower wave, or `Delete=false`.",
+    rests_on: RestsOn::WholeApp,
     check,
 };
 
@@ -42,7 +43,10 @@ fn check(rollout: &Rollout<'_>) -> Vec<CheckFinding> {
         let lower = user.wave().saturating_sub(1).to_string();
         let edit = (item.place.0 == user.place.0).then(|| item.annotating("sync-wave", &lower));
         findings.push(
-            CheckFinding::at(item, &annotation_path("sync-wave"), summary, cure).error_if(is_vital).fixed_by(edit),
+            CheckFinding::at(item, &annotation_path("sync-wave"), summary, cure)
+                .error_if(is_vital)
+                .only_for(Occasion::Teardown)
+                .fixed_by(edit),
         );
     }
     findings

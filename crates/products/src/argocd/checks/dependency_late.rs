@@ -1,15 +1,19 @@
 use crate::argocd::arming::may_hold_data;
+use crate::argocd::awaited::prerequisites;
 use crate::argocd::declared::SyncOptions;
 use crate::kubernetes::CLAIM;
-use crate::kubernetes::rollout::{CheckFinding, CheckRule, Need, Phase, Rollout};
+use crate::kubernetes::rollout::{CheckFinding, CheckRule, Need, Phase, RestsOn, Rollout};
 
 pub(super) const RULE: CheckRule = CheckRule {
     id: "dependency-late",
     title: "An object is applied only after the workload that needs it",
     detects: "A ServiceAccount, Secret, ConfigMap or claim in a later phase or wave than a Job or workload that the \
-              sync waits for; also one that only a later hook or resource makes.",
+              sync waits for; also one that only a later hook or resource makes. Likewise what another awaited \
+              kind names, such as the Issuer of a Certificate, the store of an ExternalSecret or an autoscaler's \
+              target.",
     why: "The sync waits for the user to become healthy, and so never reaches what it needs.",
     repair: "Give the object the user's hook phase and an earlier wave.",
+    rests_on: RestsOn::WholeApp,
     check,
 };
 
@@ -42,5 +46,26 @@ fn check(rollout: &Rollout<'_>) -> Vec<CheckFinding> {
         let edit = can_move.then(|| provider.annotating("sync-wave", &wave.to_string()));
         Some(CheckFinding::at(user, &need.pointer, summary, cure).error_if(true).fixed_by(edit))
     };
-    rollout.needs.iter().filter_map(late).collect()
+    rollout.needs.iter().filter_map(late).chain(late_prerequisites(rollout)).collect()
+}
+
+/// The same for the objects without pods for which a sync waits, such as a Certificate before its Issuer.
+fn late_prerequisites(rollout: &Rollout<'_>) -> Vec<CheckFinding> {
+    let mut findings = Vec::new();
+    for user in rollout.synced().filter(|item| rollout.is_awaited(*item)) {
+        for (pointer, providers) in prerequisites(rollout, user) {
+            let is_late = providers.iter().all(|provider| rollout.holds_back(user, *provider));
+            let Some(provider) = providers.first().filter(|_| is_late) else { continue };
+            let summary = format!(
+                "{} ({}) is healthy only with {}, which is applied only later ({})",
+                user.label(),
+                user.stage_name(),
+                provider.title(),
+                provider.stage_name()
+            );
+            let cure = format!("give {} the wave of {}, or a later one", user.title(), provider.title());
+            findings.push(CheckFinding::at(user, &pointer, summary, cure).error_if(true));
+        }
+    }
+    findings
 }

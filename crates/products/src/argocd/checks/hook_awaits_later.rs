@@ -1,6 +1,6 @@
 use scripts::{Call, Request};
 
-use crate::kubernetes::rollout::{CheckFinding, CheckRule, Item, Rollout};
+use crate::kubernetes::rollout::{CheckFinding, CheckRule, Item, RestsOn, Rollout};
 use crate::kubernetes::{JOB, NAMESPACE};
 
 pub(super) const RULE: CheckRule = CheckRule {
@@ -9,6 +9,7 @@ pub(super) const RULE: CheckRule = CheckRule {
     detects: "A script that waits for an object of a later phase or wave, by `wait`, `rollout status` or a loop.",
     why: "The sync waits for the Job, and so never reaches the object.",
     repair: "Move the Job behind the object.",
+    rests_on: RestsOn::WholeApp,
     check,
 };
 

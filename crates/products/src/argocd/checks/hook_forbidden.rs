@@ -7,7 +7,7 @@ use scripts::{Account, Call, Rbac, Refusal, Request, UNKNOWN, judge};
 use serde_json::json;
 
 use crate::kubernetes::SERVICE_ACCOUNT;
-use crate::kubernetes::rollout::{CheckFinding, CheckRule, Edit, EditKind, Item, Rollout};
+use crate::kubernetes::rollout::{CheckFinding, CheckRule, Edit, EditKind, Item, RestsOn, Rollout};
 
 pub(super) const RULE: CheckRule = CheckRule {
     id: "hook-forbidden",
@@ -17,12 +17,13 @@ pub(super) const RULE: CheckRule = CheckRule {
               tree.",
     why: "A hook that fails stops its sync, and in a retry loop Forbidden looks the same as \"not there yet\".",
     repair: "Add the rule.",
+    rests_on: RestsOn::Neighbours,
     check,
 };
 
 fn check(rollout: &Rollout<'_>) -> Vec<CheckFinding> {
     let mut findings = Vec::new();
-    for (job, script) in &rollout.scripts {
+    for (job, script) in rollout.scripts.iter().filter(|(_, script)| !script.calls.is_empty()) {
         let Some(rbac) = rollout.rbac_of(*job) else { continue };
         let mut refused: BTreeMap<_, Vec<(&Call, &Request, Refusal)>> = BTreeMap::new();
         for (call, request) in

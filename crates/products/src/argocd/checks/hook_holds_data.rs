@@ -1,5 +1,5 @@
 use crate::argocd::declared::annotation_path;
-use crate::kubernetes::rollout::{CheckFinding, CheckRule, Item, Rollout};
+use crate::kubernetes::rollout::{CheckFinding, CheckRule, Item, RestsOn, Rollout};
 use crate::kubernetes::{CLAIM, CRD, NAMESPACE};
 
 pub(super) const RULE: CheckRule = CheckRule {
@@ -10,6 +10,7 @@ pub(super) const RULE: CheckRule = CheckRule {
     why: "A hook is deleted before each sync, or after it, and takes its contents along. Only the delete policy \
           HookFailed, alone, spares it.",
     repair: "Make it a plain object. Argo CD pulls a Namespace forward to its first user by itself.",
+    rests_on: RestsOn::Object,
     check,
 };
 

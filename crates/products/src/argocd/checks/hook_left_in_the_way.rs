@@ -1,6 +1,6 @@
 use crate::argocd::declared::{SyncOptions, annotation_path};
 use crate::kubernetes::JOB;
-use crate::kubernetes::rollout::{CheckFinding, CheckRule, Item, Rollout};
+use crate::kubernetes::rollout::{CheckFinding, CheckRule, Item, RestsOn, Rollout};
 
 pub(super) const RULE: CheckRule = CheckRule {
     id: "hook-left-in-the-way",
@@ -9,12 +9,15 @@ pub(super) const RULE: CheckRule = CheckRule {
     why: "Giving any policy turns off the default, BeforeHookCreation. After a failure the next sync finds the old \
           Job, and takes its result or fails on an immutable field.",
     repair: "Use `BeforeHookCreation,HookSucceeded`.",
+    rests_on: RestsOn::Object,
     check,
 };
 
 fn check(rollout: &Rollout<'_>) -> Vec<CheckFinding> {
     let is_left = |job: &Item<'_>| {
+        // Argo CD deletes a delete hook that has failed, and creates it again.
         job.is_hook()
+            && (job.phase().is_some() || !crate::argocd::hook::runs_on_deletion(job))
             && job.has("metadata.name")
             && job.annotation("argocd.argoproj.io/hook-delete-policy").trim() == "HookSucceeded"
     };

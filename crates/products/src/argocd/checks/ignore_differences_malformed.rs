@@ -1,7 +1,7 @@
 use objects::Value;
 use objects::text::{did_you_mean, glob_matches};
 
-use crate::kubernetes::rollout::{CheckFinding, CheckRule, Rollout};
+use crate::kubernetes::rollout::{CheckFinding, CheckRule, RestsOn, Rollout};
 
 pub(super) const RULE: CheckRule = CheckRule {
     id: "ignore-differences-malformed",
@@ -10,6 +10,7 @@ pub(super) const RULE: CheckRule = CheckRule {
               or a pointer that does not start with a slash.",
     why: "The difference is not ignored, and the app stays OutOfSync.",
     repair: "Correct the entry.",
+    rests_on: RestsOn::Object,
     check,
 };
 

@@ -1,6 +1,6 @@
 use crate::argocd::declared::SyncOptions;
 use crate::kubernetes::JOB;
-use crate::kubernetes::rollout::{CheckFinding, CheckRule, Item, Rollout};
+use crate::kubernetes::rollout::{CheckFinding, CheckRule, Item, RestsOn, Rollout};
 
 pub(super) const RULE: CheckRule = CheckRule {
     id: "job-reruns-for-ever",
@@ -8,6 +8,7 @@ pub(super) const RULE: CheckRule = CheckRule {
     detects: "A Job that is no hook, with `ttlSecondsAfterFinished`, in an app with self-heal.",
     why: "The TTL deletes it, the app turns OutOfSync, and self-heal creates it again.",
     repair: "Make it a hook, or drop the TTL.",
+    rests_on: RestsOn::Object,
     check,
 };
 

@@ -5,9 +5,10 @@ mod annotation_too_long;
 mod applicationset_error;
 mod autoscaler_fights_self_heal;
 mod claim_before_consumer;
+mod delete_hook_unprovided;
 mod deleted_too_early;
 mod dependency_late;
-mod field_misspelt;
+mod destination_invalid;
 mod hook_awaits_later;
 mod hook_forbidden;
 mod hook_holds_data;
@@ -29,9 +30,9 @@ use api::Gap;
 
 use super::arming::armed_deletion;
 use super::declared::SyncedRollout;
-use super::kinds::{APPLICATION, APPLICATION_SET};
+use super::kinds::{APP_PROJECT, APPLICATION, APPLICATION_SET};
 use crate::kubernetes::Preinstalled;
-use crate::kubernetes::rollout::{CheckFinding, CheckRules, FaultKind, Review, Rollout, Spot, Tree};
+use crate::kubernetes::rollout::{CheckFinding, CheckRules, Dismissal, FaultKind, Review, Rollout, Spot, Tree};
 
 pub(crate) use deleted_too_early::{Support, Supports};
 
@@ -40,7 +41,7 @@ pub(super) const RULES: CheckRules = CheckRules(&[
     &render_error::RULE,
     &applicationset_error::RULE,
     &self_heal_loop::RULE,
-    &field_misspelt::RULE,
+    &destination_invalid::RULE,
     &annotation_misspelt::RULE,
     &hook_holds_data::RULE,
     &hook_left_in_the_way::RULE,
@@ -60,7 +61,20 @@ pub(super) const RULES: CheckRules = CheckRules(&[
     &wave_does_not_wait::RULE,
     &deleted_too_early::RULE,
     &project_deleted_first::RULE,
+    &delete_hook_unprovided::RULE,
 ]);
+
+/// The rules here that hold whatever deploys an app.
+const OF_ANY_DEPLOYER: [&str; 4] =
+    [path_missing::RULE.id, render_error::RULE.id, shared_resource::RULE.id, hook_forbidden::RULE.id];
+
+/// The other rules are silent about what another tool deploys, unless that is one of Argo CD's own objects.
+pub(super) const DISMISSAL: Dismissal = Dismissal(|rollout, rule, finding| {
+    RULES.0.iter().any(|own| own.id == rule)
+        && !OF_ANY_DEPLOYER.contains(&rule)
+        && !matches!(finding.object.as_kind(), APPLICATION | APPLICATION_SET | APP_PROJECT)
+        && rollout.tree.reconciler.is_some()
+});
 
 pub(super) const PREINSTALLED: Preinstalled = Preinstalled {
     namespaces: &["argocd", "openshift-gitops", "openshift-gitops-operator"],

@@ -1,6 +1,6 @@
 use crate::argocd::declared::{SyncOptions, SyncedRollout, annotation_path};
 use crate::argocd::kinds::APP_PROJECT;
-use crate::kubernetes::rollout::{CheckFinding, CheckRule, Item, Rollout};
+use crate::kubernetes::rollout::{CheckFinding, CheckRule, Item, Occasion, RestsOn, Rollout};
 
 pub(super) const RULE: CheckRule = CheckRule {
     id: "project-deleted-first",
@@ -9,6 +9,7 @@ pub(super) const RULE: CheckRule = CheckRule {
               before.",
     why: "An app cannot be deleted without its project, and stays Terminating.",
     repair: "Give the project a lower wave, or Argo CD's resources finalizer.",
+    rests_on: RestsOn::WholeApp,
     check,
 };
 
@@ -32,5 +33,6 @@ fn check(rollout: &Rollout<'_>) -> Vec<CheckFinding> {
         .all(APP_PROJECT)
         .filter(|project| !project.cascades() && !rollout.is_kept(*project))
         .filter_map(early)
+        .map(|finding| finding.only_for(Occasion::Teardown))
         .collect()
 }

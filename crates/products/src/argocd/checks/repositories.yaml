@@ -51,7 +51,7 @@ pair 13, a chart's hook may exec but not get:
                 command: [sh, -c, 'oc cp -n $TARGET tools:/bin/ctl ctl']
   cure: [templates/role.yaml, "pods/exec", "pods, pods/exec"]
 pair 14, a resource beside its operator:
-  finds: ["error unknown-kind a.yaml:4"]
+  finds: ["warning unknown-kind a.yaml:4"]
   files:
     a.yaml: |
       {$SUB, metadata: {name: logging, namespace: openshift-operators}, spec: {name: cluster-logging, $CATALOG}}
@@ -76,7 +76,7 @@ only a PostSync hook makes what a workload needs:
       {$JOB, metadata: {name: mint, annotations: {$HOOK: PostSync}}, spec: {template: {spec: {$ONCE, serviceAccountName: deployer, containers: [{command: [oc, create, secret, generic, token]}]}}}}
   cure: [a.yaml, PostSync, PreSync]
 mechanical slips:
-  finds: ["error annotation-misspelt a.yaml:2", "error object-invalid a.yaml:4", "error catalog-missing a.yaml:6", "error deleted-too-early a.yaml:8", "warning hook-left-in-the-way a.yaml:12", "warning claim-before-consumer a.yaml:14"]
+  finds: ["error annotation-misspelt a.yaml:2", "error object-invalid a.yaml:4", "error catalog-missing a.yaml:6", "warning deleted-too-early a.yaml:8", "warning hook-left-in-the-way a.yaml:12", "warning claim-before-consumer a.yaml:14"]
   files:
     a.yaml: |
       {$CORE ConfigMap, metadata: {name: a, annotations: {$HOOK: Presync}}}
@@ -90,7 +90,7 @@ an app that fights itself, from a matrix of Go templates:
   finds: ["warning job-reruns-for-ever apps/shop/a.yaml:2", "warning autoscaler-fights-self-heal apps/shop/a.yaml:4"]
   files:
     root.yaml: "{$APPSET, metadata: {name: s}, spec: {goTemplate: true, generators: [{matrix: {generators: [{git: {$REPO, directories: [{path: 'apps/*'}, {path: apps/old, exclude: true}]}}, {clusters: {}}]}}], template: {metadata: {name: '{{ .path.basename | lower }}-{{ .name }}'}, spec: {$HERE, syncPolicy: {automated: {selfHeal: true}}, source: {$REPO, path: '{{ .path.path }}'}}}}}"
-    apps/old/a.yaml: "{$CORE Service, metadata: {name: excluded}}"
+    apps/old/a.yaml: "{$CORE ConfigMap, metadata: {name: excluded, namespace: nowhere}}"
     apps/shop/a.yaml: |
       {$JOB, metadata: {name: j}, spec: {ttlSecondsAfterFinished: 5, template: {spec: {$ONCE}}}}
       {apiVersion: apps/v1, kind: Deployment, metadata: {name: web}, spec: {replicas: 2}}
@@ -122,7 +122,7 @@ a root that manages itself, its project and its children:
     two/a.yaml: "{$CORE ConfigMap, metadata: {name: a, namespace: shop}}"
   cure: [root/a.yaml, "path: root", "path: root, directory: {exclude: a.yaml}"]
 an object that is too large:
-  finds: ["error annotation-too-long templates/a.yaml:3"]
+  finds: ["warning annotation-too-long templates/a.yaml:3"]
   files:
     Chart.yaml: "apiVersion: v2\nname: c\nversion: 1.0.0"
     templates/a.yaml: "apiVersion: v1\nkind: ConfigMap\nmetadata: {name: dashboards}\ndata: {all: {{ repeat 300000 \"x\" }} }"
@@ -163,3 +163,79 @@ a slip that is part of a correct word, and values that YAML reads as no text:
     a.yaml: |
       {$CORE ConfigMap, metadata: {name: a, annotations: {$HOOK: 'PreSync,Syn'}}}
       {$CORE ConfigMap, metadata: {name: b, namespace: openshift-insights}, data: {audit: off, 'on': !!str yes}}
+a PostDelete hook loses its account:
+  finds: ["warning delete-hook-unprovided a/a.yaml:4"]
+  files:
+    root.yaml: "{$APP, metadata: {name: a}, spec: {$HERE, source: {$REPO, path: a}}}"
+    a/a.yaml: |
+      {$CORE ServiceAccount, metadata: {name: cleaner}}
+      {$JOB, metadata: {name: last, annotations: {$HOOK: PostDelete}}, spec: {template: {spec: {$ONCE, serviceAccountName: cleaner, containers: [{name: a, image: a}]}}}}
+  cure: [a/a.yaml, "{name: cleaner}", "{name: cleaner, annotations: {$HOOK: PostDelete}}"]
+a Certificate comes before its Issuer:
+  finds: ["error dependency-late a/a.yaml:2"]
+  files:
+    root.yaml: "{$APP, metadata: {name: a}, spec: {$HERE, source: {$REPO, path: a}}}"
+    a/a.yaml: |
+      {apiVersion: cert-manager.io/v1, kind: Certificate, metadata: {name: web}, spec: {secretName: web, dnsNames: [a.example], issuerRef: {name: own}}}
+      {apiVersion: cert-manager.io/v1, kind: Issuer, metadata: {name: own, annotations: {$WAVE '1'}}, spec: {selfSigned: {}}}
+    a/crds.yaml: |
+      {apiVersion: apiextensions.k8s.io/v1, kind: CustomResourceDefinition, metadata: {name: certificates.cert-manager.io}, spec: {group: cert-manager.io, scope: Namespaced, names: {kind: Certificate, plural: certificates}, versions: [{name: v1, served: true, storage: true, schema: {openAPIV3Schema: {type: object, x-kubernetes-preserve-unknown-fields: true}}}]}}
+      {apiVersion: apiextensions.k8s.io/v1, kind: CustomResourceDefinition, metadata: {name: issuers.cert-manager.io}, spec: {group: cert-manager.io, scope: Namespaced, names: {kind: Issuer, plural: issuers}, versions: [{name: v1, served: true, storage: true, schema: {openAPIV3Schema: {type: object, x-kubernetes-preserve-unknown-fields: true}}}]}}
+  cure: [a/a.yaml, "'1'", "'-1'"]
+a project takes no apps from a namespace:
+  finds: ["error project-refusal root.yaml:2"]
+  files:
+    root.yaml: |
+      {$PROJECT, metadata: {name: default, namespace: argocd}, spec: {sourceNamespaces: [team-a], sourceRepos: ['*'], destinations: [{server: '*', namespace: '*'}]}}
+      {$APP, metadata: {name: a, namespace: team-b}, spec: {$HERE, source: {$REPO, path: a}}}
+    a/a.yaml: "{$CORE ConfigMap, metadata: {name: a}}"
+  cure: [root.yaml, "[team-a]", "['team-*']"]
+a project takes only its own clusters:
+  finds: ["error project-refusal root.yaml:2"]
+  files:
+    root.yaml: |
+      {$PROJECT, metadata: {name: default}, spec: {permitOnlyProjectScopedClusters: true, sourceRepos: ['*'], destinations: [{server: '*', namespace: '*'}]}}
+      {$APP, metadata: {name: a}, spec: {$HERE, source: {$REPO, path: a}}}
+      {$CORE Secret, metadata: {name: here, labels: {argocd.argoproj.io/secret-type: cluster}}, stringData: {name: here, server: 'https://kubernetes.default.svc', project: other}}
+    a/a.yaml: "{$CORE ConfigMap, metadata: {name: a}}"
+  cure: [root.yaml, "project: other", "project: default"]
+an unknown build variable leaves a value empty:
+  finds: ["error render-error a/templates/a.yaml:4"]
+  files:
+    root.yaml: "{$APP, metadata: {name: a}, spec: {$HERE, source: {$REPO, path: a, helm: {parameters: [{name: name, value: $ARGOCD_NAME}]}}}}"
+    a/Chart.yaml: "apiVersion: v2\nname: c\nversion: 1.0.0"
+    a/templates/a.yaml: "apiVersion: v1\nkind: ConfigMap\nmetadata:\n  name: {{ required `a name` .Values.name }}"
+  cure: [root.yaml, ARGOCD_NAME, ARGOCD_APP_NAME]
+a chart refuses the version of the cluster:
+  finds: ["error render-error root.yaml:2"]
+  files:
+    refloat.yaml: "kubernetesVersion: '1.33'"
+    root.yaml: "{$APP, metadata: {name: a}, spec: {$HERE, source: {$REPO, path: a}}}"
+    a/Chart.yaml: "apiVersion: v2\nname: c\nversion: 1.0.0\nkubeVersion: '~1.30.2'"
+    a/templates/a.yaml: "{$CORE ConfigMap, metadata: {name: a}}"
+  cure: [refloat.yaml, "1.33", "1.30"]
+the namespace of a remote chart:
+  finds: ["warning namespace-missing root.yaml:2"]
+  files:
+    root.yaml: "{$APP, metadata: {name: web}, spec: {project: default, destination: {name: in-cluster, namespace: shop}, source: {repoURL: 'https://charts.example', chart: web, targetRevision: 1.0.0}}}"
+  cure: [root.yaml, "project: default", "project: default, syncPolicy: {syncOptions: [CreateNamespace=true]}"]
+a Namespace whose file is not listed:
+  finds: ["warning namespace-missing app/a.yaml:2"]
+  files:
+    app/kustomization.yaml: "resources: [a.yaml]"
+    app/a.yaml: "{apiVersion: shop.example/v1, kind: Till, metadata: {name: a, namespace: shop}}"
+    app/home.yaml: "{$CORE Namespace, metadata: {name: shop}}"
+  cure: [app/kustomization.yaml, a.yaml, "a.yaml, home.yaml"]
+a path in the values of a remote chart of apps:
+  finds: ["warning path-missing apps/values.yaml:3"]
+  files:
+    apps/kustomization.yaml: "helmCharts: [{name: apps, repo: 'https://charts.example', valuesFile: values.yaml}]"
+    apps/values.yaml: |
+      apps:
+        shop: {source: {path: parts/shop}}
+        till: {source: {path: parts/tills}}
+        old: {enabled: false, source: {path: parts/old}}
+        other: {source: {repoURL: 'https://git.example/vendor/other', path: parts/other}}
+    parts/shop/a.yaml: "{$CORE ConfigMap, metadata: {name: shop}}"
+    parts/till/a.yaml: "{$CORE ConfigMap, metadata: {name: till}}"
+  cure: [apps/values.yaml, tills, till]

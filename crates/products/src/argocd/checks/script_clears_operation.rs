@@ -1,4 +1,4 @@
-use crate::kubernetes::rollout::{CheckFinding, CheckRule, Rollout, first_calls};
+use crate::kubernetes::rollout::{CheckFinding, CheckRule, RestsOn, Rollout, first_calls};
 
 pub(super) const RULE: CheckRule = CheckRule {
     id: "script-clears-operation",
@@ -6,6 +6,7 @@ pub(super) const RULE: CheckRule = CheckRule {
     detects: "A Job or CronJob that removes `operation` or `status.operationState` from an Application.",
     why: "That orphans a running sync, skips the clean-up of its hooks, and makes terminating it fail.",
     repair: "Terminate the sync instead, or let `refloat fix` do so.",
+    rests_on: RestsOn::Object,
     check,
 };
 

@@ -1,6 +1,6 @@
 use crate::argocd::declared::SyncedRollout;
 use crate::argocd::kinds::APPLICATION;
-use crate::kubernetes::rollout::{CheckFinding, CheckRule, Rollout};
+use crate::kubernetes::rollout::{CheckFinding, CheckRule, RestsOn, Rollout};
 
 pub(super) const RULE: CheckRule = CheckRule {
     id: "shared-resource",
@@ -9,6 +9,7 @@ pub(super) const RULE: CheckRule = CheckRule {
               same cluster. It is an error if two apps declare an Application, or disagree about an object.",
     why: "Apps take the object from each other at every sync, and within one app the last copy wins.",
     repair: "Keep one.",
+    rests_on: RestsOn::WholeApp,
     check,
 };
 
@@ -16,7 +17,7 @@ fn check(rollout: &Rollout<'_>) -> Vec<CheckFinding> {
     let mut first_seen = std::collections::BTreeMap::new();
     let objects =
         rollout.synced().filter(|item| item.has("metadata.name") && item.kind() != APPLICATION && !item.is_hook());
-    let mut findings = Vec::new();
+    let (mut findings, mut overlapping) = (Vec::new(), std::collections::BTreeSet::new());
     for item in objects.chain(
         rollout
             .apps()
@@ -34,6 +35,21 @@ fn check(rollout: &Rollout<'_>) -> Vec<CheckFinding> {
         } else {
             format!("{} is declared by both {} and {}", item.title(), name(other), name(item))
         };
+        // Two Kustomizations of Flux whose folders overlap share all that is there. That is one mistake, and it stops
+        // neither of them.
+        if rollout.tree.reconciler.is_some() && !is_same_app && item.files.iter().any(|file| other.files.contains(file))
+        {
+            let cure = "give the outer folder a kustomization file that leaves out what the other app applies";
+            if overlapping.insert(other.place.0) {
+                findings.push(CheckFinding::at(
+                    item,
+                    "/metadata/name",
+                    format!("{summary}, whose files overlap"),
+                    cure,
+                ));
+            }
+            continue;
+        }
         let disagrees = ["spec", "data", "rules"].iter().any(|part| item.get(part) != other.get(part))
             && !rollout.applies_on_server(item);
         findings.push(

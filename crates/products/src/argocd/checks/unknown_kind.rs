@@ -1,7 +1,7 @@
 use api::Severity;
 
 use crate::argocd::declared::SyncOptions;
-use crate::kubernetes::rollout::{CheckFinding, CheckRule, Item, Rollout};
+use crate::kubernetes::rollout::{CheckFinding, CheckRule, Item, Occasion, RestsOn, Rollout};
 use crate::kubernetes::{is_platform_kind, usual_package};
 
 pub(super) const RULE: CheckRule = CheckRule {
@@ -12,6 +12,7 @@ pub(super) const RULE: CheckRule = CheckRule {
               is in another app that nothing waits for and retries are few, or in no app at all.",
     why: "Argo CD checks every kind before it applies anything, so the operator of the same app is never installed.",
     repair: "Add the sync option, and a later wave than the Subscription.",
+    rests_on: RestsOn::WholeApp,
     check,
 };
 
@@ -23,7 +24,7 @@ fn check(rollout: &Rollout<'_>) -> Vec<CheckFinding> {
         .filter(|(item, finding)| {
             finding.severity == Severity::Error || seen.insert((item.place.0, item.manifest.kind().group))
         })
-        .map(|(_, finding)| finding)
+        .map(|(_, finding)| finding.only_for(Occasion::FreshInstall))
         .collect()
 }
 

@@ -1,7 +1,7 @@
 use crate::argocd::declared::annotation_path;
 use crate::argocd::kinds::SlowToStart;
 use crate::kubernetes::JOB;
-use crate::kubernetes::rollout::{CheckFinding, CheckRule, Item, Rollout};
+use crate::kubernetes::rollout::{CheckFinding, CheckRule, Item, Occasion, RestsOn, Rollout};
 
 pub(super) const RULE: CheckRule = CheckRule {
     id: "wave-does-not-wait",
@@ -11,6 +11,7 @@ pub(super) const RULE: CheckRule = CheckRule {
     why: "A kind with no health check counts as done once it is applied, so the next wave follows two seconds \
           later.",
     repair: "Add a health check for the kind, or a Job that waits.",
+    rests_on: RestsOn::WholeApp,
     check,
 };
 
@@ -39,5 +40,8 @@ fn check(rollout: &Rollout<'_>) -> Vec<CheckFinding> {
             && !rollout.is_awaited(*item)
     });
     let found = ordered.filter_map(|item| Some((item, unawaited(item)?)));
-    found.filter(|(item, _)| seen.insert((item.place.0, item.manifest.kind()))).map(|(_, finding)| finding).collect()
+    found
+        .filter(|(item, _)| seen.insert((item.place.0, item.manifest.kind())))
+        .map(|(_, finding)| finding.only_for(Occasion::FreshInstall))
+        .collect()
 }

@@ -4,6 +4,7 @@ use analysis::{Context, Finding};
 use objects::Object;
 
 use crate::argocd::app::{App, Row};
+use crate::argocd::health_checks::is_health_ignored;
 use crate::argocd::kinds::APPLICATION;
 
 pub(super) const RULE: Rule = Rule {
@@ -26,7 +27,7 @@ fn check<'a>(cx: &Context<'a>, object: &'a Object) -> Option<Finding<'a>> {
         _ => return None,
     };
     let members = rows.into_iter().filter_map(|row| cx.get(row.kind(), row.namespace_in(cx), row.name()));
-    let is_heeded = |member: &&Object| member.annotation("argocd.argoproj.io/ignore-healthcheck") != Some("true");
+    let is_heeded = |member: &&Object| !is_health_ignored(member);
     let (member, verdict) = members.filter(|member| !cx.is_unready(member)).filter(is_heeded).find_map(|member| {
         Some((member, verdicts(member).find(|verdict| verdict.scope() == app.control_plane() && verdict.holds_back())?))
     })?;

@@ -2,7 +2,7 @@ use objects::text::enumerate;
 use petgraph::algo::kosaraju_scc;
 use petgraph::graphmap::DiGraphMap;
 
-use crate::kubernetes::rollout::{CheckFinding, CheckRule, Need, Rollout};
+use crate::kubernetes::rollout::{CheckFinding, CheckRule, Need, RestsOn, Rollout};
 
 pub(super) const RULE: CheckRule = CheckRule {
     id: "deadlock",
@@ -10,6 +10,7 @@ pub(super) const RULE: CheckRule = CheckRule {
     detects: "Workloads that each need an object which is applied only once another of them is healthy.",
     why: "No order of syncs gets through.",
     repair: "Move one of the needed objects into an earlier wave.",
+    rests_on: RestsOn::WholeApp,
     check,
 };
 

@@ -3,21 +3,36 @@
 mod api_not_served;
 mod deadlock;
 mod dependency_absent;
+mod embedded_syntax;
+mod field_missing;
+mod field_misspelt;
 mod key_absent;
+mod key_repeated;
 mod object_invalid;
 mod placeholder_left;
+mod port_unmatched;
+mod refusals;
 mod role_missing;
+mod rule_unmatched;
 mod schema_violation;
 mod script_strips_finalizers;
+mod selector_unmatched;
+mod target_absent;
 
-use objects::text::between;
-
-use super::rollout::CheckRules;
+use super::rollout::{CheckRules, Item, placeholder_in, values_at};
 
 pub(super) const RULES: CheckRules = CheckRules(&[
     &schema_violation::RULE,
     &object_invalid::RULE,
     &api_not_served::RULE,
+    &field_misspelt::RULE,
+    &field_missing::RULE,
+    &key_repeated::RULE,
+    &embedded_syntax::RULE,
+    &selector_unmatched::RULE,
+    &port_unmatched::RULE,
+    &target_absent::RULE,
+    &rule_unmatched::RULE,
     &placeholder_left::RULE,
     &role_missing::RULE,
     &script_strips_finalizers::RULE,
@@ -26,15 +41,8 @@ pub(super) const RULES: CheckRules = CheckRules(&[
     &deadlock::RULE,
 ]);
 
-/// The text, if it is a placeholder that someone forgot to replace.
-fn placeholder_in(text: &str) -> Option<&str> {
-    const WORDS: [&str; 8] =
-        ["patchme", "changeme", "replaceme", "fillme", "placeholder", "tobereplaced", "yourorg", "replacethis"];
-    let letters: String = text.to_lowercase().chars().filter(|c| !"-_".contains(*c)).collect();
-    let is_word =
-        |inside: &str| inside.len() > 2 && inside.chars().all(|c| c.is_ascii_alphanumeric() || "-_".contains(c));
-    let is_bracketed = between(text, "<", ">").is_some_and(is_word)
-        && (text.ends_with('>') || letters.contains("<your"))
-        && !["</", "<none>", "<nil>"].iter().any(|other| text.contains(other));
-    (!text.contains(' ') && (is_bracketed || WORDS.iter().any(|word| letters.contains(word)))).then_some(text)
+/// Whether the field holds a placeholder, of which a rule of its own speaks.
+fn is_placeholder_at(item: Item<'_>, pointer: &str) -> bool {
+    let found = values_at(&item.manifest.body, "", pointer.trim_start_matches('/'));
+    found.iter().any(|(_, value)| placeholder_in(value.as_str()).is_some())
 }

@@ -3,7 +3,7 @@ use objects::sensitive::is_sensitive_at;
 
 use crate::kubernetes::kinds::CRD;
 use crate::kubernetes::rollout::schema::dotted;
-use crate::kubernetes::rollout::{CheckFinding, CheckRule, Rollout, below, is_app_kind, is_generator_kind};
+use crate::kubernetes::rollout::{CheckFinding, CheckRule, RestsOn, Rollout, below, is_app_kind, is_generator_kind};
 
 pub(super) const RULE: CheckRule = CheckRule {
     id: "placeholder-left",
@@ -13,6 +13,7 @@ pub(super) const RULE: CheckRule = CheckRule {
               folder was checked without any Application.",
     why: "An overlay was meant to replace it.",
     repair: "Set the value, or patch it in the overlay.",
+    rests_on: RestsOn::WholeApp,
     check,
 };
 

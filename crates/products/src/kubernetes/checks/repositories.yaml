@@ -44,8 +44,8 @@ two apps wait for each other:
       {$JOB, metadata: {name: b}, spec: {template: {spec: {$ONCE, volumes: [{secret: {secretName: of-a}}]}}}}
       {$CORE Secret, metadata: {name: of-b, annotations: {$WAVE '1'}}}
   cure: [b/a.yaml, "'1'", "'0'"]
-a schema, and a field that it drops:
-  finds: ["error schema-violation a.yaml:4", "warning self-heal-loop a.yaml:4"]
+a slip for a field that a CRD requires:
+  finds: ["error field-misspelt a.yaml:4"]
   files:
     a.yaml: |
       {apiVersion: apiextensions.k8s.io/v1, kind: CustomResourceDefinition, metadata: {name: queues.x.example}, spec: {group: x.example, names: {kind: Queue, plural: queues}, versions: [{name: v1, served: true, schema: {openAPIV3Schema: {type: object, properties: {spec: {type: object, required: [size], properties: {size: {type: integer}}}}}}}]}}
@@ -68,7 +68,7 @@ a binding that misses its role:
 a version that is gone:
   finds: ["error api-not-served a.yaml:2"]
   files:
-    a.yaml: "{apiVersion: policy/v1beta1, kind: PodDisruptionBudget, metadata: {name: a}}"
+    a.yaml: "{apiVersion: policy/v1beta1, kind: PodDisruptionBudget, metadata: {name: a}, spec: {selector: {}}}"
   cure: [a.yaml, v1beta1, v1]
 a slip in a kind:
   finds: ["error api-not-served a.yaml:2"]

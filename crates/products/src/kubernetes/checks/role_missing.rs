@@ -1,5 +1,5 @@
 use crate::kubernetes::kinds::{CLUSTER_ROLE, CLUSTER_ROLE_BINDING, ROLE, ROLE_BINDING};
-use crate::kubernetes::rollout::{CheckFinding, CheckRule, Item, Rollout};
+use crate::kubernetes::rollout::{CheckFinding, CheckRule, Item, RestsOn, Rollout};
 
 pub(super) const RULE: CheckRule = CheckRule {
     id: "role-missing",
@@ -8,6 +8,7 @@ pub(super) const RULE: CheckRule = CheckRule {
               of the other kind or in another namespace.",
     why: "The binding grants nothing.",
     repair: "Correct `roleRef`.",
+    rests_on: RestsOn::Neighbours,
     check,
 };
 
@@ -23,8 +24,18 @@ fn check(rollout: &Rollout<'_>) -> Vec<CheckFinding> {
                 && !bound.iter().any(|other| std::ptr::eq(*other, &role.body))
         };
         let role = rollout.all(ROLE).chain(rollout.all(CLUSTER_ROLE)).find(is_meant)?;
-        let summary =
-            format!("{} refers to {kind} {name}, which is not there; did you mean {}?", binding.title(), role.id);
+        let is_namesake = role.id.kind == kind && role.name() == name;
+        // What names no namespace lands in that of its app, which may well be the other's.
+        let may_meet = is_namesake && (role.namespace().is_empty() || binding.namespace().is_empty());
+        let wanted = if kind == ROLE.name { ROLE } else { CLUSTER_ROLE };
+        if may_meet || rollout.has_neighbour(wanted, name, binding.namespace()) {
+            return None;
+        }
+        let why = match is_namesake {
+            true => format!("is in namespace {}, while the binding is in {}", role.namespace(), binding.namespace()),
+            false => format!("is not there; did you mean {}?", role.title()),
+        };
+        let summary = format!("{} refers to {kind} {name}, which {why}", binding.title());
         Some(CheckFinding::at(binding, "/roleRef/name", summary, "make roleRef and the role agree").error_if(true))
     };
     bindings().filter(|binding| rbac.role(binding.namespace(), &binding.body).is_none()).filter_map(stray).collect()

@@ -1,29 +1,27 @@
-use crate::kubernetes::rollout::schema::{Misfit, Mismatch, dotted};
-use crate::kubernetes::rollout::{CheckFinding, CheckRule, Item, Rollout, schema};
+use objects::schema::Misfit;
+
+use crate::kubernetes::rollout::schema::Flaw;
+use crate::kubernetes::rollout::{CheckFinding, CheckRule, RestsOn, Rollout};
 
 pub(super) const RULE: CheckRule = CheckRule {
     id: "schema-violation",
-    title: "A custom resource does not fit its CRD",
-    detects: "A wrong type, a missing required field, or a value outside its enumeration, pattern or range, by a CRD \
-              of the tree or of `--crds`.",
+    title: "A custom resource does not fit its schema",
+    detects: "A wrong type, a value outside its enumeration, pattern or range, a field that its CRD requires, or a CEL \
+              rule of its CRD that does not hold.",
     why: "The API server refuses the object.",
     repair: "Correct the field.",
+    rests_on: RestsOn::Object,
     check,
 };
 
 fn check(rollout: &Rollout<'_>) -> Vec<CheckFinding> {
-    let refusals = rollout
-        .items
-        .iter()
-        .flat_map(|item| schema::compare(rollout, *item).into_iter().map(move |mismatch| (*item, mismatch)));
-    let finding = |(item, mismatch): (Item<'_>, Mismatch)| {
-        let why = match &mismatch.kind {
-            Misfit::Refused(why) => why,
-            Misfit::Missing => "is required",
-            Misfit::Dropped(_) | Misfit::Defaulted => return None,
-        };
-        let summary = format!("{}: {} {why}", item.title(), dotted(&mismatch.pointer));
-        Some(CheckFinding::at(item, &mismatch.pointer, summary, "correct the field").error_if(true))
+    let finding = |flaw: Flaw<'_>| match flaw.mismatch.misfit {
+        Misfit::Missing if flaw.is_by_crd() && !rollout.lacks_values(flaw.item) => {
+            let summary = format!("{}: {} is required", flaw.item.title(), flaw.field());
+            Some(flaw.finding(rollout, summary, "add the field"))
+        }
+        _ if flaw.is_native() => None,
+        _ => super::refusals::of_value(rollout, flaw),
     };
-    refusals.filter_map(finding).collect()
+    rollout.flaws().filter_map(finding).collect()
 }

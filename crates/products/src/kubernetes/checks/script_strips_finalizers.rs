@@ -1,4 +1,4 @@
-use crate::kubernetes::rollout::{CheckFinding, CheckRule, Rollout, first_calls};
+use crate::kubernetes::rollout::{CheckFinding, CheckRule, RestsOn, Rollout, first_calls};
 
 pub(super) const RULE: CheckRule = CheckRule {
     id: "script-strips-finalizers",
@@ -7,6 +7,7 @@ pub(super) const RULE: CheckRule = CheckRule {
     why: "Whatever the finalizer was to clean up is left behind, and on a timer it also hits deletions that are \
           merely slow.",
     repair: "Remove the step, and order the deletion instead.",
+    rests_on: RestsOn::Object,
     check,
 };
 

@@ -13,7 +13,7 @@ use objects::Object;
 use super::kinds::JOB;
 use super::waits::parts;
 pub(super) use controllers::{controllers_of, named_by_packs};
-pub(super) use references::{Reference, makers_of_secret};
+pub(super) use references::Reference;
 pub(super) use suppliers::makers_of_config;
 
 /// How many objects without a status may lie between an owner and a failing part.

@@ -1,6 +1,6 @@
 //! The objects that a pack or the spec of a custom resource names.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::BTreeSet;
 
 use analysis::Context;
 use analysis::conventions::{spec, words};
@@ -10,6 +10,7 @@ use objects::{GroupKind, Kind, Object, ObjectRef, Value};
 
 use crate::kubernetes::installers::product_word;
 use crate::kubernetes::kinds::{CLAIM, CONFIG_MAP, SECRET, SERVICE, SERVICE_ACCOUNT, STORAGE_CLASS};
+use crate::kubernetes::secret_makers::makers_of_secret;
 use crate::kubernetes::views::Backend;
 use crate::kubernetes::waits::behind;
 
@@ -182,21 +183,4 @@ fn hinted_at(cx: &Context<'_>, own: Kind<'_>, hint: &str) -> Vec<GroupKind> {
         }
     }
     Vec::new()
-}
-
-/// The objects that make Secrets, by the namespace and name of the Secret.
-struct Makers(HashMap<(String, String), Vec<ObjectRef>>);
-
-/// The objects that exist to make a Secret.
-pub(crate) fn makers_of_secret<'a>(cx: &Context<'a>, namespace: &str, name: &str) -> Vec<&'a Object> {
-    let makers = cx.remember(String::new(), || {
-        let mut makers = Makers(HashMap::new());
-        for maker in cx.objects().filter(|object| !object.kind().is_built_in()) {
-            for secret in maker.strings("refloat.secrets").chain(Described::of(maker).secrets()) {
-                makers.0.entry((maker.namespace().into(), secret.into())).or_default().push(maker.id().clone());
-            }
-        }
-        makers
-    });
-    makers.0.get(&(namespace.into(), name.into())).into_iter().flatten().filter_map(|id| cx.object(id)).collect()
 }

@@ -25,17 +25,27 @@ fn own<'a>(inventory: &Inventory<'a>, object: &'a Object) -> Vec<Change> {
     changes
 }
 
-/// A pod can be broken by a reboot of its node, and by an edit of the settings that it is given.
+/// A pod can be broken by a reboot or a change of its node, and by an edit of the settings that it is given.
 fn around<'a>(inventory: &Inventory<'a>, object: &'a Object) -> Vec<Change> {
     let node = inventory.get(NODE, "", object.str("spec.nodeName")).filter(|_| object.kind() == POD);
     let mut changes = node.map(|node| history::of(inventory, node)).unwrap_or_default();
-    changes.retain(|change| change.kind == ChangeKind::NodeBoot);
+    changes.retain(|change| matches!(change.kind, ChangeKind::NodeBoot | ChangeKind::NodeJoined));
     for (kind, path) in [(CONFIG_MAP, "refloat.inputs.configMaps"), (SECRET, "refloat.inputs.secrets")] {
         let names = object.strings(path).filter_map(|source| source.split('/').next());
         let sources = names.filter_map(|name| inventory.get(kind, object.namespace(), name));
-        changes.extend(sources.flat_map(edits::of).filter(|change| change.kind != ChangeKind::Creation));
+        let edits = sources.flat_map(edits::of).filter(|change| change.kind != ChangeKind::Creation);
+        changes.extend(edits.map(|edit| Change { earlier_works: is_untried(inventory, object, &edit), ..edit }));
     }
     changes
+}
+
+/// An edit of settings takes effect when a container starts, which may be days later. It has never been seen to work if
+/// this pod fails, and all its replicas that work are older than the edit.
+fn is_untried<'a>(inventory: &Inventory<'a>, pod: &'a Object, edit: &Change) -> bool {
+    let is_ready = |pod: &Object| pod.kind() == POD && pod.when("Ready").is_some();
+    let Some(owner) = inventory.parent(pod).filter(|_| pod.kind() == POD && !is_ready(pod)) else { return false };
+    let working = inventory.dependents(owner).iter().filter(|replica| is_ready(replica));
+    working.filter_map(|replica| replica.created()).max().is_some_and(|newest| newest < edit.at)
 }
 
 fn want(inventory: &Inventory<'_>, namespace: &str) {

@@ -6,6 +6,7 @@ use api::report::RulePage;
 use api::{Gap, Severity};
 use scripts::{Call, judge};
 
+use super::certainty::{RestsOn, limited};
 use super::finding::CheckFinding;
 use super::item::Item;
 use super::tree::Tree;
@@ -18,6 +19,7 @@ pub(crate) struct CheckRule {
     pub(crate) detects: &'static str,
     pub(crate) why: &'static str,
     pub(crate) repair: &'static str,
+    pub(crate) rests_on: RestsOn,
     pub(crate) check: fn(&Rollout<'_>) -> Vec<CheckFinding>,
 }
 
@@ -32,6 +34,10 @@ pub(crate) struct Review {
     pub(crate) gaps: fn(&Rollout<'_>) -> Vec<Gap>,
 }
 impl Extension for Review {}
+
+/// Whether the finding of the rule with this id does not hold, given what deploys the tree.
+pub(crate) struct Dismissal(pub(crate) fn(&Rollout<'_>, &str, &CheckFinding) -> bool);
+impl Extension for Dismissal {}
 
 pub(crate) fn check_rules() -> impl Iterator<Item = &'static CheckRule> {
     crate::registry().extensions().flat_map(|CheckRules(rules)| *rules).copied()
@@ -56,6 +62,9 @@ pub struct Findings {
     pub gaps: Vec<Gap>,
     pub calls_judged: usize,
     pub calls_unknown: usize,
+    /// The kinds, each with its group, for which there is no schema.
+    pub kinds_without_schema: Vec<String>,
+    pub cel_rules_not_run: usize,
 }
 
 pub fn check(tree: &Tree, settings: Settings<'_>) -> Findings {
@@ -64,7 +73,9 @@ pub fn check(tree: &Tree, settings: Settings<'_>) -> Findings {
     let mut findings =
         Findings { gaps: reviews.clone().flat_map(|review| (review.gaps)(&rollout)).collect(), ..Findings::default() };
     for rule in check_rules() {
-        for finding in (rule.check)(&rollout) {
+        for finding in
+            (rule.check)(&rollout).into_iter().filter_map(|finding| limited(&rollout, rule.rests_on, finding))
+        {
             tracing::debug!(rule = rule.id, object = %finding.object, root = tree.root, "a rule made a finding");
             findings
                 .all
@@ -72,7 +83,11 @@ pub fn check(tree: &Tree, settings: Settings<'_>) -> Findings {
         }
     }
     check_by_packs(&rollout, &mut findings);
-    for (job, script) in &rollout.scripts {
+    for Dismissal(dismisses) in crate::registry().extensions() {
+        findings.all.retain(|(rule, finding)| !dismisses(&rollout, rule, finding));
+    }
+    (findings.kinds_without_schema, findings.cel_rules_not_run) = rollout.beyond_schemas();
+    for (job, script) in rollout.scripts.iter().filter(|(_, script)| !script.calls.is_empty()) {
         let rbac = rollout.rbac_of(*job);
         let is_judged = |request| {
             rbac.as_ref().is_some_and(|rbac| judge(request, &rollout.names, rbac, job.account()) != Ok(false))
@@ -91,9 +106,8 @@ fn check_by_packs(rollout: &Rollout<'_>, findings: &mut Findings) {
         for Violation { id, severity, summary, remedy, field } in packs.check(&item.body, &mut findings.gaps) {
             let pointer: String =
                 field.split(['.', '[', ']']).filter(|key| !key.is_empty()).map(|key| format!("/{key}")).collect();
-            findings
-                .all
-                .push((id, CheckFinding::at(item, &pointer, summary, remedy).error_if(severity == Severity::Error)));
+            let finding = CheckFinding::at(item, &pointer, summary, remedy).error_if(severity == Severity::Error);
+            findings.all.extend(limited(rollout, RestsOn::Object, finding).map(|finding| (id, finding)));
         }
     }
 }

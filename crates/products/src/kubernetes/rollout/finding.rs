@@ -17,7 +17,19 @@ pub struct CheckFinding {
     pub app: usize,
     pub spot: Spot,
     pub edits: Vec<Edit>,
+    /// The only time at which the finding matters, if it does not matter to every sync.
+    pub occasion: Option<Occasion>,
+    /// Why the finding is no error, although it would be one in what is known to be deployed.
+    pub doubt: Option<&'static str>,
+    /// Set if the finding is that something could not be rendered.
+    pub fault: Option<FaultKind>,
     pub(crate) place: Option<Place>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Occasion {
+    FreshInstall,
+    Teardown,
 }
 
 impl CheckFinding {
@@ -33,6 +45,9 @@ impl CheckFinding {
             app: item.place.0,
             spot,
             edits: Vec::new(),
+            occasion: None,
+            doubt: None,
+            fault: None,
             place,
         }
     }
@@ -55,8 +70,33 @@ impl CheckFinding {
             app: fault.app,
             spot,
             edits: Vec::new(),
+            occasion: None,
+            doubt: None,
+            fault: Some(fault.kind),
             place: None,
         }
+    }
+
+    /// The summary without the object's title at its start. A variable in that name does not bear on the rest.
+    pub(crate) fn statement(&self) -> &str {
+        let title = format!("{} {}", self.object.kind, self.object.name);
+        self.summary.strip_prefix(title.as_str()).unwrap_or(&self.summary)
+    }
+
+    pub fn is_syntax_error(&self) -> bool {
+        self.fault == Some(FaultKind::Syntax)
+    }
+
+    /// Turns an error into a warning, which says why it may be none.
+    pub fn doubted(self, why: &'static str) -> Self {
+        match self.severity {
+            Severity::Error => CheckFinding { severity: Severity::Warning, doubt: Some(why), ..self },
+            _ => self,
+        }
+    }
+
+    pub(crate) fn only_for(self, occasion: Occasion) -> Self {
+        CheckFinding { occasion: Some(occasion), ..self }
     }
 
     pub(crate) fn error_if(self, is_sure: bool) -> Self {

@@ -4,16 +4,22 @@
 //! tree ─► rollout ─► rules of check ─► findings
 //! ```
 
+mod certainty;
 mod check;
 mod finding;
 mod item;
 mod needs;
+mod reconciler;
+mod references;
 pub(crate) mod schema;
 mod tree;
 
 use std::collections::{BTreeSet, HashMap};
+use std::sync::Arc;
+use std::sync::LazyLock;
 
 use analysis::Extension;
+use objects::schema::{Validator, Verdict};
 use objects::{Kind, Resource, Value};
 use scripts::{Names, Rbac, Script, scripts};
 
@@ -21,16 +27,22 @@ use super::installers::installers;
 use super::kinds::{CONFIG_MAP, CRD, CRON_JOB, JOB, RBAC, ROLE, SERVICE_ACCOUNT};
 use super::platform::is_provided;
 
+pub(crate) use certainty::RestsOn;
+pub use certainty::placeholder_in;
 pub use check::*;
 pub use finding::*;
 pub use item::*;
 pub(crate) use needs::*;
+pub use reconciler::*;
+pub(crate) use references::*;
 pub use tree::*;
 
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Settings<'a> {
     /// CRDs besides those in the tree.
     pub crds: &'a [Value],
+    /// Without it, no object is held against a schema.
+    pub validator: Option<&'a dyn Validator>,
     pub is_production: bool,
     /// The trees of all roots. Another of them may declare an account that this one only uses.
     pub trees: &'a [Tree],
@@ -79,7 +91,8 @@ pub(crate) struct Rollout<'a> {
     by_name: HashMap<&'a str, Vec<Item<'a>>>,
     /// The items by namespace and name. Overlays of one base can give thousands of objects the same name.
     by_place: HashMap<(&'a str, &'a str), Vec<Item<'a>>>,
-    crds: Vec<&'a Value>,
+    /// What the schemas say about each object that is applied.
+    verdicts: Vec<(Item<'a>, Arc<Verdict>)>,
     trees: &'a [Tree],
     /// The names of the kinds for which the tree gives its deployer a health check.
     health_checks: BTreeSet<String>,
@@ -106,6 +119,7 @@ impl<'a> Rollout<'a> {
             deployers().flat_map(|deployer| items.iter().copied().flat_map(deployer.health_checks)).collect();
         let (is_whole, is_library) = (tree.apps.iter().all(|app| !app.is_partial), tree.apps.len() == 1);
         let names = resource_names(&items, &crds);
+        let verdicts = schema::verdicts(&items, &crds, settings.validator, tree.platform);
         let (is_production, scripts, needs) = (settings.is_production, Vec::new(), Vec::new());
         let mut rollout = Rollout {
             tree,
@@ -119,7 +133,7 @@ impl<'a> Rollout<'a> {
             by_kind,
             by_name,
             by_place,
-            crds,
+            verdicts,
             trees: settings.trees,
             health_checks,
         };
@@ -162,8 +176,35 @@ impl<'a> Rollout<'a> {
     /// tree.
     pub(crate) fn covers(&self, namespace: &str) -> bool {
         self.tree.apps.iter().filter(|app| app.is_partial).all(|app| {
-            let home = app.application.as_ref().and_then(|app| app.text("spec.destination.namespace"));
+            let fields = ["spec.destination.namespace", "spec.targetNamespace"];
+            let home = app.application.as_ref().and_then(|app| {
+                let of_release = (app.has("spec.chart") || app.has("spec.chartRef")).then(|| app.namespace());
+                fields.into_iter().find_map(|field| app.text(field)).or(of_release)
+            });
             app.manifests.is_empty() && home.is_some_and(|home| home != namespace)
+        })
+    }
+
+    /// What the other roots and pieces of the repository declare, if this tree has no app to say what is beside it.
+    pub(crate) fn neighbours(&self, kind: Kind<'a>) -> impl Iterator<Item = (Usage, &'a Manifest)> {
+        let (own, trees) = (self.tree, if self.is_library { self.trees } else { &[] });
+        let others = trees.iter().filter(move |other| !std::ptr::eq(*other, own));
+        let declared = others.flat_map(|other| other.places().map(|(_, manifest)| (other.usage, manifest)));
+        declared.filter(move |(_, manifest)| manifest.kind() == kind)
+    }
+
+    /// What any root or piece of the repository declares, this one included.
+    pub(crate) fn declared_anywhere(&self, kind: Kind<'_>) -> Vec<(Usage, &'a Manifest)> {
+        let all = self.trees.iter().flat_map(|tree| tree.places().map(|(_, manifest)| (tree.usage, manifest)));
+        all.filter(|(_, manifest)| manifest.kind() == kind).collect()
+    }
+
+    /// Whether a piece that may be deployed beside this one declares the object.
+    pub(crate) fn has_neighbour(&self, kind: Kind<'a>, name: &str, namespace: &str) -> bool {
+        self.neighbours(kind).any(|(usage, other)| {
+            usage < Usage::Unused
+                && other.name() == name
+                && (namespace.is_empty() || [namespace, ""].contains(&other.namespace()))
         })
     }
 
@@ -187,10 +228,11 @@ impl<'a> Rollout<'a> {
     }
 
     pub(crate) fn indexed_apps(&self) -> impl Iterator<Item = (usize, Item<'a>)> {
-        (0..self.tree.apps.len()).filter_map(|index| Some((index, self.app(index)?)))
+        let all = (0..self.tree.apps.len()).filter_map(|index| Some((index, self.app(index)?)));
+        all.filter(|(_, app)| is_app_kind(app.kind()))
     }
 
-    /// Every app, declared or generated.
+    /// Every app that is synced in waves, declared or generated.
     pub(crate) fn apps(&self) -> impl Iterator<Item = Item<'a>> {
         self.indexed_apps().map(|(_, app)| app)
     }
@@ -223,8 +265,11 @@ impl<'a> Rollout<'a> {
         deployers().any(|deployer| (deployer.awaits)(kind)) || self.health_checks.contains(kind.name)
     }
 
-    /// Whether `later` is applied only once `first` is healthy.
+    /// Whether a sync applies `later` only once `first` is healthy.
     pub(crate) fn holds_back(&self, first: Item<'a>, later: Item<'a>) -> bool {
+        if self.tree.reconciler.is_some() {
+            return false;
+        }
         let gates = self.lineage(first).take_while(|gate| self.is_awaited(*gate) && self.is_synced(*gate));
         let mut meetings =
             gates.filter_map(|gate| Some((gate, self.lineage(later).find(|other| other.place.0 == gate.place.0)?)));
@@ -233,14 +278,6 @@ impl<'a> Rollout<'a> {
 
     pub(crate) fn definition(&self, kind: Kind<'_>) -> Option<Item<'a>> {
         self.all(CRD).find(|crd| crd.str("spec.group") == kind.group && crd.str("spec.names.kind") == kind.name)
-    }
-
-    /// The CRD from the tree, or else from the settings.
-    pub(crate) fn crd(&self, kind: Kind<'_>) -> Option<&'a Value> {
-        self.crds
-            .iter()
-            .copied()
-            .find(|crd| crd.str("spec.group") == kind.group && crd.str("spec.names.kind") == kind.name)
     }
 
     pub(crate) fn scripts_mention(&self, text: &str) -> bool {
@@ -282,7 +319,13 @@ impl<'a> Rollout<'a> {
         let declares = |tree: &&'a Tree| {
             tree.places().any(|(_, found)| found.kind() == SERVICE_ACCOUNT && found.name() == account.name)
         };
-        let others = self.trees.iter().filter(declares).flat_map(Tree::places).map(|(_, found)| found);
+        let others = self
+            .trees
+            .iter()
+            .filter(|tree| tree.usage < Usage::Unused)
+            .filter(declares)
+            .flat_map(Tree::places)
+            .map(|(_, found)| found);
         rbac.objects.extend(
             others.filter(|found| found.kind().group == RBAC_GROUP).map(|found| (found.namespace(), &found.body)),
         );
@@ -291,9 +334,22 @@ impl<'a> Rollout<'a> {
         (is_bound && !is_provided(account.name)).then_some(rbac)
     }
 
+    /// Whether a piece that may be deployed beside this one gives the Job's account a role that this one does not.
+    fn is_bound_by_neighbour(&self, job: Item<'a>) -> bool {
+        let is_it = |subject: &Value| subject.str("name") == job.account().name && subject.str("name") != "default";
+        RBAC.into_iter().flat_map(|kind| self.neighbours(kind)).any(|(usage, binding)| {
+            usage < Usage::Unused
+                && binding.list("subjects").iter().any(is_it)
+                && self.named(binding.kind(), binding.name()).next().is_none()
+        })
+    }
+
     /// Whether the Job's account has no rights but those that this tree gives it.
     pub(crate) fn owns_account(&self, job: Item<'a>) -> bool {
         let account = job.account();
+        if self.is_bound_by_neighbour(job) {
+            return false;
+        }
         account.name == "default"
             || self
                 .named(SERVICE_ACCOUNT, account.name)
@@ -303,7 +359,8 @@ impl<'a> Rollout<'a> {
 
 /// The resources that the tree's scripts may name.
 fn resource_names(items: &[Item<'_>], crds: &[&Value]) -> Names {
-    let mut names = Names::new(crate::registry().resources_for_scripts());
+    static USUAL: LazyLock<Names> = LazyLock::new(|| Names::new(crate::registry().resources_for_scripts()));
+    let mut names = USUAL.clone();
     for crd in crds {
         let kind = Kind::new(crd.str("spec.group"), crd.str("spec.names.kind"));
         let short_names = crd.strings("spec.names.shortNames").map(String::from).collect();

@@ -52,9 +52,14 @@ fn find_names<'a>(value: &'a Value, pointer: String, path: &str, found: &mut Vec
 
 impl<'a> Rollout<'a> {
     pub(crate) fn find_needs(&self) -> Vec<Need<'a>> {
+        self.needs_of(|item| item.phase().is_some())
+    }
+
+    /// The needs of the workloads that `is_user` accepts.
+    pub(crate) fn needs_of(&self, is_user: impl Fn(&Item<'a>) -> bool) -> Vec<Need<'a>> {
         let mut needs: Vec<Need<'a>> = Vec::new();
         for (user, (pointer, pod)) in
-            self.items.iter().filter(|item| item.phase().is_some()).filter_map(|item| Some((*item, item.pod()?)))
+            self.items.iter().filter(|item| is_user(item)).filter_map(|item| Some((*item, item.pod()?)))
         {
             if user.int("spec.replicas") == Some(0) {
                 continue;

@@ -1,126 +1,116 @@
-//! Holds a custom resource against its CRD's structural schema, as the API server would.
+//! Holds each object of a tree against its schema, and weighs what is found by what is known of the object.
 
-use objects::sensitive::is_sensitive_at;
-use objects::text::{did_you_mean, enumerate};
-use objects::{Value, pointer_segments};
+use std::collections::{BTreeSet, HashMap};
+use std::sync::Arc;
+
+use objects::schema::{Misfit, Mismatch, Origin, Validator, Verdict};
+use objects::{Kind, Value, pointer_segments};
 
 use super::item::Item;
-use super::{Rollout, tree};
+use super::{CheckFinding, Platform, Rollout};
 
-pub(crate) struct Mismatch {
-    pub(crate) pointer: String,
-    pub(crate) kind: Misfit,
-}
-
-pub(crate) enum Misfit {
-    /// The API server refuses the field, for this reason.
-    Refused(String),
-    /// A required field is missing.
-    Missing,
-    /// The API server drops the field as unknown. The text hints at the field that may be meant.
-    Dropped(String),
-    /// The field is left to its default inside a list, which makes the whole list differ from what was applied.
-    Defaulted,
+/// One mismatch of one object.
+#[derive(Clone, Copy)]
+pub(crate) struct Flaw<'r> {
+    pub(crate) item: Item<'r>,
+    pub(crate) origin: Origin,
+    pub(crate) mismatch: &'r Mismatch,
 }
 
 pub(crate) fn dotted(pointer: &str) -> String {
     pointer_segments(pointer).collect::<Vec<_>>().join(".")
 }
 
-pub(crate) fn compare(rollout: &Rollout<'_>, item: Item<'_>) -> Vec<Mismatch> {
-    let Some(crd) = rollout.crd(item.kind()) else { return Vec::new() };
-    let wanted = item.str("apiVersion").rsplit('/').next().unwrap_or_default();
-    let served = || crd.list("spec.versions").iter().filter(|version| version.flag("served"));
-    let mut found = Vec::new();
-    match served().find(|version| version.str("name") == wanted).map(|version| version.at("schema.openAPIV3Schema")) {
-        None => {
-            let why =
-                format!("is {wanted}, and the CRD serves {}", enumerate(served().map(|version| version.str("name"))));
-            found.push(Mismatch { pointer: "/apiVersion".into(), kind: Misfit::Refused(why) });
-        }
-        Some(schema) => {
-            let own = item
-                .as_map()
-                .iter()
-                .filter(|(key, _)| !matches!(key.as_str(), "apiVersion" | "kind" | "metadata" | "status"));
-            walk(&Value::map(own.cloned().collect()), schema, "", false, &mut found);
-        }
+impl Item<'_> {
+    /// Whether the manifest is sent to an API server, and is not only the input of a tool.
+    pub(crate) fn is_for_the_server(self) -> bool {
+        !self.is_never_applied()
+            && self.annotation("config.kubernetes.io/local-config") != "true"
+            && self.kind().group != "kustomize.config.k8s.io"
+            && self.str("apiVersion") != "builtin"
     }
-    // A server-side apply may give only some fields of an object that exists.
-    let may_be_missing = |pointer: &str| pointer == "/metadata" || rollout.applies_on_server(item);
-    found.retain(|mismatch| !(matches!(mismatch.kind, Misfit::Missing) && may_be_missing(&mismatch.pointer)));
-    found
-}
 
-fn refusal(value: &Value, schema: &Value, pointer: &str) -> Option<String> {
-    let number =
-        |value: &Value| objects::number(value.as_str()).filter(|_| matches!(value, Value::Number(_)))?.as_f64();
-    let fits = match (schema.str("type"), value) {
-        ("", _) | ("object", Value::Map(_)) | ("array", Value::List(_)) | ("string", Value::Text(_)) => true,
-        ("boolean", Value::Bool(_)) | ("number", Value::Number(_)) => true,
-        ("integer", _) => number(value).is_some_and(|number| number.fract() == 0.0),
-        _ => false,
-    };
-    let options = schema.list("enum");
-    let breaks = |pattern: &&str| match value {
-        Value::Text(text) => regex::Regex::new(pattern).is_ok_and(|regex| !regex.is_match(text)),
-        _ => false,
-    };
-    let beyond = |bound, is_beyond: fn(&f64, &f64) -> bool| {
-        number(value).zip(number(schema.get(bound))).is_some_and(|(own, limit)| is_beyond(&own, &limit))
-    };
-    match () {
-        () if !fits => Some(format!("must be of type {}", schema.str("type"))),
-        () if !options.is_empty() && !options.contains(value) => {
-            let found = if is_sensitive_at(pointer) { String::new() } else { format!("is {value}, and ") };
-            Some(format!("{found}must be one of {}", enumerate(options.iter().map(Value::to_string))))
-        }
-        () if beyond("minimum", f64::lt) => Some(format!("must be at least {}", schema.get("minimum"))),
-        () if beyond("maximum", f64::gt) => Some(format!("must be at most {}", schema.get("maximum"))),
-        () => schema.text("pattern").filter(breaks).map(|pattern| format!("does not match {pattern}")),
+    pub(crate) fn is_from_chart(self) -> bool {
+        self.file.as_ref().is_some_and(|file| file.components().any(|part| part.as_os_str() == "templates"))
     }
 }
 
-fn walk(value: &Value, schema: &Value, pointer: &str, is_in_list: bool, found: &mut Vec<Mismatch>) {
-    if value.is_null() || schema.is_null() {
-        return;
+pub(super) fn verdicts<'a>(
+    items: &[Item<'a>],
+    crds: &[&Value],
+    validator: Option<&dyn Validator>,
+    platform: Platform,
+) -> Vec<(Item<'a>, Arc<Verdict>)> {
+    let Some(validator) = validator else { return Vec::new() };
+    let mut by_kind = HashMap::<_, Vec<&Value>>::new();
+    for &crd in crds {
+        by_kind.entry(Kind::new(crd.str("spec.group"), crd.str("spec.names.kind"))).or_default().push(crd);
     }
-    if let Some(why) = refusal(value, schema, pointer) {
-        return found.push(Mismatch { pointer: pointer.into(), kind: Misfit::Refused(why) });
+    let judge = |item: Item<'a>| {
+        // A tree for several clusters may hold several releases of a CRD.
+        let version = item.str("apiVersion").rsplit('/').next().unwrap_or_default();
+        let lacks_version = |crd: &&Value| crd.list("spec.versions").iter().all(|one| one.str("name") != version);
+        let crd = by_kind.get(&item.manifest.kind()).and_then(|all| all.iter().copied().min_by_key(lacks_version));
+        (item, validator.judge(&item.body, crd, platform.kubernetes))
+    };
+    items.iter().copied().filter(|item| item.is_for_the_server()).map(judge).collect()
+}
+
+impl Rollout<'_> {
+    pub(crate) fn flaws(&self) -> impl Iterator<Item = Flaw<'_>> {
+        self.verdicts.iter().flat_map(|(item, verdict)| {
+            verdict.mismatches.iter().map(|mismatch| Flaw { item: *item, origin: verdict.origin, mismatch })
+        })
     }
-    let below = |key: &str| tree::below(pointer, key);
-    for (at, item) in value.as_list().iter().enumerate() {
-        walk(
-            item,
-            schema.get("items"),
-            &below(&at.to_string()),
-            schema.str("x-kubernetes-list-type") != "map" || is_in_list,
-            found,
-        );
+
+    /// Whether the object may be meant to change one that exists, and so may lack what it does not change.
+    pub(crate) fn may_be_partial(&self, item: Item<'_>) -> bool {
+        self.applies_on_server(item)
     }
-    let (properties, others) = (schema.get("properties"), schema.get("additionalProperties"));
-    let is_open = schema.flag("x-kubernetes-preserve-unknown-fields")
-        || schema.flag("x-kubernetes-embedded-resource")
-        || !others.is_null();
-    for (key, field) in value.as_map() {
-        match properties.get(key) {
-            Value::Null if is_open || field.is_null() => walk(field, others, &below(key), is_in_list, found),
-            Value::Null => found.push(Mismatch {
-                pointer: below(key),
-                kind: Misfit::Dropped(did_you_mean(key, properties.as_map().iter().map(|(name, _)| name.as_str()))),
-            }),
-            own => walk(field, own, &below(key), is_in_list, found),
-        }
+
+    /// Whether a chart made the object without the values with which it is installed.
+    pub(crate) fn lacks_values(&self, item: Item<'_>) -> bool {
+        self.is_library && item.is_from_chart()
     }
-    for (key, property) in
-        properties.as_map().iter().filter(|(key, _)| matches!(value, Value::Map(_)) && value.get(key).is_null())
-    {
-        match property.has("default") {
-            true => found.extend(is_in_list.then(|| Mismatch { pointer: below(key), kind: Misfit::Defaulted })),
-            false if schema.strings("required").any(|name| name == key) => {
-                found.push(Mismatch { pointer: below(key), kind: Misfit::Missing })
+
+    /// The kinds that have no schema, and the number of CEL rules that could not be run.
+    pub(super) fn beyond_schemas(&self) -> (Vec<String>, usize) {
+        let is_unjudged = |verdict: &Verdict| {
+            let is_about_metadata =
+                |one: &Mismatch| one.pointer.starts_with("/metadata") || matches!(one.misfit, Misfit::Unknown(_));
+            verdict.origin == Origin::Nowhere && verdict.mismatches.iter().all(is_about_metadata)
+        };
+        let unjudged = self.verdicts.iter().filter(|(_, verdict)| is_unjudged(verdict));
+        let kinds = BTreeSet::from_iter(unjudged.map(|(item, _)| item.manifest.kind()));
+        let names = kinds.into_iter().map(|kind| objects::kinds::qualify(kind.name, kind.group));
+        (names.collect(), self.verdicts.iter().map(|(_, verdict)| verdict.rules_not_run).sum())
+    }
+}
+
+impl Flaw<'_> {
+    pub(crate) fn field(&self) -> String {
+        dotted(&self.mismatch.pointer)
+    }
+
+    /// Whether the field is one of Kubernetes' own, as are all of a built-in kind and the metadata of any kind.
+    pub(crate) fn is_native(&self) -> bool {
+        self.origin == Origin::Kubernetes || self.mismatch.pointer.starts_with("/metadata/")
+    }
+
+    pub(crate) fn is_by_crd(&self) -> bool {
+        matches!(self.origin, Origin::DeployedCrd | Origin::StrayCrd)
+    }
+
+    /// The finding, which is an error if the mismatch is sure and nothing that is unknown may mend it.
+    pub(crate) fn finding(&self, rollout: &Rollout<'_>, summary: String, cure: &str) -> CheckFinding {
+        let may_be_mended = match self.mismatch.misfit {
+            Misfit::Missing | Misfit::Inconsistent(_) => {
+                rollout.may_be_partial(self.item) || rollout.lacks_values(self.item)
             }
-            false => {}
-        }
+            Misfit::Refused(_) => rollout.lacks_values(self.item),
+            Misfit::Unserved(_) | Misfit::Unquoted | Misfit::Unknown(_) | Misfit::Defaulted => false,
+        };
+        CheckFinding::at(self.item, &self.mismatch.pointer, summary, cure)
+            .error_if(self.mismatch.is_sure && !may_be_mended)
     }
 }

@@ -3,9 +3,9 @@ use analysis::upgrade::Upgrade;
 use analysis::{Context, Finding};
 use api::{Risk, Severity};
 
-use super::drains::{Drain, drain_of, is_evicted};
+use super::drains::{Drain, drain_of, meets_budgets};
 use super::moved_budgets::{Response, custom_owner, response};
-use crate::kubernetes::kinds::{BUDGET, POD};
+use crate::kubernetes::kinds::{BUDGET, JOB, POD};
 use crate::kubernetes::views::{Budget, Pod};
 
 pub(super) const RULE: Rule = Rule {
@@ -14,7 +14,7 @@ pub(super) const RULE: Rule = Rule {
     detects: "A PodDisruptionBudget that allows no eviction of a pod on a node that the update drains, or two that \
               select one pod. A budget that its operator moves during a drain is no fault: those of CloudNativePG \
               with a ready replica, KubeVirt, Longhorn, Rook's OSDs, Zalando's Postgres, and Strimzi with its Drain \
-              Cleaner. It is a warning if the budget only waits for a pod that has just started.",
+              Cleaner. It is a warning if the budget only waits for a pod that has just started, or for a Job to end.",
     why: "The drain retries for ever, and the update stops at that node.",
     repair: "Let the budget allow one disruption, add a replica, or repair the pods that it lacks.",
     subjects: Subjects::Every(&[BUDGET]),
@@ -34,7 +34,7 @@ fn judge<'a>(cx: &Context<'a>, upgrade: &Upgrade, budget: Budget<'a>) -> Option<
     if !budget.has("status") {
         upgrade.cannot_tell(budget.0.to_string(), "it has no status");
     }
-    let refused = budget.pods(cx).filter(|&pod| is_evicted(cx, pod) && budget.refuses(cx, pod));
+    let refused = budget.pods(cx).filter(|&pod| meets_budgets(cx, pod) && budget.refuses(cx, pod));
     let pod = refused.min_by_key(|&pod| std::cmp::Reverse(drain_of(cx, pod)));
     let is_spent = budget.count("status.disruptionsAllowed") <= 0 && budget.count("status.currentHealthy") > 0;
     // A dump may hold a budget without its pods.
@@ -76,8 +76,21 @@ fn judge<'a>(cx: &Context<'a>, upgrade: &Upgrade, budget: Budget<'a>) -> Option<
         Some(Response::YieldsOnce(event)) => found(format!("{place} until {event}"))
             .warning()
             .run(format!("Leave the budget to its operator, and update once {event}"), look_closer),
+        Some(Response::Stalled { on, cure }) => {
+            found(format!("{place} for as long as {} is down", cx.workload_of(on).title()))
+                .field(on, "status.phase")
+                .run(cure, look_closer)
+        }
         Some(Response::Cannot(cure)) => {
             found(place).risk(Risk::Disruptive).change_of(cx.parent(budget.0).unwrap_or(budget.0), cure)
+        }
+        None if pod.is_some_and(|pod| cx.parent(pod.0).is_some_and(|owner| owner.kind() == JOB)) => {
+            found(format!("{place} until its Job has ended")).warning().say("Update once the Job has ended")
+        }
+        None if pod.is_some() && is_uncountable(budget) => {
+            found(format!("{place}: it needs a number of replicas, and its pods' owner has no scale subresource"))
+                .risk(Risk::Disruptive)
+                .change("give the budget a whole number in minAvailable, and no maxUnavailable")
         }
         None if expected > required && healthy < expected => {
             let is_starting = only_awaits_young_pods(cx, budget);
@@ -87,6 +100,12 @@ fn judge<'a>(cx: &Context<'a>, upgrade: &Upgrade, budget: Budget<'a>) -> Option<
         }
         None => found(place).risk(Risk::Disruptive).change(cure(cx, budget, pod)),
     })
+}
+
+/// Whether the budget's controller has failed to work out how many pods there should be.
+fn is_uncountable(budget: Budget<'_>) -> bool {
+    let is_relative = budget.has("spec.maxUnavailable") || budget.str("spec.minAvailable").ends_with('%');
+    is_relative && budget.int("status.expectedPods") == Some(0)
 }
 
 fn only_awaits_young_pods<'a>(cx: &Context<'a>, budget: Budget<'a>) -> bool {

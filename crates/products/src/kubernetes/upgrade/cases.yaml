@@ -67,6 +67,25 @@
     Pod shop/osd-2: {owner: ReplicaSet osd-2, labels: {app: rook-ceph-osd}, status: {phase: Pending}}
   unless:
     Pod shop/osd-2: null
+- fires: error upgrade-budget-blocks PodDisruptionBudget shop/rook-ceph-osd-host-n1
+  says: "for as long as Pod osd-2 is down"
+  to: 1.31.2
+  base: [two-nodes, web]
+  given:
+    PodDisruptionBudget shop/rook-ceph-osd-host-n1:
+      {metadata: {creationTimestamp: "2020-01-01T00:00:00Z"}, spec: {selector: {matchLabels: {app: web}}}, status: *spent}
+    Pod shop/osd-2: {owner: ReplicaSet osd-2, labels: {app: rook-ceph-osd}, status: {phase: Pending}}
+  unless:
+    Pod shop/osd-2: null
+- fires: warning upgrade-budget-blocks PodDisruptionBudget shop/web
+  says: "until its Job has ended"
+  to: 1.31.2
+  base: [two-nodes, web, web-budget]
+  given:
+    Job shop/encode: {status: {active: 1}}
+    Pod shop/web-1-a: {owner: Job encode}
+  unless:
+    Pod shop/web-1-a: {status: {phase: Succeeded}}
 - fires: error upgrade-budget-blocks PodDisruptionBudget shop/web
   says: "allows no eviction"
   to: 1.31.2

@@ -24,8 +24,12 @@ pub(crate) enum Drain {
 pub(crate) struct DrainPolicy(pub(crate) for<'a> fn(&Context<'a>, Node<'a>) -> Drain);
 impl Extension for DrainPolicy {}
 
-/// Picks the pods whose evictions a product answers itself. Its own rules speak of those pods and their budgets.
-pub(crate) struct OwnEviction(pub(crate) fn(Pod<'_>) -> bool);
+/// The pods whose evictions a product answers itself. Its own rules speak of those pods.
+pub(crate) struct OwnEviction {
+    pub(crate) applies: fn(Pod<'_>) -> bool,
+    /// Whether it lets this pod's eviction through, so that budgets still decide.
+    pub(crate) lets_through: for<'a> fn(&Context<'a>, Pod<'a>) -> bool,
+}
 impl Extension for OwnEviction {}
 
 impl Drain {
@@ -55,10 +59,15 @@ pub(super) fn drain_of(cx: &Context<'_>, pod: Pod<'_>) -> Drain {
 }
 
 /// Whether a drain evicts the pod in the usual way.
-pub(super) fn is_evicted(cx: &Context<'_>, pod: Pod<'_>) -> bool {
+pub(super) fn is_evicted<'a>(cx: &Context<'a>, pod: Pod<'a>) -> bool {
+    meets_budgets(cx, pod) && !cx.registry.extensions::<OwnEviction>().any(|own| (own.applies)(pod))
+}
+
+/// Whether a drain needs the consent of the pod's budgets.
+pub(super) fn meets_budgets<'a>(cx: &Context<'a>, pod: Pod<'a>) -> bool {
     !pod.stays_on_its_node()
         && drain_of(cx, pod) != Drain::Never
-        && !cx.registry.extensions().any(|OwnEviction(applies)| applies(pod))
+        && cx.registry.extensions::<OwnEviction>().all(|own| !(own.applies)(pod) || (own.lets_through)(cx, pod))
 }
 
 /// The pods that would find no other node while theirs is drained, one node at a time.

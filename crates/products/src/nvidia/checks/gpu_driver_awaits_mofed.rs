@@ -1,7 +1,8 @@
 use objects::text::mentions;
 use scripts::Script;
 
-use crate::kubernetes::rollout::{CheckFinding, CheckRule, Item, Rollout};
+use crate::flux::Sequence;
+use crate::kubernetes::rollout::{CheckFinding, CheckRule, Item, RestsOn, Rollout};
 use crate::nvidia::kinds::{GPU_POLICY, NIC_POLICIES};
 
 pub(super) const RULE: CheckRule = CheckRule {
@@ -11,20 +12,28 @@ pub(super) const RULE: CheckRule = CheckRule {
               It is an error if the tree has no such driver at all.",
     why: "The GPU driver waits for MOFED without limit, and the two operators restart each other's pods meanwhile.",
     repair: "Put a hook that waits for the MOFED pods before the policy.",
+    rests_on: RestsOn::WholeApp,
     check,
 };
 
-fn check(rollout: &Rollout<'_>) -> Vec<CheckFinding> {
+fn check<'a>(rollout: &Rollout<'a>) -> Vec<CheckFinding> {
     let nics = || NIC_POLICIES.into_iter().flat_map(|kind| rollout.all(kind));
-    let unordered = |policy: Item<'_>| {
-        let waits = |(job, script): &(Item<'_>, Script)| {
-            rollout.holds_back(*job, policy) && mentions(&script.text, &["ofed", "nicclusterpolic", "nicnodepolic"])
+    let of_flux = Sequence::of(rollout.tree);
+    let holds_back =
+        |first: Item<'a>, later: Item<'a>| rollout.holds_back(first, later) || of_flux.holds_back(first, later);
+    let unordered = |policy: Item<'a>| {
+        let waits = |(job, script): &(Item<'a>, Script)| {
+            holds_back(*job, policy) && mentions(&script.text, &["ofed", "nicclusterpolic", "nicnodepolic"])
         };
-        if rollout.scripts.iter().any(waits) || nics().any(|nic| rollout.holds_back(nic, policy)) {
+        if rollout.scripts.iter().any(waits) || nics().any(|nic| holds_back(nic, policy)) {
             return None;
         }
         let has_driver = nics().any(|nic| nic.has("spec.ofedDriver")) || rollout.scripts_mention("ofedDriver");
         let (why, cure) = match has_driver {
+            true if rollout.tree.reconciler.is_some() => (
+                "nothing holds it back until MOFED is ready",
+                "make its Kustomization depend on one that waits for the network operator's policy",
+            ),
             true => (
                 "nothing holds it back until MOFED is ready",
                 "add a PreSync hook that waits for the pods labelled nvidia.com/ofed-driver",
@@ -44,6 +53,8 @@ fn check(rollout: &Rollout<'_>) -> Vec<CheckFinding> {
     rollout
         .all(GPU_POLICY)
         .filter(|policy| policy.flag("spec.driver.rdma.enabled") && !policy.flag("spec.driver.rdma.useHostMofed"))
+        // With the driver disabled, the operator runs no pod that could wait.
+        .filter(|policy| policy.str("spec.driver.enabled") != "false")
         .filter_map(unordered)
         .collect()
 }

@@ -1,4 +1,4 @@
-use crate::kubernetes::rollout::{CheckFinding, CheckRule, Item, Rollout};
+use crate::kubernetes::rollout::{CheckFinding, CheckRule, Item, RestsOn, Rollout};
 use crate::olm::kinds::CATALOG_SOURCE;
 
 pub(super) const RULE: CheckRule = CheckRule {
@@ -7,6 +7,7 @@ pub(super) const RULE: CheckRule = CheckRule {
     detects: "A CatalogSource whose image has no digest, under a root that the setting `production` names.",
     why: "Whenever the tag moves, operators with Automatic approval upgrade with no commit.",
     repair: "Pin the image by digest.",
+    rests_on: RestsOn::WholeApp,
     check,
 };
 

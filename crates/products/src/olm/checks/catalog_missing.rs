@@ -1,5 +1,5 @@
-use crate::kubernetes::rollout::{CheckFinding, CheckRule, Edit, EditKind, Item, Rollout};
-use crate::olm::kinds::{CATALOG_SOURCE, SUBSCRIPTION};
+use crate::kubernetes::rollout::{CheckFinding, CheckRule, Edit, EditKind, Item, RestsOn, Rollout};
+use crate::olm::kinds::{CATALOG_SOURCE, OPERATOR_GROUP, SUBSCRIPTION};
 
 pub(super) const RULE: CheckRule = CheckRule {
     id: "catalog-missing",
@@ -8,10 +8,12 @@ pub(super) const RULE: CheckRule = CheckRule {
               a slip for a known one, or if the catalog is in a namespace that the Subscription cannot see.",
     why: "The Subscription never resolves.",
     repair: "Declare the CatalogSource, or correct `source` or `sourceNamespace`.",
+    rests_on: RestsOn::Object,
     check,
 };
 
 const GLOBAL: &str = "openshift-marketplace";
+const EXCLUDE_GLOBAL: &str = "olm.operatorframework.io/exclude-global-namespace-resolution";
 const BUILT_IN: [&str; 4] = ["redhat-operators", "certified-operators", "community-operators", "redhat-marketplace"];
 
 fn check(rollout: &Rollout<'_>) -> Vec<CheckFinding> {
@@ -33,6 +35,16 @@ fn check(rollout: &Rollout<'_>) -> Vec<CheckFinding> {
             let cure = format!("move the catalog to {GLOBAL}, or to the Subscription's namespace");
             let why = "which serves only its own namespace".into();
             return Some(finding("/spec/sourceNamespace", why, &cure).error_if(!subscription.namespace().is_empty()));
+        }
+        let hides_global = |group: Item<'_>| {
+            group.namespace() == subscription.namespace() && group.annotation(EXCLUDE_GLOBAL) == "true"
+        };
+        if namespace == GLOBAL && namespace != subscription.namespace() && rollout.all(OPERATOR_GROUP).any(hides_global)
+        {
+            let cure = format!("use a catalog of its own namespace, or remove {EXCLUDE_GLOBAL} from the OperatorGroup");
+            return Some(
+                finding("/spec/sourceNamespace", "which its OperatorGroup hides".into(), &cure).error_if(true),
+            );
         }
         if known.contains(&(namespace, name)) || known.contains(&("", name)) || rollout.scripts_mention(name) {
             return None;

@@ -1,4 +1,4 @@
-use crate::kubernetes::rollout::{CheckFinding, CheckRule, Item, Rollout};
+use crate::kubernetes::rollout::{CheckFinding, CheckRule, Item, RestsOn, Rollout};
 use crate::olm::kinds::{OPERATOR_GROUP, SUBSCRIPTION};
 use crate::olm::packages;
 
@@ -8,6 +8,7 @@ pub(super) const RULE: CheckRule = CheckRule {
     detects: "An operator that is known to watch only some namespaces under a group for all, or the reverse.",
     why: "Its CSV fails with UnsupportedOperatorGroup.",
     repair: "Change the group's `targetNamespaces`, or move the operator.",
+    rests_on: RestsOn::WholeApp,
     check,
 };
 

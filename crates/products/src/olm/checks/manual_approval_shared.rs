@@ -1,6 +1,6 @@
 use objects::text::enumerate;
 
-use crate::kubernetes::rollout::{CheckFinding, CheckRule, Item, Rollout};
+use crate::kubernetes::rollout::{CheckFinding, CheckRule, Item, RestsOn, Rollout};
 use crate::olm::kinds::SUBSCRIPTION;
 
 pub(super) const RULE: CheckRule = CheckRule {
@@ -10,6 +10,7 @@ pub(super) const RULE: CheckRule = CheckRule {
     why: "One plan holds all of a namespace. The others then wait for approval too, and approving them upgrades \
           the pinned operator.",
     repair: "Give the operator a namespace of its own.",
+    rests_on: RestsOn::WholeApp,
     check,
 };
 

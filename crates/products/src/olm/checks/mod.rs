@@ -24,13 +24,23 @@ pub(super) const RULES: CheckRules = CheckRules(&[
 ]);
 
 /// The OperatorGroup that OpenShift, or OLM's own manifests, put into a namespace.
-fn built_in_group(namespace: &str) -> Option<&'static str> {
+fn built_in_group(rollout: &Rollout<'_>, namespace: &str) -> Option<&'static str> {
     match namespace {
-        "openshift-operators" | "operators" => Some("global-operators"),
+        "openshift-operators" => Some("global-operators"),
         "openshift-monitoring" => Some("openshift-cluster-monitoring"),
-        "openshift-operator-lifecycle-manager" | "olm" => Some("olm-operators"),
+        "openshift-operator-lifecycle-manager" => Some("olm-operators"),
+        "operators" if is_for_plain_olm(rollout) => Some("global-operators"),
+        "olm" if is_for_plain_olm(rollout) => Some("olm-operators"),
         _ => None,
     }
+}
+
+/// Whether the tree is for OLM as its own manifests install it, which keep the catalogs in the namespace `olm`.
+fn is_for_plain_olm(rollout: &Rollout<'_>) -> bool {
+    let uses = |namespace| rollout.all(SUBSCRIPTION).any(|one| one.str("spec.sourceNamespace") == namespace);
+    let declares_namespace = || rollout.named(crate::kubernetes::NAMESPACE, "operators").next().is_some();
+    rollout.tree.platform.openshift.is_none()
+        && (uses("olm") || !(uses("openshift-marketplace") || declares_namespace()))
 }
 
 fn manual<'a>(rollout: &Rollout<'a>) -> impl Iterator<Item = Item<'a>> {

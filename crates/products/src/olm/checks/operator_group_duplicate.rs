@@ -1,5 +1,5 @@
 use crate::argocd::SyncedRollout;
-use crate::kubernetes::rollout::{CheckFinding, CheckRule, Item, Rollout};
+use crate::kubernetes::rollout::{CheckFinding, CheckRule, Item, RestsOn, Rollout};
 use crate::olm::kinds::OPERATOR_GROUP;
 
 pub(super) const RULE: CheckRule = CheckRule {
@@ -9,6 +9,7 @@ pub(super) const RULE: CheckRule = CheckRule {
               a few others.",
     why: "OLM then installs and upgrades nothing there.",
     repair: "Remove one.",
+    rests_on: RestsOn::WholeApp,
     check,
 };
 
@@ -18,7 +19,7 @@ fn check(rollout: &Rollout<'_>) -> Vec<CheckFinding> {
             .all(OPERATOR_GROUP)
             .take_while(|other| other.place != group.place)
             .filter(|other| other.namespace() == group.namespace() && rollout.shares_cluster(group, *other));
-        let other = super::built_in_group(group.namespace())
+        let other = super::built_in_group(rollout, group.namespace())
             .into_iter()
             .chain(earlier.map(|other| other.manifest.name()))
             .find(|name| *name != group.name())?;

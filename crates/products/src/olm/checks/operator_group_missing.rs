@@ -1,6 +1,6 @@
 use crate::argocd::SyncOptions;
 use crate::kubernetes::NAMESPACE;
-use crate::kubernetes::rollout::{CheckFinding, CheckRule, Item, Rollout};
+use crate::kubernetes::rollout::{CheckFinding, CheckRule, Item, RestsOn, Rollout, Usage};
 use crate::olm::kinds::{OPERATOR_GROUP, SUBSCRIPTION};
 
 pub(super) const RULE: CheckRule = CheckRule {
@@ -10,6 +10,7 @@ pub(super) const RULE: CheckRule = CheckRule {
               namespace itself comes from outside the tree.",
     why: "OLM then does nothing, and says nothing.",
     repair: "Add one OperatorGroup to the namespace.",
+    rests_on: RestsOn::Neighbours,
     check,
 };
 
@@ -37,6 +38,13 @@ fn check(rollout: &Rollout<'_>) -> Vec<CheckFinding> {
                 .error_if(true)
             });
         }
+        // A group without a namespace says too little, since nearly every operator's folder has one.
+        if rollout
+            .neighbours(OPERATOR_GROUP)
+            .any(|(usage, group)| usage < Usage::Unused && group.namespace() == namespace)
+        {
+            return None;
+        }
         let is_ours = rollout.all(NAMESPACE).any(|declared| declared.name() == namespace)
             || rollout.app_of(subscription).is_some_and(|app| {
                 app.str("spec.destination.namespace") == namespace && app.has_app_option("CreateNamespace=true")
@@ -50,6 +58,6 @@ fn check(rollout: &Rollout<'_>) -> Vec<CheckFinding> {
     };
     let placed = rollout
         .all(SUBSCRIPTION)
-        .filter(|one| !one.namespace().is_empty() && super::built_in_group(one.namespace()).is_none());
+        .filter(|one| !one.namespace().is_empty() && super::built_in_group(rollout, one.namespace()).is_none());
     placed.filter(|one| seen.insert(one.manifest.namespace())).filter_map(without).collect()
 }

@@ -1,6 +1,6 @@
 use objects::text::mentions;
 
-use crate::kubernetes::rollout::{CheckFinding, CheckRule, Rollout};
+use crate::kubernetes::rollout::{CheckFinding, CheckRule, RestsOn, Rollout};
 
 pub(super) const RULE: CheckRule = CheckRule {
     id: "plan-awaiting-approval",
@@ -8,6 +8,7 @@ pub(super) const RULE: CheckRule = CheckRule {
     detects: "A Subscription with Manual approval and no script in the tree that approves InstallPlans.",
     why: "Even its first install waits for a person, and the sync with it.",
     repair: "Use Automatic approval, add an approver Job, or run `refloat fix`.",
+    rests_on: RestsOn::WholeApp,
     check,
 };
 

@@ -1,7 +1,7 @@
 use scripts::Request;
 
 use crate::kubernetes::CRON_JOB;
-use crate::kubernetes::rollout::{CheckFinding, CheckRule, Rollout, first_calls};
+use crate::kubernetes::rollout::{CheckFinding, CheckRule, RestsOn, Rollout, first_calls};
 use crate::olm::kinds::CSV;
 
 pub(super) const RULE: CheckRule = CheckRule {
@@ -11,6 +11,7 @@ pub(super) const RULE: CheckRule = CheckRule {
     why: "A CSV passes through Failed and Pending in the normal course of an install, and OLM does not reinstall \
           one that is deleted under its Subscription.",
     repair: "Remove the CronJob, and clear an orphaned CSV when it occurs.",
+    rests_on: RestsOn::Object,
     check,
 };
 

@@ -46,7 +46,8 @@ fn the_suggested_command_leaves_the_work_in_progress_alone() {
     let before = state();
 
     let cause = site.run(&["diagnose", "-o", "json"]).json()["causes"][0].clone();
-    let suggested = cause["remedy"]["commitCommand"].as_str().unwrap().strip_suffix(" -n prod").unwrap();
+    let suggested = cause["remedy"]["commitCommand"].as_str().unwrap();
+    let suggested = suggested.strip_suffix(&format!(" -n prod --from={}", site.dump_path().display())).unwrap();
     let words: Vec<&str> = suggested.split(' ').skip(1).collect();
     let (dry, unasked) = (site.run(&[&words[..], &["--dry-run"]].concat()), site.run(&words));
     assert!(dry.code == 0 && dry.stdout.contains("+    newTag: \"1.4\"   # Promoted by hand."), "{dry:#?}");

@@ -2,5 +2,6 @@
 
 mod delivery;
 mod edits;
+mod lines;
 mod site;
 mod spokes;

@@ -1,5 +1,6 @@
 //! A stand-in for the application and ApplicationSet controllers: comparison, auto-sync and list generators.
 
+mod clusters;
 mod operation;
 
 use std::collections::HashMap;
@@ -10,6 +11,8 @@ use serde_json::{Value, json};
 
 use super::{Api, items, text};
 use crate::repository::Repository;
+pub(crate) use clusters::SECRET_TYPE;
+use clusters::{Clusters, Sides};
 
 pub const NAMESPACE: &str = "argocd";
 pub(crate) const API_VERSION: &str = "argoproj.io/v1alpha1";
@@ -23,6 +26,7 @@ type Rendered = HashMap<(String, String), Option<Vec<Value>>>;
 #[derive(Clone)]
 pub struct Controller {
     repository: Repository,
+    clusters: Clusters,
     /// The commit of each app and source. Within a test's time the real controller, too, sees a new commit only when
     /// it is asked to refresh.
     commits: HashMap<String, String>,
@@ -102,7 +106,7 @@ fn holds(live: &Value, declared: &Value) -> bool {
 
 impl Controller {
     pub fn new(repository: Repository) -> Self {
-        Controller { repository, commits: HashMap::new(), rendered: Arc::default() }
+        Controller { repository, clusters: Clusters::default(), commits: HashMap::new(), rendered: Arc::default() }
     }
 
     pub fn pass(&mut self, api: &dyn Api) -> Result<()> {
@@ -176,12 +180,22 @@ impl Controller {
     }
 
     fn reconcile(&mut self, api: &dyn Api, mut app: Value) -> Result<()> {
+        let remote = match self.clusters.of(api, &app) {
+            Ok(remote) => remote,
+            Err(error) => {
+                let conditions = json!([{"type": "InvalidSpecError", "message": error.to_string()}]);
+                let status =
+                    json!({"sync": {"status": "Unknown"}, "health": {"status": "Unknown"}, "conditions": conditions});
+                return api.patch(&app, json!({"status": status}));
+            }
+        };
+        let sides = Sides { hub: api, target: remote.as_ref().map_or(api, |remote| remote as &dyn Api) };
         if !app["operation"].is_null() {
-            operation::advance(self, api, &app)?;
+            operation::advance(self, sides, &app)?;
             app = api.get(&app)?.unwrap_or_default();
         }
         if !app["metadata"]["deletionTimestamp"].is_null() {
-            return self.cascade(api, &app);
+            return self.cascade(sides, &app);
         }
         let before = app.clone();
         let is_refresh = app["metadata"]["annotations"]
@@ -193,9 +207,15 @@ impl Controller {
             self.commits.insert(key.clone(), self.resolve(&app)?);
             app["status"]["reconciledAt"] = api.time().into();
         }
+        // The real controller compares the app again as soon as its operation has ended.
+        if app["operation"].is_null()
+            && text(&app["status"]["reconciledAt"]) < text(&app["status"]["operationState"]["finishedAt"])
+        {
+            app["status"]["reconciledAt"] = api.time().into();
+        }
         let commit = self.commits[&key].clone();
-        match self.render(api, &app, &commit) {
-            Ok(objects) => self.compare(api, &mut app, &objects, &commit)?,
+        match self.render(sides.target, &app, &commit) {
+            Ok(objects) => self.compare(sides.target, &mut app, &objects, &commit)?,
             Err(_) => {
                 app["status"]["sync"] = json!({"status": "Unknown"});
                 app["status"]["conditions"] = json!([{"type": "ComparisonError", "message": "Failed to load target state: app path does not exist"}]);
@@ -209,7 +229,7 @@ impl Controller {
     }
 
     /// All at once, since the tests give what they delete no waves.
-    fn cascade(&self, api: &dyn Api, app: &Value) -> Result<()> {
+    fn cascade(&self, Sides { hub, target }: Sides<'_>, app: &Value) -> Result<()> {
         let (own, others): (Vec<_>, Vec<_>) =
             items(&app["metadata"]["finalizers"]).iter().partition(|finalizer| text(finalizer).starts_with(CASCADE));
         if own.is_empty() {
@@ -222,12 +242,12 @@ impl Controller {
                     || live["metadata"]["annotations"]["helm.sh/resource-policy"] == "keep";
                 !is_kept && live["metadata"]["uid"] != app["metadata"]["uid"]
             };
-            if let Some(live) = api.get(&named(row))?.filter(is_due) {
-                api.delete(&live)?;
+            if let Some(live) = target.get(&named(row))?.filter(is_due) {
+                target.delete(&live)?;
                 is_empty = false;
             }
         }
-        if is_empty { api.patch(app, json!({"metadata": {"finalizers": others}})) } else { Ok(()) }
+        if is_empty { hub.patch(app, json!({"metadata": {"finalizers": others}})) } else { Ok(()) }
     }
 
     fn compare(&self, api: &dyn Api, app: &mut Value, objects: &[Value], commit: &str) -> Result<()> {

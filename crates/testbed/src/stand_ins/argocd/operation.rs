@@ -3,7 +3,7 @@
 use anyhow::{Context, Result};
 use serde_json::{Value, json};
 
-use super::{Controller, LOSE_TRACK, annotation, health, named, names_same, row, wave};
+use super::{Controller, LOSE_TRACK, Sides, annotation, health, named, names_same, row, wave};
 use crate::stand_ins::{Api, items, text};
 
 const HOOK_FINALIZER: &str = "argocd.argoproj.io/hook-finalizer";
@@ -12,26 +12,27 @@ const HOOK_FINALIZER: &str = "argocd.argoproj.io/hook-finalizer";
 type Verdict = (&'static str, String);
 
 /// One pass over the app's operation.
-pub(super) fn advance(controller: &Controller, api: &dyn Api, app: &Value) -> Result<()> {
+pub(super) fn advance(controller: &Controller, Sides { hub, target }: Sides<'_>, app: &Value) -> Result<()> {
     let before = &app["status"]["operationState"];
     let mut state = before.clone();
     // A state that still runs is resumed, whatever `.operation` says now.
     if !matches!(text(&state["phase"]), "Running" | "Terminating") {
         let asked = text(&app["operation"]["sync"]["revision"]);
         let commit = if asked.is_empty() { controller.resolve(app)? } else { asked.into() };
-        state = json!({"operation": app["operation"], "phase": "Running", "startedAt": api.time(), "syncResult": {"revision": commit}});
+        state = json!({"operation": app["operation"], "phase": "Running", "startedAt": hub.time(),
+            "syncResult": {"revision": commit}});
     }
     let mut rows = items(&state["syncResult"]["resources"]).to_vec();
     let (phase, mut message) = if state["phase"] == "Terminating" {
-        terminate(api, &mut rows)?
-    } else if state["finishedAt"] == api.time() {
+        terminate(target, &mut rows)?
+    } else if state["finishedAt"] == hub.time() {
         return Ok(());
     } else {
         if state.as_object_mut().and_then(|state| state.remove("finishedAt")).is_some() {
             rows.clear();
         }
-        let objects = controller.render(api, app, text(&state["syncResult"]["revision"]))?;
-        sync(api, app, &state["operation"], objects, &mut rows)?
+        let objects = controller.render(target, app, text(&state["syncResult"]["revision"]))?;
+        sync(target, app, &state["operation"], objects, &mut rows)?
     };
     let retries = state["retryCount"].as_i64().unwrap_or_default();
     let limit = state["operation"]["retry"]["limit"].as_i64().unwrap_or_default();
@@ -41,11 +42,11 @@ pub(super) fn advance(controller: &Controller, api: &dyn Api, app: &Value) -> Re
             ((retries + 1).into(), format!("{message}. Retrying attempt #{}", retries + 1));
     }
     if phase != "Running" {
-        state["finishedAt"] = api.time().into();
+        state["finishedAt"] = hub.time().into();
     }
     (state["phase"], state["message"]) = (if will_retry { "Running" } else { phase }.into(), message.into());
     state["syncResult"]["resources"] = rows.into();
-    if state == *before { Ok(()) } else { crate::eventually(|| store(api, app, state.clone())) }
+    if state == *before { Ok(()) } else { crate::eventually(|| store(hub, app, state.clone())) }
 }
 
 fn store(api: &dyn Api, app: &Value, mut state: Value) -> Result<()> {
@@ -61,8 +62,13 @@ fn store(api: &dyn Api, app: &Value, mut state: Value) -> Result<()> {
         "Running" => {}
         _ => _ = live.as_object_mut().context("no app")?.remove("operation"),
     }
-    if state["phase"] == "Succeeded" {
-        live["status"]["history"] = json!([{"id": 0, "deployedAt": api.time()}]);
+    // A sync of only some objects, such as self-heal makes, is not recorded.
+    if state["phase"] == "Succeeded" && items(&state["operation"]["sync"]["resources"]).is_empty() {
+        let mut history = items(&live["status"]["history"]).to_vec();
+        history.push(json!({"id": history.len(), "revision": state["syncResult"]["revision"],
+            "source": live["spec"]["source"], "initiatedBy": state["operation"]["initiatedBy"],
+            "deployStartedAt": state["startedAt"], "deployedAt": api.time()}));
+        live["status"]["history"] = history.into();
     }
     live["status"]["operationState"] = state;
     api.replace(&live)

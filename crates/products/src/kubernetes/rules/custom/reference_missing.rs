@@ -5,8 +5,9 @@ use analysis::{Context, Finding};
 use objects::text::{names, nearest, pattern};
 use objects::{Object, ObjectRef};
 
-use crate::kubernetes::custom::{Reference, is_left_to_guesses, makers_of_secret};
+use crate::kubernetes::custom::{Reference, is_left_to_guesses};
 use crate::kubernetes::kinds::SECRET;
+use crate::kubernetes::secret_makers::makers_of_secret;
 
 pub(super) const RULE: Rule = Rule {
     id: "reference-missing",

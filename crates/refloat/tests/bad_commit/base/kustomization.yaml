@@ -1,0 +1,3 @@
+resources:
+  - postgres.yaml
+  - shop.yaml
